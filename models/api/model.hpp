@@ -1,0 +1,115 @@
+// A model is one mechanism of real libraries. It is deterministic, and knows no vendor, SimGrid, MPI or I/O.
+#pragma once
+
+#include "decision.hpp"
+#include "objects.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headroom {
+
+struct Node {
+  std::string name{};
+  Limit memory{};        ///< From the platform or the command line; known and without a value if neither caps it.
+  Limit shared_memory{}; ///< The size of its shared-memory file system, likewise.
+};
+
+/// Where the ranks run.
+struct Machine {
+  std::vector<Node> nodes;
+  std::vector<int> node_of; ///< By rank.
+
+  [[nodiscard]] int ranks() const { return static_cast<int>(node_of.size()); }
+  [[nodiscard]] int node(Rank rank) const { return node_of[static_cast<std::size_t>(rank)]; }
+  [[nodiscard]] bool same_node(Rank a, Rank b) const { return node(a) == node(b); }
+};
+
+/// A model's view of the run under one profile.
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  [[nodiscard]] virtual const Machine& machine() const = 0;
+  [[nodiscard]] virtual Ledger& ledger() = 0;
+
+  /// The object behind a handle of an event, or null.
+  [[nodiscard]] virtual const Object* object(Rank rank, Handle handle) const = 0;
+  /// The objects that `holder` keeps alive.
+  [[nodiscard]] virtual std::vector<const Object*> pinned_by(const Object& holder) const = 0;
+  /// Whether such a message would wait for its receive: for the messages inside collectives.
+  [[nodiscard]] virtual bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const = 0;
+
+  /// Unless the effect is Allow or Truncate, the call that a rank is struck in has no effect: what it
+  /// made is destroyed again, and a message that it began is withdrawn.
+  virtual void decide(Decision decision) = 0;
+  /// The verdict cannot cover this resource, although it may have a limit.
+  virtual void cannot_judge(std::string_view resource, std::string_view why) = 0;
+};
+
+enum class Hook : std::uint8_t { Collective, Create, Destroy, Pins, Send, Unexpected, Match, SendDone };
+inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::SendDone) + 1;
+
+/// What a model wants to hear of. It is called for nothing else.
+struct Interests {
+  std::vector<Action> enter{};
+  std::vector<Action> complete{};
+  std::vector<Hook> hooks{};
+};
+
+/// Within one call the order is:
+///   any call      on_enter, ..., on_complete
+///   a send        on_send, on_create of its request, on_match or on_unexpected; on_send_done then or at the match
+///   a receive     on_match if its message is there already, on_create of its request; else on_match later
+///   a constructor on_collective, then on_create of each new object
+/// Every on_create has its on_destroy and every on_send its on_send_done, even if a model refused the call.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  [[nodiscard]] virtual Interests interests() const = 0;
+
+  virtual void on_enter(const Event& /*event*/) {}
+  virtual void on_complete(const Event& /*event*/) {}
+  virtual void on_collective(const Collective& /*collective*/) {}
+
+  virtual void on_create(const Object& /*object*/) {}
+  /// The program has let go of it, and nothing pins it. An object of a refused constructor comes here too.
+  virtual void on_destroy(const Object& /*object*/) {}
+  /// Whether `holder` keeps `held` alive, as the standard has it unless some model says no.
+  [[nodiscard]] virtual bool pins(const Object& /*holder*/, const Object& /*held*/) const { return true; }
+
+  virtual void on_send(const Message& /*message*/) {}
+  virtual void on_unexpected(const Message& /*message*/) {}
+  /// A receive has matched it, or it was withdrawn after `on_unexpected`.
+  virtual void on_match(const Message& /*message*/) {}
+  /// The data has left the sender: at once for an eager message, at the match for a rendezvous.
+  virtual void on_send_done(const Message& /*message*/) {}
+
+  /// The largest message that goes without waiting for its receive. The lowest known answer applies.
+  [[nodiscard]] virtual const Limit* eager_limit(Rank /*source*/, Rank /*destination*/) const { return nullptr; }
+  /// The bytes of shared windows that a node can still touch before this model objects. Pages are
+  /// reported one by one, with the touching line, only near that point.
+  [[nodiscard]] virtual std::optional<std::int64_t> touch_allowance(int /*node*/) const { return std::nullopt; }
+  /// What MPI_TAG_UB and MPI_BSEND_OVERHEAD are for the program.
+  [[nodiscard]] virtual std::optional<std::int64_t> constant(std::string_view /*name*/) const { return std::nullopt; }
+};
+
+/// A model's declaration. Profile checks, `headroom profiles` and the reference follow from it.
+struct ModelType {
+  std::string_view name; ///< Its table in a profile, and the MODEL of `--set MODEL.KEY=VALUE`.
+  std::string_view summary;
+  int order = 1000; ///< Models are made and called in ascending order.
+  std::vector<Parameter> parameters{};
+  std::unique_ptr<Model> (*make)(const Settings& settings, Context& context) = nullptr;
+};
+
+template <class M> std::unique_ptr<Model> make_model(const Settings& settings, Context& context) {
+  return std::make_unique<M>(settings, context);
+}
+
+} // namespace headroom

@@ -1,0 +1,114 @@
+// The result of a run, a survey or a replay.
+#pragma once
+
+#include "models/api/finding.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace headroom {
+
+enum class Outcome : std::uint8_t { Ok, Limit, ProgramFailed, Incomplete };
+template <> inline constexpr auto kNames<Outcome> = words("ok", "limit", "program-failed", "incomplete");
+
+/// How the events ended.
+struct Ending {
+  enum class Type : std::uint8_t {
+    Finished,
+    Limit,       ///< A modelled failure ended the job.
+    ExitStatus,  ///< A rank exited with a status other than 0, or without MPI_Finalize.
+    Abort,       ///< MPI_Abort.
+    Crash,       ///< A signal.
+    MpiError,    ///< An error of the program's own, under a fatal handler.
+    Deadlock,    ///< One that no buffering would cure.
+    Unsupported, ///< A call that cannot be simulated.
+    Cut,         ///< A timeout, an interrupt, or the end of a cut trace.
+  };
+
+  Type type = Type::Finished;
+  std::string message{}; ///< A whole clause: "rank 1 called MPI_Abort with code 42".
+  std::optional<Rank> rank{};
+  std::string call{};
+  std::optional<Site> site{};
+  int status = 0; ///< The exit status, abort code or signal.
+};
+template <>
+inline constexpr auto kNames<Ending::Type> = words("finished", "limit", "exit-status", "abort", "crash", "mpi-error",
+                                                   "deadlock", "unsupported", "cut");
+
+struct Sample {
+  std::int64_t calls = 0; ///< MPI calls made so far by the rank that caused it.
+  std::int64_t in_use = 0;
+};
+
+/// A resource that the program used.
+struct ResourceUse {
+  std::string resource;
+  std::string unit{};
+  Scope scope = Scope::Rank;
+  bool known = true; ///< False if the limit is unknown, which is not the same as none.
+  std::optional<std::int64_t> limit{};
+  std::optional<Provenance> provenance{};
+  std::int64_t peak = 0;             ///< Of the fullest rank or node.
+  std::vector<std::int64_t> peaks{}; ///< By rank or node.
+  std::vector<Sample> history{};     ///< The highest use of any rank or node over time, in at most 256 points.
+};
+
+struct Unjudged {
+  std::string resource;
+  std::string why{};
+};
+
+/// How one resource grows with the rank count, and what that means at `Scaling::target_ranks`.
+struct Growth {
+  enum class Law : std::uint8_t { Constant, Logarithmic, Linear, Quadratic };
+
+  std::string resource;
+  std::string unit{};
+  Law law = Law::Constant;
+  bool good_fit = true;
+  std::vector<std::int64_t> peaks{}; ///< Measured, at each of `Scaling::measured_ranks`.
+  std::int64_t predicted = 0;        ///< At the target.
+  std::optional<std::int64_t> limit{};
+  std::optional<std::int64_t> fails_from{}; ///< The lowest rank count that fails, if at most the target.
+};
+template <> inline constexpr auto kNames<Growth::Law> = words("constant", "logarithmic", "linear", "quadratic");
+
+struct Scaling {
+  int target_ranks = 0;
+  std::vector<int> measured_ranks{};
+  std::vector<Growth> resources{};
+};
+
+struct Verdict {
+  std::string profile;
+  std::string title{};
+  bool current = false;
+  Outcome outcome = Outcome::Ok;
+  Ending ending{};
+  std::vector<Unjudged> unjudged{};
+  std::vector<ResourceUse> resources{};
+  std::vector<Finding> findings{};
+  /// Why a run under this profile could go another way than the events that were only observed.
+  std::vector<std::string> could_differ{};
+  bool confirmed = false; ///< An enacted run has settled it.
+  std::optional<Scaling> scaling{};
+};
+
+struct Report {
+  enum class Mode : std::uint8_t { Run, Survey, Replay };
+
+  Mode mode = Mode::Run;
+  std::vector<std::string> command{}; ///< The program and its arguments.
+  int ranks = 0;
+  int nodes = 0;
+  std::optional<double> simulated_seconds{};
+  bool folded = false;              ///< Large blocks shared pages, so the program's numbers are meaningless.
+  std::vector<std::string> notes{}; ///< What holds for every verdict.
+  std::vector<Verdict> verdicts{};
+};
+template <> inline constexpr auto kNames<Report::Mode> = words("run", "survey", "replay");
+
+} // namespace headroom
