@@ -95,6 +95,7 @@ struct Verdict {
   std::vector<std::string> could_differ{};
   bool confirmed = false; ///< An enacted run has settled it.
   std::optional<Scaling> scaling{};
+  int suppressed = 0; ///< How many findings were left out.
 };
 
 struct Report {
@@ -108,6 +109,7 @@ struct Report {
   bool folded = false;              ///< Large blocks shared pages, so the program's numbers are meaningless.
   std::vector<std::string> notes{}; ///< What holds for every verdict.
   std::vector<Verdict> verdicts{};
+  std::vector<std::string> unused_suppressions{};
 };
 template <> inline constexpr auto kNames<Report::Mode> = words("run", "survey", "replay");
 

@@ -1,0 +1,33 @@
+// The report files that a command can be asked for.
+#pragma once
+
+#include "exit_code.hpp"
+#include "sim/core/verdict.hpp"
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace headroom {
+
+struct Format {
+  std::string_view name; ///< The option is --NAME FILE.
+  std::string_view help;
+  std::string (*render)(const Report&, FailOn);
+};
+
+std::span<const Format> formats();
+
+struct ReportFile {
+  const Format* format = nullptr;
+  std::filesystem::path path;
+};
+
+/// Call before the run: throws UserError if a file could not be written, or two are the same. Changes nothing.
+void check_report_files(std::span<const ReportFile> files);
+
+/// Each file is written whole or not at all. Tries them all, then throws UserError for those that failed.
+void write_report_files(std::span<const ReportFile> files, const Report& report, FailOn fail_on = {});
+
+} // namespace headroom
