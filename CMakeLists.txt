@@ -32,6 +32,7 @@ function(headroom_folder name)
 endfunction()
 
 add_subdirectory(models)
+add_subdirectory(sim/core)
 
 if(HEADROOM_TESTS)
   enable_testing()
