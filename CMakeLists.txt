@@ -33,6 +33,7 @@ endfunction()
 
 add_subdirectory(models)
 add_subdirectory(sim/core)
+add_subdirectory(sim/profiles)
 
 if(HEADROOM_TESTS)
   enable_testing()

@@ -59,6 +59,7 @@ struct Interests {
   std::vector<Action> enter{};
   std::vector<Action> complete{};
   std::vector<Hook> hooks{};
+  std::vector<Kind> kinds{}; ///< The objects that Create and Destroy matter for; empty for all.
 };
 
 /// Within one call the order is:

@@ -1,0 +1,3 @@
+find_package(tomlplusplus REQUIRED)
+headroom_folder(headroom_profiles headroom_core headroom_models)
+target_link_libraries(headroom_profiles PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})

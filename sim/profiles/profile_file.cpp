@@ -1,0 +1,216 @@
+#include "sim/profiles/profile_file.hpp"
+
+#include "sim/core/text_file.hpp"
+#include "sim/core/user_error.hpp"
+
+#include <boost/algorithm/string/trim.hpp>
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace headroom::profiles {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+constexpr std::size_t kMostBytes = std::size_t{256} << 10;
+constexpr std::ptrdiff_t kMostDots = 4096;
+
+using Names = std::vector<std::string>;
+using Entries = std::map<std::string, const toml::node*, std::less<>>;
+
+/// Reads one file, and keeps track of where it is for the sake of errors.
+class Reader {
+ public:
+  Reader(std::string path, const ModelTypes& models) : path_(std::move(path)), models_(models) {}
+
+  ProfileFile read(const toml::table& root) {
+    try {
+      return read_root(root);
+    } catch (const UserError& error) {
+      throw UserError(fmt::format("{}: {}{}{}", where(), key_, key_.empty() ? "" : ": ", error.what()));
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", path_, line_); }
+
+  const toml::node& at(const toml::node& node) {
+    if (node.source().begin.line != 0) line_ = node.source().begin.line;
+    return node;
+  }
+
+  template <class T> const auto& as(const toml::node& node, std::string_view expected) {
+    const auto* typed = at(node).as<T>();
+    if (typed == nullptr) throw UserError(fmt::format("expected {}", expected));
+    return *typed;
+  }
+
+  /// The table's entries under the right spelling of their keys.
+  Entries entries(const toml::node& node, const Names& keys) {
+    Entries found;
+    for (const auto& [key, value] : as<toml::table>(node, "a table")) {
+      at(value);
+      const std::string& name = keys[choose(key.str(), keys, "key")];
+      if (!found.emplace(name, &value).second) throw UserError(fmt::format("'{}' is given twice", name));
+    }
+    at(node);
+    return found;
+  }
+
+  std::string text(const Entries& table, const std::string& key) {
+    if (!table.contains(key)) return {};
+    return as<std::string>(*table.at(key), fmt::format("'{}' to be text in quotes", key)).get();
+  }
+
+  Names texts(const Entries& table, const std::string& key) {
+    if (!table.contains(key)) return {};
+    if (table.at(key)->is_string()) return {text(table, key)};
+    const std::string expected = fmt::format("'{}' to be a name in quotes, or a list of them", key);
+    Names all;
+    for (const toml::node& item : as<toml::array>(*table.at(key), expected))
+      all.push_back(as<std::string>(item, expected).get());
+    return all;
+  }
+
+  void check_format(const toml::table& root) {
+    for (const auto& [key, value] : root)
+      if (same_name(key.str(), "format") && as<std::int64_t>(value, "'format' to be a number").get() != kFormat)
+        throw UserError(fmt::format("this release of headroom reads only profiles of format {}", kFormat));
+  }
+
+  ProfileFile read_root(const toml::table& root) {
+    check_format(root);
+    Names keys{"format", "title", "note", "aliases", "current", "extends", "knob_prefixes"};
+    for (const ModelType* model : models_) keys.emplace_back(model->name);
+    const Entries table = entries(root, keys);
+
+    ProfileFile file{.title = text(table, "title"),
+                     .note = boost::trim_copy(text(table, "note")),
+                     .aliases = texts(table, "aliases"),
+                     .knob_prefixes = texts(table, "knob_prefixes")};
+    if (table.contains("current")) file.current = as<bool>(*table.at("current"), "'current' to be true or false").get();
+    file.extends = texts(table, "extends");
+    file.extends_at = where();
+    for (const ModelType* model : models_)
+      if (const auto found = table.find(model->name); found != table.end())
+        file.settings[model] = read_model(*model, *found->second);
+    key_.clear();
+    if (file.extends.empty() && file.settings.empty())
+      throw UserError("the profile neither extends another nor gives a value");
+    return file;
+  }
+
+  Settings read_model(const ModelType& model, const toml::node& node) {
+    key_ = model.name;
+    Names keys{"provenance", "evidence"};
+    for (const Parameter& parameter : model.parameters) keys.emplace_back(parameter.name);
+    const Entries table = entries(node, keys);
+    const Setting shared = with_basis({}, table);
+
+    Settings settings;
+    for (const Parameter& parameter : model.parameters) {
+      const auto found = table.find(parameter.name);
+      if (found == table.end()) continue;
+      key_ = fmt::format("{}.{}", model.name, parameter.name);
+      Setting setting = read_setting(parameter, at(*found->second), shared);
+      at(*found->second);
+      if (setting.evidence.empty() && !std::holds_alternative<Unknown>(setting.value)) {
+        if (setting.provenance != Provenance::User)
+          throw UserError(fmt::format("a value of provenance '{}' needs its evidence", name_of(setting.provenance)));
+        setting.evidence = where();
+      }
+      settings.by_name.emplace(parameter.name, std::move(setting));
+    }
+    return settings;
+  }
+
+  Setting with_basis(Setting setting, const Entries& table) {
+    if (table.contains("provenance")) {
+      setting.provenance = choose<Provenance>(text(table, "provenance"), "provenance");
+      setting.evidence.clear();
+    }
+    if (table.contains("evidence")) setting.evidence = boost::trim_copy(text(table, "evidence"));
+    return setting;
+  }
+
+  Setting read_setting(const Parameter& parameter, const toml::node& node, Setting setting) {
+    if (!node.is_table()) {
+      setting.value = read_value(parameter, node);
+      return setting;
+    }
+    const bool is_reaction = parameter.type == Parameter::Type::Reaction;
+    const Entries table = entries(
+        node, is_reaction ? Names{"effect", "class", "signal", "text", "except", "provenance", "evidence", "fixed_in"}
+                          : Names{"value", "knob", "provenance", "evidence", "fixed_in"});
+    if (!is_reaction && !table.contains("value")) throw UserError("'value' is missing");
+    setting.value = is_reaction ? read_reactions(parameter, table) : read_value(parameter, *table.at("value"));
+    setting.knob = text(table, "knob");
+    setting.fixed_in = text(table, "fixed_in");
+    return with_basis(std::move(setting), table);
+  }
+
+  Value read_value(const Parameter& parameter, const toml::node& node) {
+    using Type = Parameter::Type;
+    at(node);
+    if (const auto* text = node.as_string()) return parse_value(parameter, text->get());
+    switch (parameter.type) {
+      case Type::Count:
+      case Type::Size:
+        return parse_value(parameter, std::to_string(as<std::int64_t>(node, "a whole number or \"unlimited\"").get()));
+      case Type::Boolean: return as<bool>(node, "true or false").get();
+      case Type::Reaction: throw UserError("expected a table with an 'effect'");
+      default: throw UserError("expected text in quotes");
+    }
+  }
+
+  Value read_reactions(const Parameter& parameter, const Entries& table) {
+    const Reaction general = read_reaction(parameter, table);
+    std::vector<Reaction> reactions;
+    if (table.contains("except"))
+      for (const toml::node& item : as<toml::array>(*table.at("except"), "'except' to be a list of tables")) {
+        reactions.push_back(read_reaction(parameter, entries(item, {"calls", "effect", "class", "signal", "text"})));
+        if (reactions.back().calls.empty()) throw UserError("an exception needs its 'calls'");
+      }
+    reactions.push_back(general);
+    return reactions;
+  }
+
+  Reaction read_reaction(const Parameter& parameter, const Entries& table) {
+    if (!table.contains("effect")) throw UserError("'effect' is missing");
+    Reaction reaction{.calls = texts(table, "calls"), .effect = choose<Effect>(text(table, "effect"), "effect")};
+    reaction = checked(parameter, reaction);
+    // Each part is checked as it comes, so that an error names the part's own line.
+    if (table.contains("class")) reaction.error_class = text(table, "class");
+    reaction = checked(parameter, reaction);
+    if (table.contains("signal")) {
+      const std::int64_t signal = as<std::int64_t>(*table.at("signal"), "'signal' to be a number").get();
+      reaction.signal = static_cast<int>(std::clamp<std::int64_t>(signal, -1, NSIG));
+    }
+    reaction = checked(parameter, reaction);
+    reaction.text = boost::trim_copy(text(table, "text"));
+    return checked(parameter, reaction);
+  }
+
+  std::string path_;
+  const ModelTypes& models_;
+  std::size_t line_ = 1;
+  std::string key_;
+};
+
+} // namespace
+
+ProfileFile read_profile_file(const std::filesystem::path& path, const ModelTypes& models) {
+  const std::string text = read_text_file(path, "profile", kMostBytes);
+  // The parser bounds the nesting of brackets, but recurses without bound on dotted keys.
+  if (std::ranges::count(text, '.') > kMostDots)
+    throw UserError(fmt::format("{}: too deeply nested; a profile may hold {} dots", path.string(), kMostDots));
+  try {
+    return Reader(path.string(), models).read(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    throw UserError(fmt::format("{}:{}: not TOML: {}", path.string(), error.source().begin.line, error.description()));
+  }
+}
+
+} // namespace headroom::profiles
