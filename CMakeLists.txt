@@ -34,6 +34,7 @@ endfunction()
 add_subdirectory(models)
 add_subdirectory(sim/core)
 add_subdirectory(sim/profiles)
+add_subdirectory(sim/cli)
 
 if(HEADROOM_TESTS)
   enable_testing()

@@ -1,0 +1,33 @@
+add_subdirectory(wrappers)
+
+# The build folder is laid out as an installed tree is, with links to the data.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/headroom)
+foreach(folder platforms/profiles platforms/clusters docs)
+  cmake_path(GET folder FILENAME name)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/headroom/${name} SYMBOLIC)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION share/headroom USE_SOURCE_PERMISSIONS)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/headroom-mpi DESTINATION include)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/models/api DESTINATION include/headroom/models)
+
+if(NOT TARGET headroom_smpi OR NOT TARGET headroom_report)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(headroom ${sources})
+# Programs are loaded into this process, and copy relocations would split variables such as stdout in two.
+target_compile_options(headroom PRIVATE -fPIC)
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}"
+                                                  COMPILE_OPTIONS -O1)
+# The layer comes first, so that its MPI_*, malloc and exit are found before SimGrid's and libc's.
+target_link_libraries(headroom PRIVATE headroom_smpi headroom_profiles headroom_report PkgConfig::SIMGRID
+                                       PkgConfig::ELF CLI11::CLI11)
+set_target_properties(headroom PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN/../lib)
+add_dependencies(headroom headroom_wrappers)
+
+install(TARGETS headroom headroom_smpi RUNTIME DESTINATION bin LIBRARY DESTINATION lib)

@@ -1,0 +1,49 @@
+// A subcommand describes its options as data. Only parser.cpp sees CLI11, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace headroom::cli {
+
+using Words = std::vector<std::string>;
+
+struct Option {
+  enum class Use : std::uint8_t { Optional, Required, Repeatable };
+
+  std::string names; ///< "-n,--np"
+  std::string value; ///< "FILE". Empty for a flag.
+  std::string help;
+  std::function<void(const std::string&)> take; ///< Throws UserError; the parser adds the option's name.
+  Use use = Use::Optional;
+};
+using Options = std::vector<Option>;
+
+class Command {
+ public:
+  struct Syntax {
+    std::string name;
+    std::string summary;
+    std::string operands{};     ///< For the usage line: "[NAME]".
+    bool takes_program = false; ///< Options end at the first operand, and the rest is left as it is.
+    Options options{};          ///< They store their values in the command.
+  };
+
+  virtual ~Command() = default;
+  virtual Syntax syntax() = 0;
+  /// Gives the exit code.
+  virtual int run(const Words& operands) = 0;
+};
+
+/// Parses the words after "headroom" and runs the command that they name.
+int dispatch(const std::vector<Command*>& commands, const Words& words);
+
+Command& run_command();
+Command& survey_command();
+Command& wrap_command();
+Command& profiles_command();
+Command& explain_command();
+
+} // namespace headroom::cli

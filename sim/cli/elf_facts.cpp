@@ -1,0 +1,72 @@
+#include "elf_facts.hpp"
+
+#include "sim/core/user_error.hpp"
+
+#include <gelf.h>
+
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+namespace headroom::cli {
+namespace {
+
+std::string string_at(Elf* elf, const GElf_Shdr& section, std::size_t offset) {
+  const char* text = elf_strptr(elf, section.sh_link, offset);
+  return text != nullptr ? text : "";
+}
+
+void read_dynamic_tags(Elf* elf, const GElf_Shdr& section, Elf_Data* data, ElfFacts& facts) {
+  GElf_Dyn entry;
+  for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
+    if (entry.d_tag == DT_NEEDED) facts.needed.push_back(string_at(elf, section, entry.d_un.d_val));
+    if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) facts.loadable = false;
+    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) {
+      facts.run_path = string_at(elf, section, entry.d_un.d_val);
+      facts.run_path_is_inherited = entry.d_tag == DT_RPATH;
+    }
+  }
+}
+
+bool exports_main(Elf* elf, const GElf_Shdr& section, Elf_Data* data) {
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    const std::string name = string_at(elf, section, symbol.st_name);
+    // smpif90 renames the main program.
+    if (symbol.st_shndx != SHN_UNDEF && (name == "main" || name == "user_main_")) return true;
+  }
+  return false;
+}
+
+} // namespace
+
+std::optional<std::string> ElfFacts::needs(std::string_view prefix) const {
+  for (const std::string& library : needed)
+    if (library.starts_with(prefix)) return library;
+  return std::nullopt;
+}
+
+std::optional<ElfFacts> read_elf_facts(const std::filesystem::path& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  if (!file) throw UserError("cannot read '" + path.string() + "': " + std::strerror(errno));
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(fileno(file.get()), ELF_C_READ, nullptr), elf_end);
+  GElf_Ehdr header;
+  if (gelf_getehdr(elf.get(), &header) == nullptr) return std::nullopt;
+
+  ElfFacts facts{.machine = header.e_machine, .object_file = header.e_type == ET_REL};
+  facts.loadable = header.e_type == ET_DYN;
+  facts.truncated = header.e_shoff + std::size_t{header.e_shnum} * header.e_shentsize > file_size(path);
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(elf.get(), i, &segment) != nullptr; ++i)
+    if (segment.p_type == PT_TLS) facts.has_thread_locals = true;
+  for (Elf_Scn* at = elf_nextscn(elf.get(), nullptr); at != nullptr; at = elf_nextscn(elf.get(), at)) {
+    GElf_Shdr section;
+    if (gelf_getshdr(at, &section) == nullptr) continue;
+    if (section.sh_type == SHT_DYNAMIC) read_dynamic_tags(elf.get(), section, elf_getdata(at, nullptr), facts);
+    if (section.sh_type == SHT_DYNSYM) facts.exports_main = exports_main(elf.get(), section, elf_getdata(at, nullptr));
+  }
+  return facts;
+}
+
+} // namespace headroom::cli

@@ -1,0 +1,39 @@
+#include "sim/report/explain.hpp"
+#include "command.hpp"
+#include "sim/core/text_file.hpp"
+#include "sim/core/user_error.hpp"
+
+#include <iostream>
+
+namespace headroom::cli {
+namespace {
+
+constexpr std::size_t kLargestLog = std::size_t{64} << 20;
+
+class Explain : public Command {
+ public:
+  Syntax syntax() override {
+    return {"explain", "Explain a resource, a finding's code, or (-) a job's log on standard input",
+            "[RESOURCE|CODE|-]"};
+  }
+
+  int run(const Words& operands) override {
+    if (operands.size() > 1) throw UserError("explain takes one topic; to explain a log, use: headroom explain - <LOG");
+    if (operands != Words{"-"}) {
+      std::cout << (operands.empty() ? explain_index() : explain_topic(operands.front()));
+      return 0;
+    }
+    const LogExplanation explanation = explain_log(read_text_file("/dev/stdin", "log", kLargestLog));
+    std::cout << explanation.text;
+    return explanation.recognised ? 0 : 1;
+  }
+};
+
+} // namespace
+
+Command& explain_command() {
+  static Explain command;
+  return command;
+}
+
+} // namespace headroom::cli

@@ -1,0 +1,85 @@
+#include "live.hpp"
+
+#include "sim/core/user_error.hpp"
+#include "target_ranks.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace headroom::cli {
+namespace {
+
+using Text = const std::string&;
+
+constexpr int kMostTargetRanks = 1 << 24;
+constexpr double kLongestTimeout = 1e7;
+
+Supervisor::Seconds parse_seconds(Text text) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  const bool whole = error == std::errc{} && (*end == '\0' || std::string_view(end) == "s");
+  if (whole && seconds > 0 && seconds <= kLongestTimeout) return Supervisor::Seconds(seconds);
+  throw UserError(fmt::format("'{}' is not a number of seconds above 0 and up to {:.0f}", text, kLongestTimeout));
+}
+
+/// Repeats as enacted runs the verdicts that could differ.
+void settle(Report& report, Launcher& launcher, const Layout& layout, const std::vector<Profile>& profiles) {
+  for (Verdict& verdict : report.verdicts)
+    for (const Profile& profile : profiles) {
+      if (profile.name != verdict.profile || verdict.could_differ.empty() || launcher.interrupted()) continue;
+      Verdict enacted = launcher.launch(layout, {profile}, Launcher::Mode::Enact).verdicts.at(0);
+      if (enacted.outcome == Outcome::Incomplete) {
+        report.notes.push_back(fmt::format("{} is not confirmed: {}.", profile.name, enacted.ending.message));
+        continue;
+      }
+      verdict = std::move(enacted);
+      verdict.confirmed = true;
+    }
+}
+
+Report simulate(const LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
+  Launcher launcher(command, run.settings);
+  Report report = launcher.launch(run.layout, profiles, run.mode);
+  if (run.confirm) settle(report, launcher, run.layout, profiles);
+  if (run.target_ranks) forecast_over_ranks(report, *run.target_ranks, launcher, run.layout, profiles);
+  return report;
+}
+
+} // namespace
+
+void LiveRun::add_layout_to(Options& options) {
+  options.push_back({"-n,--np", "N", "the number of ranks (also -np)",
+                     [this](Text text) { layout.ranks = parse_count(text, kMostRanks); }, Option::Use::Required});
+  options.push_back({"--target-ranks", "N", "also run a few small rank counts, and forecast what fails at N",
+                     [this](Text text) { target_ranks = parse_count(text, kMostTargetRanks); }});
+  layout.machine.add_cluster_to(options);
+}
+
+void LiveRun::add_to(Options& options) {
+  const bool one = mode == Launcher::Mode::Enact;
+  options.insert(options.begin(), {"--profile", "NAME|FILE",
+                                   one ? "the MPI library; 'headroom profiles' lists them"
+                                       : "an MPI library, a family or 'current'; may be repeated (default: all)",
+                                   [this](Text text) { profiles.push_back(text); },
+                                   one ? Option::Use::Required : Option::Use::Repeatable});
+  layout.machine.add_node_to(options);
+  models.add_to(options);
+  reports.add_to(options);
+  options.push_back({"--timeout", "SECONDS", "stop a run after this much real time, and report what it used so far",
+                     [this](Text text) { settings.timeout = parse_seconds(text); }});
+  options.push_back({"-v,--verbose", "", "log what headroom does", [this](Text) { settings.verbose = true; }});
+}
+
+int LiveRun::execute(const Words& command) {
+  const std::vector<Profile> chosen = models.catalogue().select(profiles, models.overrides);
+  if (mode == Launcher::Mode::Enact && chosen.size() != 1)
+    throw UserError(fmt::format("'{0}' stands for {1} profiles, and a run takes one; for all of them, use "
+                                "'headroom survey --profile {0}'",
+                                profiles.front(), chosen.size()));
+  reports.check();
+  settings.repeats = confirm || target_ranks;
+  return reports.deliver(simulate(*this, command, chosen));
+}
+
+} // namespace headroom::cli

@@ -1,0 +1,31 @@
+#include "live.hpp"
+
+namespace headroom::cli {
+namespace {
+
+class Survey : public Command {
+ public:
+  Syntax syntax() override {
+    Syntax syntax{"survey", "Run a program once, and judge it under every MPI library", "-n N -- PROGRAM [ARGS...]",
+                  true};
+    live_.add_layout_to(syntax.options);
+    syntax.options.push_back({"--confirm", "", "repeat as enacted runs the profiles whose verdict could differ",
+                              [this](const std::string& /*flag*/) { live_.confirm = true; }});
+    live_.add_to(syntax.options);
+    return syntax;
+  }
+
+  int run(const Words& operands) override { return live_.execute(operands); }
+
+ private:
+  LiveRun live_{.mode = Launcher::Mode::Observe};
+};
+
+} // namespace
+
+Command& survey_command() {
+  static Survey command;
+  return command;
+}
+
+} // namespace headroom::cli
