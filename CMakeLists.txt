@@ -32,6 +32,7 @@ function(headroom_folder name)
 endfunction()
 
 add_subdirectory(models)
+add_subdirectory(traces)
 add_subdirectory(sim/core)
 add_subdirectory(sim/profiles)
 add_subdirectory(sim/cli)

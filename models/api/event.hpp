@@ -21,7 +21,8 @@ inline constexpr Rank kNoPeer = -1; ///< MPI_PROC_NULL, or a call without a peer
 inline constexpr Rank kAnySource = -2;
 inline constexpr Rank kIsRoot = -3; ///< MPI_ROOT, on an intercommunicator.
 inline constexpr std::int32_t kAnyTag = INT32_MIN;
-inline constexpr std::int32_t kNoColor = -1; ///< The caller gets no new communicator.
+inline constexpr std::int32_t kNoColor = -1;   ///< The caller gets no new communicator.
+inline constexpr std::int32_t kNodeColor = -2; ///< MPI_COMM_TYPE_SHARED: the color is the caller's node.
 
 /// One direction of a call's data, as the program gave it: a count that overflowed is negative.
 struct Transfer {
@@ -53,12 +54,13 @@ struct Event {
   Handle handle = kNoHandle;  ///< What it makes or frees: of `call->kind`.
   Handle request = kNoHandle; ///< The request that a nonblocking or persistent call returns.
   Transfer send{};
-  Transfer receive{};        ///< Complete of a blocking receive or a probe: the message that matched.
-  std::int32_t color = 0;    ///< Construct: callers of one color form one communicator, in the order of `key`.
-  std::int32_t key = 0;      ///< For MPI_Intercomm_create, `color` is the local leader, and the leader's
-                             ///< `send` names the other leader, as a rank of MPI_COMM_WORLD, and the tag.
-  std::int64_t size = 0;     ///< Bytes of a window, block, buffer, region or touch.
-  std::uint64_t address = 0; ///< Where a region or a window's memory starts.
+  Transfer receive{};         ///< Complete of a blocking receive or a probe: the message that matched.
+  std::int32_t color = 0;     ///< Construct: callers of one color form one communicator, in the order of `key`.
+  std::int32_t key = 0;       ///< For MPI_Intercomm_create, `color` is the local leader, and the leader's
+                              ///< `send` names the other leader, as a rank of MPI_COMM_WORLD, and the tag.
+  std::int64_t size = 0;      ///< Bytes of a window, block, buffer, region or touch.
+  std::uint64_t address = 0;  ///< Where a region or a window's memory starts.
+  std::uint64_t variable = 0; ///< Where the program has the new handle stored: a leak overwrites one place.
 
   /// Valid only during the call that receives the event.
   ///   Start, Cancel, Complete (enter)   the requests that the program passed

@@ -1,0 +1,21 @@
+file(GLOB generator_sources CONFIGURE_DEPENDS generator/*.cpp)
+add_executable(generate-calls ${generator_sources})
+set_target_properties(generate-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(generate-calls PRIVATE -O0)
+
+# Writes FILE from the call table. An unchanged file keeps its time, so that nothing is rebuilt.
+function(headroom_generate file)
+  set(table ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/calls.table)
+  cmake_path(GET file FILENAME name)
+  set(fresh ${CMAKE_CURRENT_BINARY_DIR}/fresh/${name})
+  add_custom_command(OUTPUT ${file} DEPENDS generate-calls ${table} VERBATIM
+                     COMMAND generate-calls ${table} ${fresh}
+                     COMMAND ${CMAKE_COMMAND} -E copy_if_different ${fresh} ${file})
+endfunction()
+
+set(calls_header ${PROJECT_BINARY_DIR}/generated/traces/capture/calls.hpp)
+headroom_generate(${calls_header})
+add_custom_target(headroom_calls_header DEPENDS ${calls_header})
+add_library(headroom_calls INTERFACE)
+add_dependencies(headroom_calls headroom_calls_header)
+target_link_libraries(headroom_calls INTERFACE headroom_api)

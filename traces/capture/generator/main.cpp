@@ -1,0 +1,30 @@
+// generate-calls TABLE OUTPUT: the name of OUTPUT says what is written.
+#include "outputs.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+
+int main(int argc, char** argv) try {
+  using namespace headroom::generator;
+  const std::map<std::string, void (*)(const Rows&, std::ostream&)> writers{
+      {"calls.hpp", write_calls},
+      {"own_calls.hpp", write_own_calls},
+      {"live_wrappers.cpp", write_live_wrappers},
+  };
+  if (argc != 3) throw std::runtime_error("usage: generate-calls TABLE OUTPUT");
+  std::ifstream table(argv[1]);
+  if (!table) throw std::runtime_error("cannot read the table");
+  const Rows rows = read_table(table);
+  const std::filesystem::path output = argv[2];
+  std::filesystem::create_directories(output.parent_path());
+  std::ofstream out(output);
+  out.exceptions(std::ios::failbit | std::ios::badbit);
+  writers.at(output.filename())(rows, out);
+  out.close();
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "calls.table: " << error.what() << '\n';
+  return 1;
+}

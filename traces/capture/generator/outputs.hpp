@@ -1,0 +1,17 @@
+// The files that are generated from the call table.
+#pragma once
+
+#include "table.hpp"
+
+namespace headroom::generator {
+
+using Rows = std::vector<Row>;
+
+/// One constant of type Call for each row.
+void write_calls(const Rows& rows, std::ostream& out);
+/// The declarations of the calls that sim/smpi implements.
+void write_own_calls(const Rows& rows, std::ostream& out);
+/// The MPI_* functions of a live run.
+void write_live_wrappers(const Rows& rows, std::ostream& out);
+
+} // namespace headroom::generator

@@ -1,0 +1,38 @@
+// The call table as values. It needs only the standard library, so the recorder builds on any cluster.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace headroom::generator {
+
+enum class Intent : std::uint8_t { In, Out, InOut };
+
+struct Parameter {
+  std::string name;
+  std::string type;
+  bool is_array = false;
+  std::string length; ///< Of an array, where a binding has to convert its entries.
+  Intent intent = Intent::In;
+  std::string role;
+};
+
+struct Row {
+  std::string name; ///< Without "MPI_".
+  std::string runs;
+  std::vector<std::string> traits;
+  std::vector<Parameter> parameters;
+  std::string result; ///< Empty for an error code.
+};
+
+/// Throws std::runtime_error, with the line, on a row that it cannot read.
+std::vector<Row> read_table(std::istream& table);
+
+std::string c_type(const Parameter& parameter);
+std::string c_result(const Row& row);
+/// "const void* buf, int count"
+std::string c_parameters(const Row& row);
+
+} // namespace headroom::generator
