@@ -35,6 +35,7 @@ add_subdirectory(models)
 add_subdirectory(traces)
 add_subdirectory(sim/core)
 add_subdirectory(sim/profiles)
+add_subdirectory(sim/report)
 add_subdirectory(sim/cli)
 
 if(HEADROOM_TESTS)

@@ -17,6 +17,7 @@ struct Gauge {
   std::int64_t in_use = 0; ///< On the fullest rank or node.
   std::optional<std::int64_t> limit{};
   std::optional<Holder> largest{};
+  std::optional<Provenance> provenance{}; ///< Of the limit.
 };
 
 struct Progress {

@@ -19,6 +19,10 @@ struct Format {
 
 std::span<const Format> formats();
 
+std::string render_html(const Report& report, FailOn fail_on = {});
+std::string render_sarif(const Report& report, FailOn fail_on = {});
+std::string render_junit(const Report& report, FailOn fail_on = {});
+
 struct ReportFile {
   const Format* format = nullptr;
   std::filesystem::path path;

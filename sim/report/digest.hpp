@@ -1,0 +1,63 @@
+// What the formats pick out of a report, so that they agree.
+#pragma once
+
+#include "sim/core/verdict.hpp"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace headroom::report {
+
+/// Each is null if there is none.
+const Finding* first_failure(const Verdict& verdict);
+const Finding* first_leak(const Verdict& verdict);
+const Growth* first_to_fail(const Verdict& verdict);
+const ResourceUse* fullest(const Verdict& verdict);
+const ResourceUse* use_of(const Verdict& verdict, std::string_view resource);
+
+/// A verdict in a word. Only `Pass` says that nothing is wrong and nothing is unknown.
+enum class Standing : std::uint8_t { Pass, Unknown, Leaks, Incomplete, ProgramFailed, Fails };
+Standing standing_of(const Verdict& verdict);
+
+bool is_unjudged(const Verdict& verdict, std::string_view resource);
+bool is_unsettled(const Verdict& verdict);
+
+/// Current libraries first, otherwise as given.
+std::vector<const Verdict*> in_reading_order(const Report& report);
+
+/// Every resource that was used under any profile, in the order of first mention.
+std::vector<std::string> resources_of(const Report& report);
+
+struct Sighting {
+  const Verdict* verdict;
+  const Finding* finding;
+};
+
+/// One fault at one place, under every profile that has it. The first is the one to show in full.
+using Fault = std::vector<Sighting>;
+
+/// Failures first, then warnings, then notes.
+std::vector<Fault> faults_of(const Report& report);
+
+/// The endings that no finding tells of, each once.
+std::vector<const Ending*> own_endings(const Report& report);
+
+/// Where the user should look: the touch if there was one, or else the call.
+const Site& blamed_site(const Finding& finding);
+
+/// Texts in the order of first mention, each with the profiles that it holds for.
+struct ByText {
+  std::vector<std::pair<std::string, std::vector<std::string>>> entries;
+
+  /// Gives the text's number, from 1.
+  std::size_t add(const std::string& text, const std::string& profile);
+};
+
+} // namespace headroom::report
+
+template <>
+inline constexpr auto headroom::kNames<headroom::report::Standing> = words("pass", "unknown", "leaks", "incomplete",
+                                                                           "error", "fails");

@@ -1,0 +1,61 @@
+#include "formats.hpp"
+
+#include "json.hpp"
+#include "output_file.hpp"
+#include "printable.hpp"
+#include "sim/core/user_error.hpp"
+#include "wording.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <system_error>
+
+namespace headroom {
+namespace {
+
+constexpr auto kFormats = std::to_array<Format>({
+    {"json", "Write the report as JSON", [](const Report& report, FailOn) { return render_json(report); }},
+    {"html", "Write the report as one web page, with charts", render_html},
+    {"sarif", "Write the findings as SARIF 2.1.0, for code scanning", render_sarif},
+    {"junit", "Write the verdicts as JUnit XML", render_junit},
+});
+
+std::string cannot_write(const ReportFile& file, std::string_view why) {
+  return fmt::format("cannot write the --{} report to '{}': {}", file.format->name,
+                     report::printable(file.path.string()), why);
+}
+
+} // namespace
+
+std::span<const Format> formats() { return kFormats; }
+
+void check_report_files(std::span<const ReportFile> files) {
+  std::vector<report::OutputFile> outputs;
+  for (const ReportFile& file : files) {
+    try {
+      const report::OutputFile output(file.path);
+      output.check();
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        if (output.would_replace(outputs[i]))
+          throw UserError(cannot_write(file, fmt::format("the --{} report goes there", files[i].format->name)));
+      outputs.push_back(output);
+    } catch (const std::system_error& error) {
+      throw UserError(cannot_write(file, error.code().message()));
+    }
+  }
+}
+
+void write_report_files(std::span<const ReportFile> files, const Report& report, FailOn fail_on) {
+  std::vector<std::string> failures;
+  for (const ReportFile& file : files) {
+    try {
+      report::OutputFile(file.path).write(file.format->render(report, fail_on));
+    } catch (const std::system_error& error) {
+      failures.push_back(cannot_write(file, error.code().message()));
+    }
+  }
+  if (!failures.empty()) throw UserError(report::joined(failures, "; "));
+}
+
+} // namespace headroom

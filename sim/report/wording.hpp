@@ -1,0 +1,55 @@
+// The phrases that all formats share.
+#pragma once
+
+#include "digest.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headroom::report {
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+/// "1 id", "2045 ids", "111 MiB".
+std::string amount(std::int64_t count, std::string_view unit);
+/// The same without the unit, unless it is a size.
+std::string figure(std::int64_t count, std::string_view unit);
+/// The same, but a size is given to the byte too.
+std::string exact_amount(std::int64_t count, std::string_view unit);
+/// Rounded down to a few characters: "2045", "262k", "8.3M", "111MiB".
+std::string brief_figure(std::int64_t count, std::string_view unit);
+/// "2040 of 2045 ids", with "(fitted)" where the limit is.
+std::string share(std::int64_t used, std::optional<std::int64_t> limit, std::string_view unit,
+                  std::optional<Provenance> provenance);
+
+/// "0-3, 8, 10-11", cut short if it is long.
+std::string rank_list(const std::vector<Rank>& ranks);
+
+bool is_known(const Frame& frame);
+/// "halo.c:88", or "exchange+0x4f (solver)" without debug information.
+std::string place(const Frame& frame);
+/// "halo.c:88 in exchange()".
+std::string place_and_function(const Frame& frame);
+/// "through H5Fopen() in libhdf5.so", or nothing if the user's line calls MPI itself.
+std::string library_path(const Site& site);
+/// "called from main.c:141", or nothing.
+std::string callers(const Site& site);
+
+/// "rank 0's call 2046 of MPI_Comm_dup", or nothing for a finding without a call.
+std::string which_call(const Finding& finding);
+/// As the program would be typed in a shell.
+std::string command_line(const std::vector<std::string>& command);
+/// "./solver on 4 ranks, 1 node".
+std::string job_line(const Report& report);
+
+/// What fails where, or what is fullest.
+std::string verdict_line(const Verdict& verdict);
+/// What is left of a resource, as a cell of the survey's table.
+std::string headroom_cell(const Verdict& verdict, std::string_view resource);
+inline constexpr std::string_view kHeadroomLegend =
+    "any: no limit;  ?: not known, so not judged;  -: not used;  ~: the limit is fitted, not the vendor's";
+
+} // namespace headroom::report
