@@ -26,6 +26,10 @@ constexpr auto kCodes = std::to_array<Code>({
     {"HR0601", "node-memory-exhausted", "node-memory", kAnyKind, "A node runs out of memory"},
     {"HR0701", "tag-too-large", "tags", kAnyKind, "A tag is above the library's bound"},
     {"HR0801", "window-attach-exhausted", "window-attach", kAnyKind, "Too many regions on a dynamic window"},
+    {"HR0402", "collective-slots-exhausted", "collective-slots", kAnyKind,
+     "Too many communicators have run a collective"},
+    {"HR0602", "memory-mappings-exhausted", "memory-mappings", kAnyKind, "A process has too many memory mappings"},
+    {"HR0901", "file-descriptors-exhausted", "file-descriptors", kAnyKind, "Too many sockets and open files"},
     {"HR0003", "deadlock", "", Deadlock, "Ranks wait for each other, whatever the library"},
     {"HR0004", "limit-reached", "", kAnyKind, "Another resource ran out, such as a plug-in's"},
 });

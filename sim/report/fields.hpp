@@ -18,7 +18,6 @@ template <class Member> struct Field {
 template <class Member> Field(const char*, Member) -> Field<Member>;
 template <class Member> Field(const char*, Member, bool) -> Field<Member>;
 
-// NOLINTBEGIN(cppcoreguidelines-macro-usage,bugprone-macro-parentheses): only a macro can spell a member's name
 #define FIELD(member) Field(#member, &T::member)
 #define NULLABLE(member) Field(#member, &T::member, true)
 #define DESCRIBE(Type, ...)                                                                                            \
@@ -26,7 +25,6 @@ template <class Member> Field(const char*, Member, bool) -> Field<Member>;
     using T = Type;                                                                                                    \
     return std::tuple(__VA_ARGS__);                                                                                    \
   }
-// NOLINTEND(cppcoreguidelines-macro-usage,bugprone-macro-parentheses)
 
 DESCRIBE(Frame, FIELD(file), FIELD(line), FIELD(function), FIELD(path), FIELD(object), FIELD(offset), FIELD(in_library))
 DESCRIBE(Site, FIELD(file), FIELD(line), FIELD(function), FIELD(path), FIELD(object), FIELD(offset), FIELD(in_library),

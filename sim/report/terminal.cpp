@@ -21,7 +21,7 @@ constexpr int kNarrowest = 40;
 constexpr int kWidest = 120;
 
 std::string_view environment(const char* name) {
-  const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing here sets the environment
+  const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
 
@@ -72,7 +72,7 @@ Terminal Terminal::of(int descriptor) {
   if (isatty(descriptor) == 0 || report::environment("TERM") == "dumb") return {};
   Terminal terminal{.interactive = true, .colour = report::environment("NO_COLOR").empty()};
   winsize size{};
-  if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) // NOLINT(*-vararg): the only interface there is
+  if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
     terminal.columns = std::clamp<int>(size.ws_col, report::kNarrowest, report::kWidest);
   return terminal;
 }

@@ -1,0 +1,141 @@
+// Finds libraries' messages in a job's output, however a launcher, a terminal or a mail has cut it up.
+#include "codes.hpp"
+#include "explain.hpp"
+#include "screen.hpp"
+#include "signatures.hpp"
+
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace headroom {
+namespace report {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+/// Letters, digits and '/' in lower case, without colour codes.
+void squeeze(std::string_view text, std::string& out, char also = '/') {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto c = static_cast<unsigned char>(text[at]);
+    if (text.substr(at).starts_with("\x1b["))
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
+    else if (std::isalnum(c) != 0 || text[at] == '/' || text[at] == also)
+      out += static_cast<char>(std::tolower(c));
+  }
+}
+
+/// The length of a rank's label, a host's or a time stamp at the start of a line: "[1,0]<stderr>:", "12:", "09:41:07".
+std::size_t label_length(std::string_view line) {
+  if (line.starts_with('[') || line.starts_with('<')) return line.find(line.front() == '[' ? ']' : '>') + 1;
+  if (const std::size_t marks = line.find_first_not_of(" \t>|:#"); marks > 0) return std::min(marks, line.size());
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  if (word.find_first_of("0123456789") == kNowhere || word.find('(') != kNowhere) return 0;
+  const bool stamp =
+      word.find_first_not_of("0123456789:-/.,+TZ") == kNowhere &&
+      (word.find(':') != kNowhere || std::ranges::count(word, '-') == 2 || std::ranges::count(word, '/') == 2);
+  return stamp || word.ends_with(':') ? word.size() : 0;
+}
+
+/// The log as it is, and again without the labels that would stand inside a wrapped message.
+std::string searchable(std::string_view log) {
+  std::string text;
+  squeeze(log, text);
+  text += '\n';
+  while (!log.empty()) {
+    std::string_view line = log.substr(0, log.find_first_of("\r\n"));
+    log.remove_prefix(std::min(line.size() + 1, log.size()));
+    while (const std::size_t label = label_length(line)) line.remove_prefix(label);
+    squeeze(line, text);
+  }
+  return text;
+}
+
+bool has_part(std::string_view text, std::string_view part) {
+  const std::size_t number = part.find('#');
+  if (number == kNowhere) return text.find(part) != kNowhere;
+  for (std::size_t at = 0; (at = text.find(part.substr(0, number), at)) != kNowhere;) {
+    at += number;
+    const std::size_t end = text.find_first_not_of("0123456789", at);
+    if (end != kNowhere && end > at && text[at] != '0' && text.substr(end).starts_with(part.substr(number + 1)))
+      return true;
+  }
+  return false;
+}
+
+std::vector<std::string> parts_of(std::string_view phrase) {
+  std::vector<std::string> parts;
+  return boost::iter_split(parts, phrase, boost::first_finder(" & "));
+}
+
+bool has_phrase(std::string_view text, std::string_view phrase) {
+  return std::ranges::all_of(parts_of(phrase), [&](const std::string& part) {
+    std::string squeezed;
+    squeeze(part, squeezed, '#');
+    return has_part(text, squeezed);
+  });
+}
+
+const Code& code_for(const Signature& signature) { return *std::ranges::find(codes(), signature.code, &Code::name); }
+
+/// The most telling signature for each resource.
+std::vector<const Signature*> found_in(std::string_view text) {
+  std::vector<const Signature*> found;
+  for (const bool vague : {false, true}) {
+    for (const Signature& signature : signatures()) {
+      const auto same = [&](const Signature* s) { return code_for(*s).resource == code_for(signature).resource; };
+      if (signature.vague != vague || std::ranges::any_of(found, same) || !has_phrase(text, signature.phrase)) continue;
+      found.push_back(&signature);
+      if (vague) break;
+    }
+    if (!found.empty()) break;
+  }
+  return found;
+}
+
+Library library_for(const Signature& signature, std::string_view text) {
+  if (signature.library.profile.empty())
+    for (const Clue& clue : clues())
+      if ((signature.library.name.empty() || !clue.library.profile.empty()) && has_phrase(text, clue.phrase))
+        return clue.library;
+  return signature.library;
+}
+
+void show(Screen& screen, const Signature& signature, const Library& library) {
+  const Code& code = code_for(signature);
+  const std::string command = library.profile.empty()
+                                  ? "headroom survey -n RANKS"
+                                  : fmt::format("headroom run -n RANKS --profile {}", library.profile);
+  screen.gap();
+  screen.line(fmt::format("{} {}: {}", code.id, code.name, code.title));
+  std::vector<Row> rows{
+      {{{"resource"},
+        {fmt::format("{}{}", code.resource, signature.vague ? ", perhaps: this text has other causes too" : "")}}},
+      {{{"library"}, {library.name.empty() ? "the text does not say" : fmt::format("probably {}", library.name)}}}};
+  if (!signature.remark.empty()) rows.push_back({{{"note"}, {std::string(signature.remark)}}});
+  rows.push_back({{{"try next"}, {"headroom-cc -g -o PROGRAM SOURCES...   (or headroom-c++, headroom-fort)"}}});
+  rows.push_back({{{}, {command + " -- ./PROGRAM"}}});
+  rows.push_back({{{"more"}, {fmt::format("headroom explain {}", code.id)}}});
+  screen.table("ll", rows);
+}
+
+} // namespace
+} // namespace report
+
+LogExplanation explain_log(std::string_view log) {
+  const std::string text = report::searchable(log);
+  const std::vector<const report::Signature*> found = report::found_in(text);
+  if (found.empty())
+    return {false, "This text has no message that headroom knows.\n"
+                   "A hang, a segmentation fault or a wrong result can come from a limit too. To check every library:\n"
+                   "  headroom survey -n RANKS -- ./PROGRAM\n"};
+  report::Screen screen({});
+  for (const report::Signature* signature : found)
+    report::show(screen, *signature, report::library_for(*signature, text));
+  return {true, screen.text()};
+}
+
+} // namespace headroom
