@@ -16,15 +16,15 @@ using Words = std::vector<std::string>;
 /// The C type of one element. A word that starts with "MPI_" names a callback.
 std::string element_type(const std::string& word) {
   static const std::map<std::string, std::string> types{
-      {"int", "int"},           {"logical", "int"},         {"index", "int"},
-      {"weights", "int"},       {"range", "Range"},         {"fint", "MPI_Fint"},
-      {"double", "double"},     {"aint", "MPI_Aint"},       {"offset", "MPI_Offset"},
-      {"count", "MPI_Count"},   {"comm", "MPI_Comm"},       {"datatype", "MPI_Datatype"},
-      {"group", "MPI_Group"},   {"request", "MPI_Request"}, {"message", "MPI_Message"},
-      {"win", "MPI_Win"},       {"file", "MPI_File"},       {"op", "MPI_Op"},
-      {"info", "MPI_Info"},     {"status", "MPI_Status"},   {"errhandler", "MPI_Errhandler"},
-      {"buffer", "void"},       {"string", "char"},         {"pointer", "void*"},
-      {"strings", "char**"},    {"argc", "int*"},           {"argv", "char***"},
+      {"int", "int"},         {"logical", "int"},         {"index", "int"},
+      {"weights", "int"},     {"range", "Range"},         {"fint", "MPI_Fint"},
+      {"double", "double"},   {"aint", "MPI_Aint"},       {"offset", "MPI_Offset"},
+      {"count", "MPI_Count"}, {"comm", "MPI_Comm"},       {"datatype", "MPI_Datatype"},
+      {"group", "MPI_Group"}, {"request", "MPI_Request"}, {"message", "MPI_Message"},
+      {"win", "MPI_Win"},     {"file", "MPI_File"},       {"op", "MPI_Op"},
+      {"info", "MPI_Info"},   {"status", "MPI_Status"},   {"errhandler", "MPI_Errhandler"},
+      {"buffer", "void"},     {"string", "char"},         {"pointer", "void*"},
+      {"strings", "char**"},  {"argc", "int*"},           {"argv", "char***"},
       {"varargs", "..."}};
   if (word.starts_with("MPI_")) return word + "*";
   const auto found = types.find(word);

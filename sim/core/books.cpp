@@ -1,0 +1,131 @@
+#include "books.hpp"
+
+#include <algorithm>
+
+namespace headroom {
+
+Book::Book(Resource resource, const Machine& machine, const Activities& activities)
+    : resource_(std::move(resource)), machine_(machine), activities_(activities),
+      balances_(resource_.scope == Scope::Rank ? machine.node_of.size() : machine.nodes.size()),
+      kept_rises_(std::clamp<std::size_t>(32768 / balances_.size(), 32, 4096)) {}
+
+const Limit& Book::limit(int owner) const {
+  const auto& own = balance(owner).limit;
+  return own ? *own : resource_.limit;
+}
+
+void Book::set_limit(int owner, const Limit& limit) {
+  balances_.at(static_cast<std::size_t>(owner)).limit = std::make_unique<Limit>(limit);
+}
+
+void Book::charge(int owner, std::int64_t amount, const Claim& claim) {
+  if (amount == 0) return;
+  Balance& balance = balances_[static_cast<std::size_t>(owner)];
+  const Rank rank = clock_of(owner);
+  Holding& held = holding(balance, claim, rank);
+  held.amount += amount;
+  balance.in_use += amount;
+  balance.peak = std::max(balance.peak, balance.in_use);
+  if (held.amount > held.most || balance.in_use > balance.crest) note_rise(balance, rank, held);
+  sample(rank, balance.in_use);
+  for (Account* total : totals_) total->charge(owner_in(*total, owner), amount, claim);
+}
+
+void Book::release(int owner, std::int64_t amount, const Claim& claim) {
+  if (amount == 0) return;
+  Balance& balance = balances_[static_cast<std::size_t>(owner)];
+  Holding& held = holding(balance, claim, clock_of(owner));
+  held.amount -= amount;
+  held.returned += amount;
+  balance.in_use -= amount;
+  sample(clock_of(owner), balance.in_use);
+  for (Account* total : totals_) total->release(owner_in(*total, owner), amount, claim);
+}
+
+void Book::reach(int owner, std::int64_t value, const Origin& origin) {
+  if (value > in_use(owner)) charge(owner, value - in_use(owner), {origin});
+}
+
+int Book::owner_in(const Account& total, int owner) const {
+  return resource_.scope == Scope::Rank && total.resource().scope == Scope::Node ? machine_.node(owner) : owner;
+}
+
+Holding& Book::holding(Balance& balance, const Claim& claim, Rank rank) {
+  for (Holding& held : balance.holdings)
+    if (held.claim == claim) return held;
+  return balance.holdings.emplace_back(Holding{claim, rank});
+}
+
+void Book::note_rise(Balance& balance, Rank rank, Holding& holding) {
+  const bool grew = holding.amount > holding.most;
+  if (grew) {
+    const Activity& clock = activities_[holding.rank];
+    if (holding.growths == 0)
+      holding.first = {clock.calls, clock.steps};
+    else
+      holding.longest_pause = std::max(holding.longest_pause, clock.calls - holding.last.calls);
+    // What several ranks or pages add within one call is one growth.
+    if (holding.growths == 0 || clock.calls != holding.last.calls) ++holding.growths;
+    holding.last = {clock.calls, clock.steps};
+    holding.most = holding.amount;
+  }
+  balance.crest = balance.in_use;
+  const CallRef& call = activities_[rank].latest;
+  const auto grown = grew ? static_cast<std::uint32_t>(&holding - balance.holdings.data()) + 1 : 0;
+  const Rise rise{call.origin, rank, grown, call.index, call.calls, balance.in_use};
+  auto& rises = balance.rises;
+  if (!rises.empty() && rises.back().rank == rank && rises.back().calls == call.calls && rises.back().grown == grown &&
+      rises.back().in_use < rise.in_use)
+    rises.pop_back();
+  if (rises.size() == 2 * kept_rises_) rises.erase(rises.begin(), rises.begin() + std::ptrdiff_t(kept_rises_));
+  rises.push_back(rise);
+}
+
+void Book::sample(Rank rank, std::int64_t in_use) {
+  const auto calls = static_cast<std::size_t>(activities_[rank].calls);
+  for (; calls >> shift_ >= kSamples; ++shift_) {
+    samples_.resize(kSamples, -1);
+    for (std::size_t i = 0; i < kSamples / 2; ++i) samples_[i] = std::max(samples_[2 * i], samples_[2 * i + 1]);
+    samples_.resize(kSamples / 2);
+  }
+  const std::size_t stretch = calls >> shift_;
+  if (stretch >= samples_.size()) samples_.resize(stretch + 1, -1);
+  samples_[stretch] = std::max(samples_[stretch], in_use);
+}
+
+int Book::fullest(std::int64_t Balance::*measure) const {
+  const auto fullness = [&](int owner) {
+    const std::int64_t used = balance(owner).*measure;
+    const auto bound = limit(owner).value;
+    return std::pair(bound ? static_cast<double>(used) / static_cast<double>(std::max<std::int64_t>(*bound, 1)) : 0.0,
+                     used);
+  };
+  int fullest = 0;
+  for (int owner = 1; owner < owners(); ++owner)
+    if (fullness(owner) > fullness(fullest)) fullest = owner;
+  return fullest;
+}
+
+ResourceUse Book::use() const {
+  const int owner = fullest(&Balance::peak);
+  const Limit& bound = limit(owner);
+  ResourceUse use{resource_.name, resource_.unit, resource_.scope, bound.known, bound.value};
+  if (bound.value) use.provenance = bound.provenance;
+  use.peak = balance(owner).peak;
+  for (const Balance& each : balances_) use.peaks.push_back(each.peak);
+  for (std::size_t i = 0; i < samples_.size(); ++i)
+    if (samples_[i] >= 0) use.history.push_back({static_cast<std::int64_t>(((i + 1) << shift_) - 1), samples_[i]});
+  return use;
+}
+
+Account& Books::open(Resource resource) { return books_.emplace_back(std::move(resource), machine_, activities_); }
+
+Account* Books::find(std::string_view resource) { return const_cast<Book*>(std::as_const(*this).find(resource)); }
+
+const Book* Books::find(std::string_view resource) const {
+  const auto found =
+      std::ranges::find(books_, resource, [](const Book& book) { return std::string_view(book.resource().name); });
+  return found == books_.end() ? nullptr : &*found;
+}
+
+} // namespace headroom

@@ -1,0 +1,73 @@
+// The groups that a constructor forms, from its members' colors and keys.
+#include "collectives.hpp"
+
+#include <algorithm>
+
+namespace headroom {
+namespace {
+
+using Entries = std::vector<Gathering::Entry*>;
+using Sides = std::array<std::vector<std::size_t>, 2>;
+
+std::map<std::int32_t, Sides> by_color(const Entries& entries, std::size_t first_side, const Machine& machine) {
+  const Form form = entries[0]->event->call->form;
+  std::map<std::int32_t, Sides> colors;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Event& event = *entries[i]->event;
+    std::int32_t color = event.color == kNodeColor ? machine.node(event.rank) : event.color;
+    if (form == Form::Intercommunicator) color = 0;
+    if (color != kNoColor) colors[color][i >= first_side && form != Form::Merge ? 1 : 0].push_back(i);
+  }
+  for (auto& [color, sides] : colors)
+    for (auto& side : sides) std::ranges::stable_sort(side, {}, [&](std::size_t i) { return entries[i]->event->key; });
+  return colors;
+}
+
+std::vector<Rank> ranks_of(const std::vector<std::size_t>& side, const Entries& entries) {
+  std::vector<Rank> ranks;
+  ranks.reserve(side.size());
+  for (const std::size_t i : side) ranks.push_back(entries[i]->rank);
+  return ranks;
+}
+
+} // namespace
+
+std::vector<Record*> Collectives::construct(const Entries& entries, std::size_t first_side) {
+  const Call& call = *entries[0]->event->call;
+  std::vector<Record*> made(entries.size());
+  const auto make = [&](std::size_t i, const std::shared_ptr<Team>& team, int member) {
+    made[i] = &objects_.make(call.kind, *entries[i]->event);
+    seat(*made[i], team, member);
+  };
+
+  if (call.kind != Kind::Communicator || call.form == Form::Duplicate) {
+    const auto team = std::make_shared<Team>(Team{++serials_, entries[0]->seat.team->sides});
+    for (std::size_t i = 0; i < entries.size(); ++i) make(i, team, static_cast<int>(i));
+    return made;
+  }
+  const bool two_sided = first_side < entries.size() && call.form != Form::Merge;
+  for (const auto& [color, sides] : by_color(entries, first_side, machine_)) {
+    if (two_sided && (sides[0].empty() || sides[1].empty())) continue;
+    const auto team = new_team(ranks_of(sides[0], entries), ranks_of(sides[1], entries));
+    int member = 0;
+    for (const auto& side : sides)
+      for (const std::size_t i : side) make(i, team, member++);
+  }
+  return made;
+}
+
+std::shared_ptr<Team> Collectives::new_team(std::vector<Rank> ranks, std::vector<Rank> remote) {
+  auto team = std::make_shared<Team>();
+  team->serial = ++serials_;
+  if (!remote.empty()) team->sides[1] = std::make_shared<Group>(Group{remote, ranks});
+  team->sides[0] = std::make_shared<Group>(Group{std::move(ranks), std::move(remote)});
+  return team;
+}
+
+void Collectives::seat(Record& record, const std::shared_ptr<Team>& team, int member) {
+  record.seat = {team, member};
+  record.serial = team->serial;
+  record.group = team->sides[static_cast<std::size_t>(member) < team->sides[0]->ranks.size() ? 0 : 1].get();
+}
+
+} // namespace headroom

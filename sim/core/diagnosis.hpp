@@ -1,0 +1,24 @@
+// Why a resource ran out, and what to change.
+#pragma once
+
+#include "blame.hpp"
+
+namespace headroom {
+
+/// Sets the holders, the cause with its rivals, and the change to make, unless the model has named them.
+void diagnose(Finding& finding, const Breach& breach, const std::vector<Suspect>& suspects);
+
+/// The cause and the change for holders that are known to leak.
+Reason explain_leak(const Suspect& suspect, std::string_view unit);
+std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Finding& finding);
+/// How to let go of what the suspect made: "call MPI_Comm_free on each communicator ...".
+std::string how_to_release(const Suspect& suspect);
+
+/// Adds the library's own setting and the release that mends it. `demand` is the most that the
+/// whole run needs, where that has been seen.
+void add_library_remedies(Finding& finding, const Limit& limit, std::optional<std::int64_t> demand);
+
+/// Corrects a guess at a leak with what the rest of the run showed: `later` is the same resource's book.
+void apply_hindsight(Finding& finding, const Book& later, const Origin& largest);
+
+} // namespace headroom

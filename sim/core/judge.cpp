@@ -1,0 +1,195 @@
+#include "judge.hpp"
+
+#include "diagnosis.hpp"
+#include "leaks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace headroom {
+
+Judge::Judge(const Profile& profile, const Machine& machine, SiteResolver resolve, bool enacted)
+    : profile_(profile), machine_(machine), resolve_(std::move(resolve)), state_(machine, models_),
+      books_(machine, state_.activities), failures_(machine, state_, resolve_, enacted) {
+  for (const auto& [type, settings] : profile.models) models_.add(type->make(settings, *this));
+}
+
+void Judge::process(const Event& event) {
+  if (event.phase == Phase::Complete) {
+    state_.complete(event);
+    return;
+  }
+  state_.open(event);
+  failures_.on_enter(event);
+  if (const Record* bad = state_.bad_handle_in(event); bad != nullptr && !crash_)
+    crash_ = {Ending::Type::Limit,
+              fmt::format("rank {} crashed in {}, on the bad handle that {} had returned", event.rank, event.call->name,
+                          bad->origin.call->name),
+              event.rank,
+              std::string(event.call->name),
+              resolve_(event.site),
+              SIGSEGV};
+  state_.begin(event);
+}
+
+bool Judge::admits(const Event& next) const {
+  const OpenCall* call = state_.call_of(next.rank, next.thread);
+  if (call == nullptr) return true;
+  return next.phase == Phase::Complete ? state_.can_finish(*call, next) : state_.can_finish(*call);
+}
+
+bool Judge::is_over() const {
+  return failures_.ends_at_once() || crash_ || state_.collectives.mismatch() ||
+         (deadlock_ && buffering_cured_deadlock());
+}
+
+bool Judge::look_past_deadlock() {
+  if (deadlock_ || is_dying()) return false;
+  deadlock_ = analyse_deadlock(state_, models_, resolve_);
+  if (!deadlock_->eager) return false;
+  models_.silence();
+  state_.collectives.release_held();
+  state_.messaging.release_held();
+  released_ = state_.messaging.released_unmatched();
+  for (const auto& [rank, calls] : deadlock_->stuck) state_.signals.woken.push_back(rank);
+  return true;
+}
+
+bool Judge::buffering_cured_deadlock() const {
+  if (!deadlock_->eager) return false;
+  if (released_ > 0 && state_.messaging.released_unmatched() == 0) return true;
+  return std::ranges::all_of(deadlock_->stuck,
+                             [&](const auto& stuck) { return state_.activities[stuck.first].calls > stuck.second; });
+}
+
+void Judge::could_differ(const std::string& why) {
+  if (std::ranges::count(could_differ_, why) == 0) could_differ_.push_back(why);
+}
+
+std::vector<const Object*> Judge::pinned_by(const Object& holder) const {
+  std::vector<const Object*> held;
+  for (const ObjectId id : state_.objects.held_by(holder.id)) held.push_back(&state_.objects[id]);
+  return held;
+}
+
+bool Judge::needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const {
+  const Limit* limit = models_.eager_limit(source, destination);
+  return limit != nullptr && limit->exceeded_by(bytes);
+}
+
+void Judge::decide(Decision decision) {
+  if (!decision.reactions.empty() && decision.reactions.front().effect == Effect::Rendezvous)
+    state_.messaging.force_rendezvous();
+  else
+    failures_.decide(std::move(decision));
+}
+
+void Judge::cannot_judge(std::string_view resource, std::string_view why) {
+  if (std::ranges::count(unjudged_, resource, &Unjudged::resource) == 0)
+    unjudged_.push_back({std::string(resource), std::string(why)});
+}
+
+std::vector<Gauge> Judge::gauges() const {
+  std::vector<Gauge> gauges;
+  for (const Book& book : books_.all()) {
+    const int owner = book.fullest(&Balance::in_use);
+    const Balance& balance = book.balance(owner);
+    if (balance.peak == 0) continue;
+    const Holding& top = *std::ranges::max_element(balance.holdings, {}, &Holding::amount);
+    Gauge& gauge = gauges.emplace_back(
+        Gauge{profile_.name, book.resource().name, book.resource().unit, balance.in_use, book.limit(owner).value});
+    if (const Origin& origin = top.claim.origin; top.amount > 0 && origin.call != nullptr)
+      gauge.largest = {std::string(origin.call->name), top.amount, resolve_(origin.site), top.claim.role, top.returned};
+  }
+  return gauges;
+}
+
+Verdict Judge::conclude(Ending ending, const Judge* hindsight) {
+  Verdict verdict{profile_.name, profile_.title, profile_.current};
+  verdict.findings = failures(hindsight);
+  verdict.ending = std::move(ending);
+  if (crash_) {
+    verdict.ending = *crash_;
+  } else if (is_dying() && !verdict.findings.empty()) {
+    const Finding& fatal = verdict.findings.back();
+    verdict.ending = {Ending::Type::Limit, fmt::format("rank {}: {}", fatal.rank, fatal.summary),
+                      fatal.rank,          fatal.call,
+                      fatal.site,          fatal.signal};
+  } else if (const auto& mismatch = state_.collectives.mismatch(); mismatch && !deadlock_) {
+    verdict.ending = mismatch_ending(*mismatch);
+  } else if (deadlock_ || verdict.ending.type == Ending::Type::Deadlock) {
+    add_deadlock(verdict);
+  }
+
+  const Ending::Type type = verdict.ending.type;
+  const bool hit =
+      std::ranges::any_of(verdict.findings, [](const Finding& finding) { return !finding.resource.empty(); });
+  if (hit) {
+    verdict.outcome = Outcome::Limit;
+  } else if (type == Ending::Type::Finished || type == Ending::Type::Cut) {
+    verdict.outcome = type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::Ok;
+    verdict.findings = find_leaks(books_, state_, resolve_, type == Ending::Type::Finished);
+  } else {
+    verdict.outcome = Outcome::ProgramFailed;
+  }
+  if (hindsight != nullptr && failures_.was_handled())
+    could_differ("the program handles this error itself, and would have gone on from there");
+  verdict.could_differ = could_differ_;
+  add_resources(verdict);
+  return verdict;
+}
+
+std::vector<Finding> Judge::failures(const Judge* hindsight) {
+  std::vector<Finding> findings;
+  for (auto& [finding, origin, largest_holder, limit] : failures_.conclude()) {
+    const Book* later = hindsight != nullptr ? hindsight->books_.find(finding.resource) : nullptr;
+    std::optional<std::int64_t> demand;
+    if (later != nullptr) {
+      apply_hindsight(finding, *later, largest_holder);
+      demand = later->use().peak;
+    }
+    add_library_remedies(finding, limit, demand);
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+Ending Judge::mismatch_ending(const Mismatch& mismatch) const {
+  const Site site = resolve_(mismatch.origin.site);
+  return {Ending::Type::MpiError,
+          fmt::format("collectives do not match: rank {} called {} at {}, where rank {} called {}{} at {}",
+                      mismatch.rank, mismatch.origin.call->name, place_of(site), mismatch.other_rank,
+                      mismatch.other_origin.call->name, mismatch.roots_differ ? " with another root" : "",
+                      place_of(resolve_(mismatch.other_origin.site))),
+          mismatch.rank, std::string(mismatch.origin.call->name), site};
+}
+
+void Judge::add_deadlock(Verdict& verdict) {
+  const bool looked_past = deadlock_.has_value();
+  if (!looked_past) deadlock_ = analyse_deadlock(state_, models_, resolve_);
+  const bool stuck_again = looked_past && verdict.ending.type == Ending::Type::Deadlock && !buffering_cured_deadlock();
+  Finding finding = stuck_again ? deadlock_->finding : deadlock_->eager.value_or(deadlock_->finding);
+  if (deadlock_->eager && !looked_past) {
+    finding.certainty = Certainty::Conditional;
+    finding.notes.emplace_back("this assumes that the program would go on if the message were buffered");
+  }
+  verdict.ending = {finding.resource.empty() ? Ending::Type::Deadlock : Ending::Type::Limit,
+                    fmt::format("deadlock: on rank {}, {}", finding.rank, finding.summary), finding.rank, finding.call,
+                    finding.site};
+  verdict.findings.push_back(std::move(finding));
+}
+
+void Judge::add_resources(Verdict& verdict) const {
+  verdict.unjudged = unjudged_;
+  for (const Book& book : books_.all()) {
+    ResourceUse use = book.use();
+    if (use.peak == 0 && std::ranges::count(verdict.findings, use.resource, &Finding::resource) == 0) continue;
+    if (!use.known && std::ranges::count(verdict.unjudged, use.resource, &Unjudged::resource) == 0)
+      verdict.unjudged.push_back({use.resource, "this library's limit is not known"});
+    verdict.resources.push_back(std::move(use));
+  }
+}
+
+} // namespace headroom

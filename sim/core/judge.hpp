@@ -1,0 +1,73 @@
+// Follows a run under one profile, and gives its verdict.
+#pragma once
+
+#include "deadlock.hpp"
+#include "failures.hpp"
+#include "progress.hpp"
+
+namespace headroom {
+
+class Judge final : private Context {
+ public:
+  /// `machine` and `profile` must outlive the judge. If `enacted`, the program meets the decisions.
+  Judge(const Profile& profile, const Machine& machine, SiteResolver resolve, bool enacted);
+
+  /// The events of one rank must come in program order, and only when it `admits` them.
+  void process(const Event& event);
+  /// Whether this profile would have let the rank get as far as this event by now.
+  [[nodiscard]] bool admits(const Event& next) const;
+
+  [[nodiscard]] RunState& state() { return state_; }
+  [[nodiscard]] const RunState& state() const { return state_; }
+  [[nodiscard]] const Books& books() const { return books_; }
+  [[nodiscard]] const ModelSet& models() const { return models_; }
+  [[nodiscard]] const Profile& profile() const { return profile_; }
+
+  std::optional<Strike> take_strike(Rank rank) { return failures_.take_strike(rank); }
+  /// The job is dying of a limit, and this rank has had its last call.
+  [[nodiscard]] bool is_out(Rank rank) const { return failures_.is_out(rank); }
+  [[nodiscard]] bool is_dying() const { return failures_.is_fatal(); }
+  /// No further event can change the verdict.
+  [[nodiscard]] bool is_over() const;
+
+  /// To be called when no rank can go on. Whether an eager limit is to blame shows only in what would
+  /// happen next, so this buffers the sends that it holds back. False if there are none.
+  bool look_past_deadlock();
+  void could_differ(const std::string& why);
+
+  [[nodiscard]] std::vector<Gauge> gauges() const;
+  /// `hindsight` has followed the same run to its end without limits.
+  Verdict conclude(Ending ending, const Judge* hindsight = nullptr);
+
+ private:
+  [[nodiscard]] const Machine& machine() const override { return machine_; }
+  [[nodiscard]] Ledger& ledger() override { return books_; }
+  [[nodiscard]] const Object* object(Rank rank, Handle handle) const override {
+    return state_.objects.find(rank, handle);
+  }
+  [[nodiscard]] std::vector<const Object*> pinned_by(const Object& holder) const override;
+  [[nodiscard]] bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const override;
+  void decide(Decision decision) override;
+  void cannot_judge(std::string_view resource, std::string_view why) override;
+
+  [[nodiscard]] bool buffering_cured_deadlock() const;
+  [[nodiscard]] std::vector<Finding> failures(const Judge* hindsight);
+  [[nodiscard]] Ending mismatch_ending(const Mismatch& mismatch) const;
+  void add_deadlock(Verdict& verdict);
+  void add_resources(Verdict& verdict) const;
+
+  const Profile& profile_;
+  const Machine& machine_;
+  SiteResolver resolve_;
+  ModelSet models_;
+  RunState state_;
+  Books books_;
+  Failures failures_;
+  std::optional<Deadlock> deadlock_;
+  std::size_t released_ = 0; ///< The messages that were buffered to look past it.
+  std::optional<Ending> crash_;
+  std::vector<Unjudged> unjudged_;
+  std::vector<std::string> could_differ_;
+};
+
+} // namespace headroom

@@ -1,0 +1,78 @@
+#include "match_queue.hpp"
+
+#include <boost/multi_index/global_fun.hpp>
+#include <boost/multi_index/ordered_index.hpp>
+#include <boost/multi_index_container.hpp>
+
+#include <tuple>
+
+namespace headroom {
+namespace {
+
+using Entry = MatchQueue::Entry;
+using EnvelopeKey = std::tuple<std::uint64_t, Rank, std::int32_t, std::uint64_t>;
+using AgeKey = std::pair<std::uint64_t, std::uint64_t>;
+
+EnvelopeKey by_envelope(const Entry& entry) {
+  return {entry.envelope.team, entry.envelope.source, entry.envelope.tag, entry.place};
+}
+AgeKey by_age(const Entry& entry) { return {entry.envelope.team, entry.place}; }
+
+bool is_wild(const Envelope& envelope) { return envelope.source == kAnySource || envelope.tag == kAnyTag; }
+
+bool accepts(const Envelope& receive, const Envelope& message) {
+  return receive.team == message.team && (receive.source == kAnySource || receive.source == message.source) &&
+         (receive.tag == kAnyTag || receive.tag == message.tag);
+}
+
+namespace index = boost::multi_index;
+template <class Key, Key (*KeyOf)(const Entry&)>
+using OrderedBy = index::ordered_unique<index::global_fun<const Entry&, Key, KeyOf>>;
+
+} // namespace
+
+struct MatchQueue::Index {
+  boost::multi_index_container<Entry, index::indexed_by<OrderedBy<EnvelopeKey, by_envelope>, OrderedBy<AgeKey, by_age>>>
+      entries;
+  std::size_t wildcards = 0;
+
+  [[nodiscard]] std::optional<Entry> oldest_with(const Envelope& envelope) const {
+    const auto found = entries.lower_bound(by_envelope({envelope}));
+    if (found == entries.end() || by_envelope({found->envelope}) != by_envelope({envelope})) return std::nullopt;
+    return *found;
+  }
+};
+
+MatchQueue::MatchQueue() : index_(std::make_unique<Index>()) {}
+MatchQueue::MatchQueue(MatchQueue&&) noexcept = default;
+MatchQueue::~MatchQueue() = default;
+
+void MatchQueue::insert(const Entry& entry) {
+  index_->entries.insert(entry);
+  if (is_wild(entry.envelope)) ++index_->wildcards;
+}
+
+void MatchQueue::erase(const Envelope& envelope, std::uint64_t place) {
+  if (index_->entries.erase(by_envelope({envelope, place})) != 0 && is_wild(envelope)) --index_->wildcards;
+}
+
+std::optional<Entry> MatchQueue::oldest_accepted_by(const Envelope& receive) const {
+  if (!is_wild(receive)) return index_->oldest_with(receive);
+  const auto& aged = index_->entries.get<1>();
+  for (auto entry = aged.lower_bound(AgeKey{receive.team, 0});
+       entry != aged.end() && entry->envelope.team == receive.team; ++entry)
+    if (accepts(receive, entry->envelope)) return *entry;
+  return std::nullopt;
+}
+
+std::optional<Entry> MatchQueue::oldest_accepting(const Envelope& message) const {
+  std::optional<Entry> oldest = index_->oldest_with(message);
+  if (index_->wildcards == 0) return oldest;
+  const auto [team, source, tag] = message;
+  for (const Envelope& wild : {Envelope{team, kAnySource, tag}, {team, source, kAnyTag}, {team, kAnySource, kAnyTag}})
+    if (const auto found = index_->oldest_with(wild); found && (!oldest || found->place < oldest->place))
+      oldest = found;
+  return oldest;
+}
+
+} // namespace headroom

@@ -1,0 +1,121 @@
+// Which message matches which receive, and when a send is finished.
+#pragma once
+
+#include "match_queue.hpp"
+#include "ownership.hpp"
+
+#include <map>
+#include <optional>
+
+namespace headroom {
+
+struct Letter : Message {
+  std::uint64_t team = 0;
+  std::uint64_t place = 0;
+  Rank sender = 0;              ///< The source as a rank of the communicator.
+  ObjectId request = kNoObject; ///< The send that waits for the match.
+  bool sending = false;         ///< `on_send_done` is still to come.
+  bool queued = false;
+  bool held = false; ///< Only the profile's eager limit makes it a rendezvous.
+
+  [[nodiscard]] Envelope envelope() const { return {team, source, tag}; }
+};
+
+/// What the last events set going, for whoever drives the core. The driver clears it.
+struct Signals {
+  struct Match {
+    MessageId message;
+    ObjectId receive;
+  };
+  /// The source that a rank's Nth receive from any source has got.
+  struct Choice {
+    Rank rank;
+    std::uint64_t wildcard;
+    Rank source;
+  };
+
+  std::vector<Rank> woken;      ///< Their calls may be able to finish now.
+  std::vector<MessageId> sent;  ///< In the order of the call's sends.
+  std::vector<ObjectId> posted; ///< In the order of the call's receives.
+  std::vector<Match> matches;
+  std::vector<Choice> choices;
+  bool refused = false; ///< A model has refused the call in hand.
+
+  void clear() {
+    woken.clear();
+    sent.clear();
+    posted.clear();
+    matches.clear();
+    choices.clear();
+  }
+};
+
+class Messaging {
+ public:
+  Messaging(const ModelSet& models, Ownership& objects, Signals& signals, int ranks);
+
+  /// `request` is new, and has its seat. It is announced here, once the protocol is known.
+  void send(Record& request, const Event& event);
+  void receive(Record& request, const Event& event);
+  /// Receives the message of a matched probe.
+  void receive_probed(Record& request, Record& probed);
+  /// Takes back a receive that has not matched, or a send that waits for its receive.
+  bool withdraw(Record& request);
+
+  [[nodiscard]] const Letter* probe(const Record& communicator, const Transfer& wanted) const;
+  /// Takes a probed message out of the queue.
+  void reserve(const Letter& letter);
+
+  /// Makes a wildcard come out as it did in the observed run.
+  void choose(const Signals::Choice& choice);
+  /// The message of the present `on_send` waits for its receive.
+  void force_rendezvous();
+  /// Buffers every held message after all.
+  void release_held();
+  /// How many of those are still unreceived.
+  [[nodiscard]] std::size_t released_unmatched() const { return released_; }
+  [[nodiscard]] std::size_t held() const { return held_; }
+  [[nodiscard]] bool ever_held() const { return ever_held_; }
+
+  const Letter& operator[](MessageId id) const { return letters_[id]; }
+
+ private:
+  struct Wildcard {
+    ObjectId request = kNoObject;
+    Rank source = kAnySource;
+  };
+  struct Mailbox {
+    MatchQueue posted;
+    MatchQueue unexpected;
+    std::uint64_t wildcards = 0;
+    std::map<std::uint64_t, Wildcard> open_wildcards; ///< Posted and not chosen, or chosen and not posted.
+  };
+
+  Letter& write(const Record& request, const Event& event);
+  void arrive(Letter& letter);
+  void deliver(Letter& letter, Record& receive);
+  void finish_send(Letter& letter);
+  void discard(Letter& letter);
+  static void begin(Record& request);
+  void finish(Record& request);
+  Mailbox& mailbox(Rank rank) { return mailboxes_[static_cast<std::size_t>(rank)]; }
+
+  const ModelSet& models_;
+  Ownership& objects_;
+  Signals& signals_;
+  std::vector<Mailbox> mailboxes_;
+  std::deque<Letter> letters_;
+  std::vector<MessageId> unused_;
+  Letter* in_hand_ = nullptr;
+  std::uint64_t places_ = 0;
+  std::size_t held_ = 0;
+  std::size_t released_ = 0;
+  bool ever_held_ = false;
+};
+
+/// The ranks of MPI_COMM_WORLD that a point-to-point call on this object can name.
+inline const std::vector<Rank>& peers_of(const Object& object) {
+  return object.group->remote.empty() ? object.group->ranks : object.group->remote;
+}
+
+} // namespace headroom

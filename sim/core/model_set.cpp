@@ -1,0 +1,51 @@
+#include "model_set.hpp"
+
+#include <algorithm>
+
+namespace headroom {
+
+void ModelSet::add(std::unique_ptr<Model> model) {
+  const Interests interests = model->interests();
+  for (const Action action : interests.enter) enter_.at(static_cast<unsigned>(action)).push_back(model.get());
+  for (const Action action : interests.complete) complete_.at(static_cast<unsigned>(action)).push_back(model.get());
+  for (const Hook hook : interests.hooks) hooks_.at(static_cast<unsigned>(hook)).push_back(model.get());
+  all_.push_back(model.get());
+  owned_.push_back(std::move(model));
+}
+
+bool ModelSet::pins(const Object& holder, const Object& held) const {
+  return std::ranges::all_of(hooks_[static_cast<unsigned>(Hook::Pins)],
+                             [&](const Model* model) { return model->pins(holder, held); });
+}
+
+const Limit* ModelSet::eager_limit(Rank source, Rank destination) const {
+  const Limit* lowest = nullptr;
+  for (const Model* model : all_) {
+    const Limit* limit = model->eager_limit(source, destination);
+    if (limit != nullptr && limit->value && (lowest == nullptr || limit->value < lowest->value)) lowest = limit;
+  }
+  return lowest;
+}
+
+std::optional<std::int64_t> ModelSet::touch_allowance(int node) const {
+  std::optional<std::int64_t> lowest;
+  for (const Model* model : all_)
+    if (const auto allowance = model->touch_allowance(node); allowance && (!lowest || allowance < lowest))
+      lowest = allowance;
+  return lowest;
+}
+
+std::optional<std::int64_t> ModelSet::constant(std::string_view name) const {
+  for (const auto& model : owned_)
+    if (const auto value = model->constant(name)) return value;
+  return std::nullopt;
+}
+
+void ModelSet::silence() {
+  all_.clear();
+  enter_ = {};
+  complete_ = {};
+  hooks_ = {};
+}
+
+} // namespace headroom

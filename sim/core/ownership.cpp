@@ -1,0 +1,88 @@
+#include "ownership.hpp"
+
+#include <boost/graph/adjacency_list.hpp>
+
+namespace headroom {
+
+// Out-edges only, with a count in the record: removing one of a million in-edges would be linear.
+struct Ownership::Graph : boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS> {};
+
+Ownership::Ownership(const ModelSet& models, const Activities& activities)
+    : models_(models), activities_(activities), graph_(std::make_unique<Graph>()), handles_(activities.ranks.size()) {}
+
+Ownership::~Ownership() = default;
+
+Record& Ownership::make(Kind kind, const Event& event) {
+  if (unused_.empty()) {
+    unused_.push_back(static_cast<ObjectId>(records_.size()));
+    records_.emplace_back();
+  }
+  Record& record = records_[unused_.back()];
+  record.id = unused_.back();
+  unused_.pop_back();
+  const CallRef& call = activities_[event.rank].latest;
+  record.kind = kind;
+  record.rank = event.rank;
+  record.origin = origin_of(event);
+  record.size = event.size;
+  record.variable = event.variable;
+  record.references = 1;
+  record.call_index = call.index;
+  record.made_at = record.used_at = call.calls;
+  return record;
+}
+
+void Ownership::announce(Record& record) {
+  record.announced = true;
+  models_.create(record);
+}
+
+void Ownership::pin(const Record& holder, Record* held) {
+  if (held == nullptr || held->origin.call == nullptr || !models_.pins(holder, *held)) return;
+  ++held->references;
+  boost::add_edge(holder.id, held->id, *graph_);
+}
+
+void Ownership::release(ObjectId id) {
+  // A list, not recursion: a chain of datatypes can be millions long.
+  std::vector<ObjectId> released;
+  for (;;) {
+    if (Record& record = records_[id]; --record.references == 0) {
+      if (record.announced) models_.destroy(record);
+      for (const ObjectId part : record.work.parts)
+        if (part != kNoObject) released.push_back(part);
+      if (id < boost::num_vertices(*graph_)) {
+        for (const auto held : boost::make_iterator_range(boost::adjacent_vertices(id, *graph_)))
+          released.push_back(static_cast<ObjectId>(held));
+        boost::clear_out_edges(id, *graph_);
+      }
+      record = {};
+      unused_.push_back(id);
+    }
+    if (released.empty()) return;
+    id = released.back();
+    released.pop_back();
+  }
+}
+
+void Ownership::bind(Handle handle, const Record& record) {
+  auto& table = handles_[static_cast<std::size_t>(record.rank)];
+  if (handle >= table.size()) table.resize(std::size_t{handle} + 1, kNoObject);
+  table[handle] = record.id;
+}
+
+void Ownership::unbind(Rank rank, Handle handle) {
+  Record* record = find(rank, handle);
+  if (record == nullptr || record->origin.call == nullptr) return;
+  handles_[static_cast<std::size_t>(rank)][handle] = kNoObject;
+  record->freed = true;
+  release(record->id);
+}
+
+std::vector<ObjectId> Ownership::held_by(ObjectId holder) const {
+  if (holder >= boost::num_vertices(*graph_)) return {};
+  const auto [first, last] = boost::adjacent_vertices(holder, *graph_);
+  return {first, last};
+}
+
+} // namespace headroom
