@@ -65,7 +65,6 @@ Ending ending_without_report(const ChildEnd& end) {
 /// All that is known of a run that died without a report.
 Report report_of_death(const ChildEnd& end, const smpi::Job& job, int ranks) {
   Report report{.mode = job.enact ? Report::Mode::Run : Report::Mode::Survey, .ranks = ranks};
-  report.notes.emplace_back("The simulation left no record of what the program used, so no resource was judged.");
   const Ending ending = ending_without_report(end);
   for (const Profile& profile : job.profiles)
     report.verdicts.push_back(
@@ -73,7 +72,8 @@ Report report_of_death(const ChildEnd& end, const smpi::Job& job, int ranks) {
          .title = profile.title,
          .current = profile.current,
          .outcome = ending.type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::ProgramFailed,
-         .ending = ending});
+         .ending = ending,
+         .unjudged = {{"all", "the simulation left no record of what the program used"}}});
   return report;
 }
 

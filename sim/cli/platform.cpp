@@ -11,6 +11,7 @@
 #include <smpi/smpi.h>
 
 #include <algorithm>
+#include <set>
 #include <sys/resource.h>
 
 namespace headroom::cli {
@@ -30,10 +31,15 @@ s4u::Engine& start_engine(Words words) {
   for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   int argc = static_cast<int>(words.size());
   smpi_init_options();
-  // Never destroyed: the process ends right after, and half a platform does not come down cleanly.
-  auto* engine = new s4u::Engine(&argc, argv.data());
-  sg_storage_file_system_init();
-  return *engine;
+  try {
+    // Never destroyed: the process ends right after, and half a platform does not come down cleanly.
+    auto* engine = new s4u::Engine(&argc, argv.data());
+    sg_storage_file_system_init();
+    return *engine;
+  } catch (const std::exception& error) {
+    const std::string_view text = error.what(); // A list of every option follows the first line.
+    throw UserError(fmt::format("SimGrid refuses an option: {}", text.substr(0, text.find('\n'))));
+  }
 }
 
 void check_sizes(const s4u::Host& host) {
@@ -58,9 +64,12 @@ void check_route(const s4u::Host& from, const s4u::Host& to) {
 
 Platform::Platform(const std::filesystem::path& file, std::string name, const Words& simgrid_options)
     : name_(std::move(name)) {
+  s4u::Engine& engine = start_engine(simgrid_options);
+  // The engine's own list is sorted as text. The signal can come twice for one host.
+  s4u::Host::on_creation_cb([this, seen = std::set<const s4u::Host*>()](const s4u::Host& host) mutable {
+    if (seen.insert(&host).second) hosts_.push_back(host.get_name());
+  });
   try {
-    s4u::Engine& engine = start_engine(simgrid_options);
-    s4u::Host::on_creation_cb([this](const s4u::Host& host) { hosts_.push_back(host.get_name()); });
     engine.load_platform(file);
     engine.seal_platform();
   } catch (const std::exception& error) {

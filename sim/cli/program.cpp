@@ -122,7 +122,7 @@ void prepare_program(const std::string& name, Supervisor& supervisor, smpi::Job&
   if (const std::string why = obstacle(*facts); !why.empty())
     refuse(path, why, wrapper_for(*facts), facts->object_file ? path.stem() : path, "SOURCES...");
 
-  job.program = fs::absolute(path);
+  job.program = fs::canonical(fs::absolute(path).parent_path()) / path.filename();
   job.loadable = loadable_form(job.program, *facts, supervisor);
   job.stock_headers = !facts->needs(kLayer);
   job.uses_threads =
