@@ -6,15 +6,19 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace headroom::report {
 
 struct Code {
   std::string_view id;
   std::string_view name;
-  std::string_view resource;       ///< Empty for any.
-  std::optional<FindingKind> kind; ///< Empty for any.
-  std::string_view title;
+  std::vector<std::string_view> resources; ///< The main one first; empty for any.
+  std::optional<FindingKind> kind;         ///< Empty for any.
+
+  [[nodiscard]] std::string_view page() const;
+  /// The sentence under the page's heading.
+  [[nodiscard]] std::string_view title() const;
 };
 
 std::span<const Code> codes();

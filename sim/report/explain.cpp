@@ -1,13 +1,13 @@
 #include "explain.hpp"
 
 #include "codes.hpp"
-#include "embedded.hpp"
 #include "printable.hpp"
 #include "screen.hpp"
 #include "sim/core/spelling.hpp"
 #include "sim/core/user_error.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -17,9 +17,9 @@ namespace {
 using report::Code;
 
 std::string page_of(const Code& code) {
-  std::string page(report::embedded(fmt::format("{}.md", code.name)));
+  std::string page(code.page());
   for (const Code& other : report::codes())
-    if (!code.resource.empty() && other.resource == code.resource && &other != &code)
+    if (&other != &code && !code.resources.empty() && std::ranges::count(other.resources, code.resources.front()) > 0)
       page += fmt::format("\nSee also: headroom explain {} ({})\n", other.id, other.name);
   return page;
 }
@@ -29,14 +29,13 @@ std::string page_of(const Code& code) {
 std::string explain_index() {
   std::vector<Code> codes(report::codes().begin(), report::codes().end());
   std::ranges::sort(codes, {}, &Code::id);
-  std::vector<report::Row> rows{{{{"code"}, {"name"}, {"resource"}, {}}}};
-  for (const Code& code : codes)
-    rows.push_back({{{std::string(code.id)},
-                     {std::string(code.name)},
-                     {code.resource.empty() ? "any" : std::string(code.resource)},
-                     {std::string(code.title)}}});
-  report::Screen screen({.columns = 120});
-  screen.table("llll", rows);
+  std::vector<report::Row> rows;
+  for (const Code& code : codes) {
+    const std::string resources = code.resources.empty() ? "" : fmt::format(" ({})", fmt::join(code.resources, ", "));
+    rows.push_back({{{std::string(code.id)}, {std::string(code.name)}, {std::string(code.title()) + resources}}});
+  }
+  report::Screen screen({});
+  screen.table("lll", rows);
   screen.gap();
   screen.line("headroom explain CODE|NAME|RESOURCE shows a page; headroom explain - <LOG reads a job's output.");
   return screen.text();
@@ -49,9 +48,8 @@ std::string explain_topic(std::string_view topic) {
   for (const Code& code : report::codes()) {
     if (wanted == lowered(code.id) || wanted == code.name) return page_of(code);
     known.insert(known.end(), {std::string(code.id), std::string(code.name)});
-    if (code.resource.empty()) continue;
-    if (wanted == code.resource && !code.kind) return page_of(code);
-    known.emplace_back(code.resource);
+    if (!code.kind && std::ranges::count(code.resources, wanted) > 0) return page_of(code);
+    known.insert(known.end(), code.resources.begin(), code.resources.end());
   }
   throw UserError(fmt::format("'{}' is no resource or code{} ('headroom explain' lists them, and 'headroom explain -' "
                               "reads an error text from standard input)",

@@ -16,20 +16,34 @@ namespace report {
 namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
+constexpr std::size_t kSyslogStamp = 15;
 
-/// Letters, digits and '/' in lower case, without colour codes.
+/// Letters, digits and '/', in lower case.
 void squeeze(std::string_view text, std::string& out, char also = '/') {
+  for (const char c : text)
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '/' || c == also)
+      out += static_cast<char>(std::tolower(c));
+}
+
+std::string without_colour(std::string_view text) {
+  std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto c = static_cast<unsigned char>(text[at]);
     if (text.substr(at).starts_with("\x1b["))
       at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
-    else if (std::isalnum(c) != 0 || text[at] == '/' || text[at] == also)
-      out += static_cast<char>(std::tolower(c));
+    else
+      plain += text[at];
   }
+  return plain;
+}
+
+/// "Mar  1 09:41:07"
+bool starts_with_syslog_stamp(std::string_view line) {
+  return line.size() >= kSyslogStamp && line[3] == ' ' && line[6] == ' ' && line[9] == ':' && line[12] == ':';
 }
 
 /// The length of a rank's label, a host's or a time stamp at the start of a line: "[1,0]<stderr>:", "12:", "09:41:07".
 std::size_t label_length(std::string_view line) {
+  if (starts_with_syslog_stamp(line)) return kSyslogStamp;
   if (line.starts_with('[') || line.starts_with('<')) return line.find(line.front() == '[' ? ']' : '>') + 1;
   if (const std::size_t marks = line.find_first_not_of(" \t>|:#"); marks > 0) return std::min(marks, line.size());
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
@@ -81,12 +95,14 @@ bool has_phrase(std::string_view text, std::string_view phrase) {
 
 const Code& code_for(const Signature& signature) { return *std::ranges::find(codes(), signature.code, &Code::name); }
 
+std::string_view resource_of(const Signature& signature) { return code_for(signature).resources.front(); }
+
 /// The most telling signature for each resource.
 std::vector<const Signature*> found_in(std::string_view text) {
   std::vector<const Signature*> found;
   for (const bool vague : {false, true}) {
     for (const Signature& signature : signatures()) {
-      const auto same = [&](const Signature* s) { return code_for(*s).resource == code_for(signature).resource; };
+      const auto same = [&](const Signature* s) { return resource_of(*s) == resource_of(signature); };
       if (signature.vague != vague || std::ranges::any_of(found, same) || !has_phrase(text, signature.phrase)) continue;
       found.push_back(&signature);
       if (vague) break;
@@ -110,10 +126,11 @@ void show(Screen& screen, const Signature& signature, const Library& library) {
                                   ? "headroom survey -n RANKS"
                                   : fmt::format("headroom run -n RANKS --profile {}", library.profile);
   screen.gap();
-  screen.line(fmt::format("{} {}: {}", code.id, code.name, code.title));
+  screen.line(fmt::format("{} {}: {}", code.id, code.name, code.title()));
   std::vector<Row> rows{
       {{{"resource"},
-        {fmt::format("{}{}", code.resource, signature.vague ? ", perhaps: this text has other causes too" : "")}}},
+        {fmt::format("{}{}", resource_of(signature),
+                     signature.vague ? ", perhaps: this text has other causes too" : "")}}},
       {{{"library"}, {library.name.empty() ? "the text does not say" : fmt::format("probably {}", library.name)}}}};
   if (!signature.remark.empty()) rows.push_back({{{"note"}, {std::string(signature.remark)}}});
   rows.push_back({{{"try next"}, {"headroom-cc -g -o PROGRAM SOURCES...   (or headroom-c++, headroom-fort)"}}});
@@ -126,7 +143,7 @@ void show(Screen& screen, const Signature& signature, const Library& library) {
 } // namespace report
 
 LogExplanation explain_log(std::string_view log) {
-  const std::string text = report::searchable(log);
+  const std::string text = report::searchable(report::without_colour(log));
   const std::vector<const report::Signature*> found = report::found_in(text);
   if (found.empty())
     return {false, "This text has no message that headroom knows.\n"

@@ -1,6 +1,5 @@
 // SARIF 2.1.0: one result for each fault, whatever the number of profiles that have it.
 #include "codes.hpp"
-#include "embedded.hpp"
 #include "formats.hpp"
 #include "json_text.hpp"
 #include "narrative.hpp"
@@ -149,12 +148,11 @@ Json invocation(const Report& report, FailOn fail_on) {
 Json driver() {
   Json rules = Json::array();
   for (const Code& code : codes())
-    rules.push_back({{"id", code.id},
-                     {"name", code.name},
-                     {"shortDescription", {{"text", code.title}}},
-                     {"help",
-                      {{"text", fmt::format("Run: headroom explain {}", code.id)},
-                       {"markdown", embedded(fmt::format("{}.md", code.name))}}}});
+    rules.push_back(
+        {{"id", code.id},
+         {"name", code.name},
+         {"shortDescription", {{"text", code.title()}}},
+         {"help", {{"text", fmt::format("Run: headroom explain {}", code.id)}, {"markdown", code.page()}}}});
   return {{"name", "headroom"}, {"version", HEADROOM_VERSION}, {"rules", rules}};
 }
 

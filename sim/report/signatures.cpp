@@ -112,7 +112,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {kMappings, "win_shm_alloc_impl & unable to allocate shared memory", kIntel,
      "Each shared window takes two mappings. A full /dev/shm (shared-memory) may give this text too."},
     {kMappings, "System call: mmap & Cannot allocate memory", kOpenMpi},
-    {"collective-slots-exhausted", "shm_numa_layout[my_numa_node].base_addr", kIntel},
+    {"collective-segments-exhausted", "shm_numa_layout[my_numa_node].base_addr", kIntel},
 
     {kInt32, "Negative count, value is", kMpichFamily},
     {kInt32, "MPI_ERR_COUNT: invalid count argument", kOpenMpi},

@@ -34,14 +34,13 @@ std::string lone_summary(const Verdict& verdict) {
 std::string survey_summary(const Report& report) {
   using enum Standing;
   const std::vector<std::pair<Standing, const char*>> phrases{
-      {Fails, "hit a limit"}, {ProgramFailed, "the program failed"}, {Incomplete, "incomplete"},
-      {Leaks, "with a leak"}, {Unknown, "not fully judged"},         {Pass, "pass"}};
+      {Fails, "hit a limit"},        {ProgramFailed, "with an error of the program's own"},
+      {Incomplete, "incomplete"},    {Leaks, "with a leak"},
+      {Unknown, "not fully judged"}, {Pass, "pass"}};
   std::vector<std::string> parts;
   for (const auto& [standing, phrase] : phrases) {
     const auto count = std::ranges::count(report.verdicts, standing, standing_of);
-    if (count == 0) continue;
-    parts.push_back(standing == ProgramFailed ? fmt::format("{} under {}", phrase, count)
-                                              : fmt::format("{} {}", count, phrase));
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, phrase));
   }
   const auto unsettled = std::ranges::count_if(report.verdicts, is_unsettled);
   return fmt::format("{} profiles: {}{}", report.verdicts.size(), joined(parts),

@@ -50,6 +50,6 @@ std::string verdict_line(const Verdict& verdict);
 /// What is left of a resource, as a cell of the survey's table.
 std::string headroom_cell(const Verdict& verdict, std::string_view resource);
 inline constexpr std::string_view kHeadroomLegend =
-    "any: no limit;  ?: not known, so not judged;  -: not used;  ~: the limit is fitted, not the vendor's";
+    "any: no limit;  ?: unknown, so not judged;  -: not used;  ~: a fitted limit, not the vendor's";
 
 } // namespace headroom::report

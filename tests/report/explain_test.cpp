@@ -1,0 +1,184 @@
+#include "scratch.hpp"
+#include "sim/core/user_error.hpp"
+#include "sim/report/codes.hpp"
+#include "sim/report/explain.hpp"
+#include "sim/report/json.hpp"
+#include "sim/report/signatures.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+namespace headroom::test {
+namespace {
+
+namespace fs = std::filesystem;
+using report::Code;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+std::vector<std::string> blocks_of(std::string_view page, const std::string& language) {
+  std::vector<std::string> blocks;
+  const std::string fence = "```" + language + "\n";
+  for (auto at = page.find(fence); at != std::string_view::npos; at = page.find(fence, at)) {
+    at += fence.size();
+    blocks.emplace_back(page.substr(at, page.find("```", at) - at));
+  }
+  return blocks;
+}
+
+TEST(Explain, HasOnePageForEachCodeAndNoOther) {
+  std::set<std::string> ids;
+  for (const Code& code : report::codes()) {
+    const std::string heading = "# " + std::string(code.id) + " " + std::string(code.name) + "\n";
+    EXPECT_THAT(explain_topic(code.id), StartsWith(heading));
+    EXPECT_THAT(explain_topic(code.name), StartsWith(heading));
+    EXPECT_THAT(explain_index(), HasSubstr(code.id));
+    for (const std::string_view resource : code.resources) EXPECT_THAT(explain_topic(resource), HasSubstr(code.id));
+    ids.emplace(code.id);
+  }
+  EXPECT_EQ(ids.size(), report::codes().size());
+  EXPECT_EQ(std::distance(fs::directory_iterator(HEADROOM_SOURCE_DIR "/docs/explain"), {}), ids.size());
+  EXPECT_EQ(report::code_of({.resource = "a-plug-ins-own"}).name, "limit-reached");
+}
+
+TEST(Explain, TakesAnyLetterCaseAndSuggestsTheNearestName) {
+  EXPECT_EQ(explain_topic("hr0101"), explain_topic("Context_IDs"));
+  EXPECT_THAT([] { explain_topic("reqests"); },
+              testing::ThrowsMessage<UserError>(HasSubstr("did you mean 'requests'")));
+}
+
+class ExplainPage : public InScratch, public testing::WithParamInterface<std::size_t> {
+ protected:
+  struct Run {
+    Result result;
+    std::vector<Finding> findings;
+  };
+
+  static Run run(const std::string& program, std::string commands) {
+    write("example.c", program);
+    commands.insert(commands.rfind(" -- "), " --json report.json");
+    Run run{shell("set -e\n" + commands), {}};
+    if (fs::exists("report.json")) run.findings = report_from_json(read("report.json")).verdicts.at(0).findings;
+    fs::remove("report.json");
+    return run;
+  }
+};
+
+TEST_P(ExplainPage, HasAProgramThatGetsItsCodeAndARepairThatGetsNone) {
+  const Code& code = report::codes()[GetParam()];
+  const std::vector<std::string> programs = blocks_of(code.page(), "c");
+  const std::vector<std::string> commands = blocks_of(code.page(), "sh");
+  ASSERT_EQ(programs.size(), 2);
+  ASSERT_EQ(commands.size(), 1);
+
+  const Run failing = run(programs[0], commands[0]);
+  ASSERT_FALSE(failing.findings.empty()) << failing.result.output;
+  EXPECT_EQ(report::code_of(failing.findings[0]).id, code.id) << failing.result.output;
+  EXPECT_THAT(failing.result.output, HasSubstr("example.c:"));
+
+  const Run repaired = run(programs[1], commands[0]);
+  EXPECT_EQ(repaired.result.status, 0) << repaired.result.output;
+  EXPECT_TRUE(repaired.findings.empty()) << repaired.result.output;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, ExplainPage, testing::Range<std::size_t>(0, report::codes().size()),
+                         [](const auto& info) { return std::string(report::codes()[info.param].id); });
+
+struct Message {
+  std::string text;
+  std::string resource;
+  std::string next = "headroom survey";
+};
+
+const std::vector<Message> kMessages{
+    {"Too many communicators (0/2048 free on this process; ignore_id=0)", "context-ids", "--profile mpich "},
+    {"Too many communicators (0/16384 free on this process; ignore_id=0)", "context-ids", "--profile intel-2017.2"},
+    {"Too many communicators (0/32768 free on this process; ignore_id=0)", "context-ids", "--profile intel "},
+    {"Too many communicators (0/4096 free on this process; ignore_id=0)", "context-ids", "--profile cray "},
+    {"Cannot allocate context ID because of fragmentation (0/2048 free on this process; ignore_id=0)",
+     "HR0101 context-ids", "--profile mpich-3.0.4"},
+    {"Cannot allocate context ID because of fragmentation (2010/2048 free on this process; ignore_id=0)",
+     "HR0102 context-ids", "--profile mpich "},
+    {"[h1:77] Out of resources: all 4095 communicator IDs have been used.", "context-ids", "--profile spectrum"},
+    {"*** An error occurred in MPI_Comm_dup *** MPI_ERR_INTERN: internal error", "context-ids", "--profile openmpi"},
+    {"Assertion failed in file ./src/include/mpir_request.h at line 446: req != NULL", "requests", "mpich-4.0.2"},
+    {"MPIDI_EagerContigSend(146): failure occurred while attempting to send an eager message "
+     "MPIDI_CH3_iStartMsgv(132): Out of memory",
+     "requests", "--profile mpich2-1.0.5"},
+    {"Fatal error in PMPI_Isend: Internal MPI error!, error stack:", "requests"},
+    {"Failed to allocate memory for an unexpected message. 261895 unexpected messages queued.", "requests"},
+    {"Exhausted 1048576 MQ irecv request descriptors, which usually indicates a user program error", "requests"},
+    {"MPI has run out of request entries", "requests", "--profile sgi-mpt"},
+    {"MPI has run out of internal datatype entries.", "datatypes", "--profile sgi-mpt"},
+    {"MPID_Type_contiguous(46).: Out of memory", "datatypes"},
+    {"[3] MPICH has run out of unexpected buffer space.", "eager-buffers", "--profile cray-xt"},
+    {"[0] MPICH PtlEQPoll error (PTL_EQ_DROPPED): An event was dropped on the UNEX EQ handle.", "eager-buffers",
+     "cray-xt"},
+    {"PtlTE 12:[Fatal] LE resources not recovered during flow control.", "eager-buffers", "cray-ex"},
+    {"PE 4: MPICH WARNING: OFI is failing to make progress on posting a receive.", "eager-buffers", "cray-ex"},
+    {"Out of memory (unable to allocate 65000 bytes)", "eager-buffers"},
+    {"Insufficient space in Bsend buffer; requested 40; total buffer size is 100", "bsend-buffer"},
+    {"*** MPI_ERR_BUFFER: invalid buffer pointer", "bsend-buffer", "openmpi"},
+    {"unable to attach to shared memory - MapViewOfFile", "shared-memory", "intel-5.0.1-windows"},
+    {"It appears as if there is not enough space for /dev/shm/osc_sm.1", "shared-memory", "openmpi"},
+    {"YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Bus error (signal 7)", "shared-memory, perhaps"},
+    {"Negative count, value is -2147483648", "int32"},
+    {"[h1:77] coll:ibm:module: datatype_prepare_recvv overflowed integer range", "int32", "spectrum"},
+    {"exit status of rank 14: killed by signal 9", "node-memory, perhaps"},
+    {"Invalid tag, value is 2097153", "tags"},
+    {"*** MPI_ERR_RMA_ATTACH: Could not attach RMA segment", "window-attach", "openmpi"},
+    {"unable to create a socket, Too many open files (errno 24)", "file-descriptors"},
+    {"WARNING: The accept(3) system call failed on a TCP socket.", "file-descriptors", "openmpi"},
+    {"ch4_shm_coll.c at line 2261: comm->shm_numa_layout[my_numa_node].base_addr", "collective-segments", "intel"},
+};
+
+/// Cut every 23 characters, inside words too, with a label before each line.
+std::string pasted(const std::string& message, const std::string& label) {
+  std::string log = label + "step 4096 done\r\n";
+  for (std::size_t at = 0; at < message.size(); at += 23) log += label + message.substr(at, 23) + "\r\n";
+  return log;
+}
+
+TEST(ExplainLog, KnowsTheLibrariesMessagesAsPeoplePasteThem) {
+  for (const Message& message : kMessages) {
+    const LogExplanation clean = explain_log(message.text);
+    EXPECT_TRUE(clean.recognised) << message.text;
+    EXPECT_THAT(clean.text, AllOf(HasSubstr(message.resource), HasSubstr(message.next))) << message.text;
+    for (const char* label : {"", "> ", " 12: ", "[1,0]<stderr>:", "nid00042: ", "2024-03-01T09:41:07.123Z [rank 3] ",
+                              "Mar  1 09:41:07 ", "\x1b[31m12:\x1b[0m "})
+      EXPECT_EQ(explain_log(pasted(message.text, label)).text, clean.text) << pasted(message.text, label);
+  }
+}
+
+TEST(ExplainLog, TellsEachResourceOnceAndDropsVagueTextBesideAClearOne) {
+  const std::string log = kMessages[0].text + "\n" + kMessages[0].text + "\nrank 1 killed by signal 9\n";
+  EXPECT_EQ(explain_log(log).text, explain_log(kMessages[0].text).text);
+  EXPECT_THAT(explain_log(log + "Invalid tag, value is 7").text, AllOf(HasSubstr("HR0101"), HasSubstr("HR0701")));
+}
+
+TEST(ExplainLog, SaysSoOfTextThatItDoesNotKnow) {
+  for (const char* log :
+       {"", "Segmentation fault (core dumped)", "MPI_ERR_TRUNCATE: message truncated", "[[[<<\x1b["}) {
+    EXPECT_FALSE(explain_log(log).recognised) << log;
+    EXPECT_THAT(explain_log(log).text, AllOf(HasSubstr("no message that headroom knows"), Not(HasSubstr("HR0"))));
+  }
+}
+
+using ExplainCommand = InScratch;
+
+TEST_F(ExplainCommand, SuggestsOnlyCodesAndProfilesThatExist) {
+  std::set<std::string_view> profiles;
+  for (const report::Signature& signature : report::signatures()) {
+    EXPECT_NO_THROW(explain_topic(signature.code));
+    profiles.insert(signature.library.profile);
+  }
+  for (const report::Clue& clue : report::clues()) profiles.insert(clue.library.profile);
+  for (const std::string_view profile : profiles)
+    EXPECT_EQ(shell("headroom profiles " + std::string(profile)).status, 0) << profile;
+}
+
+} // namespace
+} // namespace headroom::test
