@@ -91,7 +91,7 @@ Markup diagnosis(const Fault& fault) {
 Markup fault_article(const Fault& fault, const Report& report) {
   const Finding& f = *fault.front().finding;
   const Code& code = code_of(f);
-  const Markup body = f.kind == FindingKind::Unfreed ? holders(f)
+  const Markup body = f.kind == FindingKind::Unfreed ? places(f) += diagnosis(fault)
                                                      : markup("{}{}{}{}{}{}", places(f), facts(fault, report),
                                                               holders(f), waits(f), id_bitmaps(f), diagnosis(fault));
   return markup("<article class={0}><h3><b class='badge {0}'>{0}</b> {1} <span class=faint>{2} {3}</span></h3>{4}"

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace headroom {
 namespace {
@@ -84,24 +85,52 @@ bool fits_frame(Field field, const std::string& pattern, const Frame& frame) {
   });
 }
 
-bool fits_field(Field field, const std::string& pattern, const Finding& finding, const Verdict& verdict) {
-  if (field == Field::Resource) return fits(pattern, finding.resource, FNM_CASEFOLD);
-  if (field == Field::Profile) return fits(pattern, verdict.profile, FNM_CASEFOLD);
-  if (field == Field::Call) return fits(pattern, finding.call, FNM_CASEFOLD);
-  const auto fits_site = [&](const Site& site) {
-    return fits_frame(field, pattern, site) ||
-           std::ranges::any_of(site.stack, [&](const Frame& frame) { return fits_frame(field, pattern, frame); });
-  };
-  return fits_site(finding.site) || (finding.touch_site && fits_site(*finding.touch_site));
+/// A line that a finding blames.
+struct Culprit {
+  std::string call;
+  std::vector<Site> sites;
+};
+
+/// A finding about a leak tells of every line that leaks its resource, with a change for each.
+std::vector<Culprit> culprits_of(const Finding& finding) {
+  std::vector<Culprit> culprits{{finding.call, {finding.site, report::blamed_site(finding)}}};
+  if (finding.severity == Severity::Failure) return culprits;
+  for (const Holder& holder : finding.holders) {
+    Culprit culprit{holder.call, {holder.site}};
+    for (const Pin& pin : holder.pinned_by) culprit.sites.push_back(pin.site);
+    const auto changes_it = [&](const Remedy& remedy) { return std::ranges::count(culprit.sites, remedy.site) > 0; };
+    if (holder.site != finding.site && std::ranges::any_of(finding.remedies, changes_it)) culprits.push_back(culprit);
+  }
+  return culprits;
 }
 
-bool hides(const Suppression& rule, const Finding& finding, const Verdict& verdict) {
+bool covers(const Suppression& rule, const Verdict& verdict, const Finding& finding, const Culprit& culprit) {
   const report::Code& code = report::code_of(finding);
-  const bool named_by_rule =
-      rule.what == "*" || rule.what == lowered(code.id) || rule.what == code.name || rule.what == name_of(finding.kind);
-  return named_by_rule && std::ranges::all_of(rule.patterns, [&](const auto& pattern) {
-           return fits_field(pattern.first, pattern.second, finding, verdict);
-         });
+  if (rule.what != "*" && rule.what != lowered(code.id) && rule.what != code.name && rule.what != name_of(finding.kind))
+    return false;
+  return std::ranges::all_of(rule.patterns, [&](const std::pair<Field, std::string>& pattern) {
+    if (pattern.first == Field::Resource) return fits(pattern.second, finding.resource, FNM_CASEFOLD);
+    if (pattern.first == Field::Profile) return fits(pattern.second, verdict.profile, FNM_CASEFOLD);
+    if (pattern.first == Field::Call) return fits(pattern.second, culprit.call, FNM_CASEFOLD);
+    const auto fits_it = [&](const Frame& frame) { return fits_frame(pattern.first, pattern.second, frame); };
+    return std::ranges::any_of(
+        culprit.sites, [&](const Site& site) { return fits_it(site) || std::ranges::any_of(site.stack, fits_it); });
+  });
+}
+
+/// Whether the rules cover all its culprits. Marks those that match.
+bool hide(Finding& finding, const Verdict& verdict, const std::vector<Suppression>& rules, std::vector<bool>& used) {
+  const std::vector<Culprit> culprits = culprits_of(finding);
+  Words uncovered;
+  for (const Culprit& culprit : culprits) {
+    bool covered = false;
+    for (std::size_t i = 0; i < rules.size(); ++i)
+      if (covers(rules[i], verdict, finding, culprit)) used[i] = covered = true;
+    if (!covered) uncovered.push_back(report::place(culprit.sites.front()));
+  }
+  if (!uncovered.empty() && uncovered.size() < culprits.size())
+    finding.notes.push_back("a suppression covers a part of this, but none covers " + report::joined(uncovered));
+  return uncovered.empty();
 }
 
 } // namespace
@@ -122,16 +151,17 @@ std::vector<Suppression> read_suppressions(const std::filesystem::path& path) {
 }
 
 void suppress(Report& report, const std::vector<Suppression>& rules) {
-  for (const Suppression& rule : rules) {
-    const bool used = std::ranges::any_of(report.verdicts, [&](const Verdict& verdict) {
-      return std::ranges::any_of(verdict.findings, [&](const Finding& f) { return hides(rule, f, verdict); });
-    });
-    if (!used) report.unused_suppressions.push_back(rule.origin);
+  std::vector<bool> used(rules.size());
+  for (Verdict& verdict : report.verdicts) {
+    for (Finding& finding : std::exchange(verdict.findings, {})) {
+      if (hide(finding, verdict, rules, used))
+        ++verdict.suppressed;
+      else
+        verdict.findings.push_back(std::move(finding));
+    }
   }
-  for (Verdict& verdict : report.verdicts)
-    verdict.suppressed += static_cast<int>(std::erase_if(verdict.findings, [&](const Finding& finding) {
-      return std::ranges::any_of(rules, [&](const Suppression& rule) { return hides(rule, finding, verdict); });
-    }));
+  for (std::size_t i = 0; i < rules.size(); ++i)
+    if (!used[i]) report.unused_suppressions.push_back(rules[i].origin);
 }
 
 } // namespace headroom

@@ -146,7 +146,7 @@ void show_fault(Screen& screen, const Fault& fault, const Report& report) {
   screen.line(screen.paint(ink_of(f.severity), fmt::format("{}[{} {}]", level_of(f), code.id, code.name)) +
               screen.paint(Ink::Bold, ": " + f.summary));
   if (f.kind == FindingKind::Unfreed) {
-    show_holders(screen, f);
+    for (const std::string& remedy : remedies_of(fault)) screen.paragraph({"  help: ", Ink::Green}, remedy);
     return;
   }
   show_places(screen, f);

@@ -1,4 +1,4 @@
-headroom_test_folder(report_tests headroom_report)
-if(TARGET headroom)
-  add_dependencies(report_tests headroom)
+if(NOT TARGET headroom)
+  return()
 endif()
+headroom_test_folder(report_tests headroom_end_to_end)

@@ -2,7 +2,7 @@
 #include "sim/core/user_error.hpp"
 #include "sim/report/codes.hpp"
 #include "sim/report/explain.hpp"
-#include "sim/report/json.hpp"
+
 #include "sim/report/signatures.hpp"
 
 #include <gmock/gmock.h>
@@ -50,22 +50,7 @@ TEST(Explain, TakesAnyLetterCaseAndSuggestsTheNearestName) {
               testing::ThrowsMessage<UserError>(HasSubstr("did you mean 'requests'")));
 }
 
-class ExplainPage : public InScratch, public testing::WithParamInterface<std::size_t> {
- protected:
-  struct Run {
-    Result result;
-    std::vector<Finding> findings;
-  };
-
-  static Run run(const std::string& program, std::string commands) {
-    write("example.c", program);
-    commands.insert(commands.rfind(" -- "), " --json report.json");
-    Run run{shell("set -e\n" + commands), {}};
-    if (fs::exists("report.json")) run.findings = report_from_json(read("report.json")).verdicts.at(0).findings;
-    fs::remove("report.json");
-    return run;
-  }
-};
+class ExplainPage : public InScratch, public testing::WithParamInterface<std::size_t> {};
 
 TEST_P(ExplainPage, HasAProgramThatGetsItsCodeAndARepairThatGetsNone) {
   const Code& code = report::codes()[GetParam()];
@@ -74,14 +59,19 @@ TEST_P(ExplainPage, HasAProgramThatGetsItsCodeAndARepairThatGetsNone) {
   ASSERT_EQ(programs.size(), 2);
   ASSERT_EQ(commands.size(), 1);
 
-  const Run failing = run(programs[0], commands[0]);
-  ASSERT_FALSE(failing.findings.empty()) << failing.result.output;
-  EXPECT_EQ(report::code_of(failing.findings[0]).id, code.id) << failing.result.output;
-  EXPECT_THAT(failing.result.output, HasSubstr("example.c:"));
+  const std::string script =
+      std::string(commands[0]).insert(commands[0].rfind(" -- "), std::string(" --json ") + kJson);
 
-  const Run repaired = run(programs[1], commands[0]);
-  EXPECT_EQ(repaired.result.status, 0) << repaired.result.output;
-  EXPECT_TRUE(repaired.findings.empty()) << repaired.result.output;
+  write("example.c", programs[0]);
+  const Result failing = shell(script);
+  ASSERT_FALSE(failing.verdict().findings.empty()) << failing;
+  EXPECT_EQ(report::code_of(failing.verdict().findings[0]).id, code.id) << failing;
+  EXPECT_THAT(failing.err, HasSubstr("example.c:"));
+
+  write("example.c", programs[1]);
+  const Result repaired = shell(script);
+  EXPECT_TRUE(exits(repaired, 0));
+  EXPECT_TRUE(repaired.verdict().findings.empty()) << repaired;
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, ExplainPage, testing::Range<std::size_t>(0, report::codes().size()),
@@ -177,7 +167,7 @@ TEST_F(ExplainCommand, SuggestsOnlyCodesAndProfilesThatExist) {
   }
   for (const report::Clue& clue : report::clues()) profiles.insert(clue.library.profile);
   for (const std::string_view profile : profiles)
-    EXPECT_EQ(shell("headroom profiles " + std::string(profile)).status, 0) << profile;
+    EXPECT_EQ(shell("headroom profiles " + std::string(profile)).exit_code, 0) << profile;
 }
 
 } // namespace

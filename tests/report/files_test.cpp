@@ -51,7 +51,7 @@ TEST_F(ReportFiles, AreCheckedWithoutATraceAndWithoutWaitingForAReader) {
   write("old.json", "old");
   ASSERT_EQ(mkfifo("pipe", 0600), 0);
   for (const char* path : {"old.json", "new.json", "pipe"}) check_report_files(json_to(path));
-  EXPECT_EQ(read("old.json"), "old");
+  EXPECT_EQ(read_file("old.json"), "old");
   EXPECT_EQ(files_here(), 2);
 }
 
@@ -61,7 +61,7 @@ TEST_F(ReportFiles, AreWrittenThroughLinksAndKeepTheirMode) {
   fs::create_symlink("real.json", "link.json");
   write_report_files(json_to("link.json"), passing());
   EXPECT_TRUE(fs::is_symlink("link.json"));
-  EXPECT_EQ(read("real.json"), render_json(passing()));
+  EXPECT_EQ(read_file("real.json"), render_json(passing()));
   EXPECT_EQ(fs::status("real.json").permissions(), fs::perms(0640));
 }
 
@@ -84,13 +84,13 @@ TEST_F(ReportFiles, StayAsTheyWereWhenTheWriteFailsHalfWay) {
   EXPECT_THROW(write_report_files(json_to("r.json"), passing()), UserError);
   setrlimit(RLIMIT_FSIZE, &before);
   std::signal(SIGXFSZ, handler);
-  EXPECT_EQ(read("r.json"), "old");
+  EXPECT_EQ(read_file("r.json"), "old");
   EXPECT_EQ(files_here(), 1);
 }
 
 class Suppressions : public InScratch {
  protected:
-  static Report after(const std::string& rules, const Finding& finding = hdf5_leak()) {
+  Report after(const std::string& rules, const Finding& finding = hdf5_leak()) {
     write("known.supp", rules);
     Report report = report_of({verdict_of("mpich-4.0.2", {finding})});
     suppress(report, read_suppressions("known.supp"));
@@ -106,6 +106,17 @@ TEST_F(Suppressions, HideWhatEveryPatternOfARuleFits) {
   for (const char* rule : {"", "# leak", "unfreed", "HR0101", "leak file=o.c", "leak file=io.c:1",
                            "leak file=io.c profile=intel*", "leak function=H5F", "leak file=\"my io.c\""})
     EXPECT_EQ(after(rule).verdicts[0].findings.size(), 1) << rule;
+}
+
+TEST_F(Suppressions, DoNotHideANewLeakBehindAKnownOne) {
+  Finding two = hdf5_leak();
+  two.holders.push_back({.call = "MPI_Comm_split", .count = 9, .site = site_at("src/new.c", 5)});
+  two.remedies = {{.site = two.holders[0].site}, {.site = two.holders[1].site}};
+  const Report report = after("leak file=io.c", two);
+  EXPECT_EQ(exit_code(report, {.leak = true}), 4);
+  EXPECT_TRUE(report.unused_suppressions.empty());
+  EXPECT_THAT(render_terminal(report), HasSubstr("none covers src/new.c:5"));
+  EXPECT_EQ(after("leak file=io.c\nleak call=MPI_Comm_split", two).verdicts[0].suppressed, 1);
 }
 
 TEST_F(Suppressions, AreCountedAndNamedIfTheyMatchNothing) {

@@ -93,21 +93,21 @@ void close_objects(json& schema) {
 }
 
 TEST_F(Formats, JsonFollowsTheSchema) {
-  json schema = json::parse(read(HEADROOM_SOURCE_DIR "/docs/report.schema.json"));
+  json schema = json::parse(read_file(HEADROOM_SOURCE_DIR "/docs/report.schema.json"));
   close_objects(schema);
   write("schema.json", schema.dump());
   for (unsigned seed = 0; seed < 8; ++seed)
     write("random" + std::to_string(seed) + ".json", render_json(random_report(seed, kHostileText)));
   const Result result = shell("/usr/bin/python3 -m jsonschema -F '{error.message:.200}\n' "
                               "$(printf -- '-i %s ' random?.json) schema.json");
-  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_EQ(result.exit_code, 0) << result;
 }
 
 TEST_F(Formats, JunitIsWellFormedWhateverTheText) {
   for (unsigned seed = 0; seed < 10; ++seed)
     write(std::to_string(seed) + ".xml", render_junit(random_report(seed, kHostileText + "\xef\xbf\xbf")));
   const Result result = shell("xmllint --noout ?.xml");
-  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_EQ(result.exit_code, 0) << result;
 }
 
 TEST_F(Formats, JunitFailsSkipsAndPassesAsTheVerdictsDo) {
@@ -119,7 +119,7 @@ TEST_F(Formats, JunitFailsSkipsAndPassesAsTheVerdictsDo) {
                                    {.profile = "cut", .outcome = Outcome::Incomplete}});
   const auto cases_with = [&](const std::string& element, FailOn fail_on) {
     write("junit.xml", render_junit(report, fail_on));
-    return shell("xmllint --xpath '//testcase[" + element + "]/@*' junit.xml | cut -d'\"' -f2 | xargs").output;
+    return shell("xmllint --xpath '//testcase[" + element + "]/@*' junit.xml | cut -d'\"' -f2 | xargs").out;
   };
   EXPECT_EQ(cases_with("failure", {}), "limit context-ids\n");
   EXPECT_EQ(cases_with("failure", {.leak = true}), "limit context-ids leaks context-ids\n");
@@ -157,15 +157,15 @@ TEST_F(Formats, HtmlWorksInChromium) {
                              verdict_of("fragmented", {fragmentation()}), verdict_of("ring", {ring_deadlock(3)})});
   report.command = {kHostileText};
   write("report.html", render_html(report));
-  write("inspect.html", read(HEADROOM_SOURCE_DIR "/tests/report/inspect.html"));
-  if (shell("command -v chromium").status != 0) GTEST_SKIP() << "chromium is not installed";
+  write("inspect.html", read_file(HEADROOM_SOURCE_DIR "/tests/report/inspect.html"));
+  if (shell("command -v chromium").exit_code != 0) GTEST_SKIP() << "chromium is not installed";
   const Result result =
-      shell("HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
+      shell("HOME=$PWD TMPDIR=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
             "--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile "
             "--allow-file-access-from-files --dump-dom \"file://$PWD/inspect.html\" 2>errors |"
-            "sed -n 's/.*<output>\\(.*\\)<.output>.*/\\1/p'");
-  ASSERT_TRUE(json::accept(result.output)) << read("errors");
-  EXPECT_EQ(json::parse(result.output), json::parse(R"({
+            "sed -n 's/.*<output>\\(.*\\)<.out>.*/\\1/p'");
+  ASSERT_TRUE(json::accept(result.out)) << read_file("errors");
+  EXPECT_EQ(json::parse(result.out), json::parse(R"({
     "foreign": 0, "sourceIsText": true, "verdicts": 4, "curves": 3, "forecasts": 1, "heatStrips": 4, "bitmaps": 4,
     "arrows": 3, "brokenLinks": 0, "unfocusable": 0, "scrollsSideways": false, "lightPage": true, "darkPage": true})"));
 }
