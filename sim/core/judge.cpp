@@ -100,6 +100,7 @@ std::vector<Gauge> Judge::gauges() const {
     const Holding& top = *std::ranges::max_element(balance.holdings, {}, &Holding::amount);
     Gauge& gauge = gauges.emplace_back(
         Gauge{profile_.name, book.resource().name, book.resource().unit, balance.in_use, book.limit(owner).value});
+    if (gauge.limit) gauge.provenance = book.limit(owner).provenance;
     if (const Origin& origin = top.claim.origin; top.amount > 0 && origin.call != nullptr)
       gauge.largest = {std::string(origin.call->name), top.amount, resolve_(origin.site), top.claim.role, top.returned};
   }

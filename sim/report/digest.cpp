@@ -109,7 +109,8 @@ std::vector<Fault> faults_of(const Report& report) {
     }
   }
   for (Fault& fault : faults) // A leak says most where there is a limit for it to reach.
-    std::ranges::stable_partition(fault, [](const Sighting& s) { return s.finding->forecast.has_value(); });
+    std::stable_partition(fault.begin(), fault.end(),
+                          [](const Sighting& s) { return s.finding->forecast.has_value(); });
   std::ranges::stable_sort(faults, {}, [](const Fault& fault) { return fault.front().finding->severity; });
   return faults;
 }

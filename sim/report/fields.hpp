@@ -18,8 +18,10 @@ template <class Member> struct Field {
 template <class Member> Field(const char*, Member) -> Field<Member>;
 template <class Member> Field(const char*, Member, bool) -> Field<Member>;
 
-#define FIELD(member) Field(#member, &T::member)
-#define NULLABLE(member) Field(#member, &T::member, true)
+#define FIELD(member)                                                                                                  \
+  Field { #member, &T::member }
+#define NULLABLE(member)                                                                                               \
+  Field { #member, &T::member, true }
 #define DESCRIBE(Type, ...)                                                                                            \
   constexpr auto fields_of(std::type_identity<Type>) {                                                                 \
     using T = Type;                                                                                                    \
@@ -52,7 +54,7 @@ DESCRIBE(Growth, FIELD(resource), FIELD(unit), FIELD(law), FIELD(good_fit), FIEL
          NULLABLE(limit), NULLABLE(fails_from))
 DESCRIBE(Scaling, FIELD(target_ranks), FIELD(measured_ranks), FIELD(resources))
 DESCRIBE(Verdict, FIELD(profile), FIELD(title), FIELD(current), FIELD(outcome), FIELD(ending),
-         Field("unjudged_reasons", &T::unjudged), FIELD(could_differ), FIELD(confirmed), FIELD(suppressed),
+         Field{"unjudged_reasons", &T::unjudged}, FIELD(could_differ), FIELD(confirmed), FIELD(suppressed),
          FIELD(findings), FIELD(resources), FIELD(scaling))
 DESCRIBE(Report, FIELD(mode), FIELD(command), FIELD(ranks), FIELD(nodes), FIELD(simulated_seconds), FIELD(folded),
          FIELD(notes), FIELD(unused_suppressions), FIELD(verdicts))
