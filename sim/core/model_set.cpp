@@ -9,6 +9,11 @@ void ModelSet::add(std::unique_ptr<Model> model) {
   for (const Action action : interests.enter) enter_.at(static_cast<unsigned>(action)).push_back(model.get());
   for (const Action action : interests.complete) complete_.at(static_cast<unsigned>(action)).push_back(model.get());
   for (const Hook hook : interests.hooks) hooks_.at(static_cast<unsigned>(hook)).push_back(model.get());
+  for (unsigned kind = 0; kind < kKindCount; ++kind) {
+    if (!interests.kinds.empty() && std::ranges::count(interests.kinds, static_cast<Kind>(kind)) == 0) continue;
+    if (std::ranges::count(interests.hooks, Hook::Create) != 0) create_.at(kind).push_back(model.get());
+    if (std::ranges::count(interests.hooks, Hook::Destroy) != 0) destroy_.at(kind).push_back(model.get());
+  }
   all_.push_back(model.get());
   owned_.push_back(std::move(model));
 }
@@ -46,6 +51,8 @@ void ModelSet::silence() {
   enter_ = {};
   complete_ = {};
   hooks_ = {};
+  create_ = {};
+  destroy_ = {};
 }
 
 } // namespace headroom

@@ -20,8 +20,12 @@ class ModelSet {
     for (Model* model : complete_[static_cast<unsigned>(event.call->action)]) model->on_complete(event);
   }
   void collective(const Collective& collective) const { raise(Hook::Collective, &Model::on_collective, collective); }
-  void create(const Object& object) const { raise(Hook::Create, &Model::on_create, object); }
-  void destroy(const Object& object) const { raise(Hook::Destroy, &Model::on_destroy, object); }
+  void create(const Object& object) const {
+    for (Model* model : create_[static_cast<unsigned>(object.kind)]) model->on_create(object);
+  }
+  void destroy(const Object& object) const {
+    for (Model* model : destroy_[static_cast<unsigned>(object.kind)]) model->on_destroy(object);
+  }
   void send(const Message& message) const { raise(Hook::Send, &Model::on_send, message); }
   void unexpected(const Message& message) const { raise(Hook::Unexpected, &Model::on_unexpected, message); }
   void match(const Message& message) const { raise(Hook::Match, &Model::on_match, message); }
@@ -37,6 +41,8 @@ class ModelSet {
   void silence();
 
  private:
+  static constexpr unsigned kKindCount = static_cast<unsigned>(Kind::Memory) + 1;
+
   template <class T> void raise(Hook hook, void (Model::*method)(const T&), const T& value) const {
     for (Model* model : hooks_[static_cast<unsigned>(hook)]) (model->*method)(value);
   }
@@ -46,6 +52,8 @@ class ModelSet {
   std::array<std::vector<Model*>, kActionCount> enter_;
   std::array<std::vector<Model*>, kActionCount> complete_;
   std::array<std::vector<Model*>, kHookCount> hooks_;
+  std::array<std::vector<Model*>, kKindCount> create_;
+  std::array<std::vector<Model*>, kKindCount> destroy_;
 };
 
 } // namespace headroom

@@ -1,0 +1,241 @@
+// Communicators, windows and files hold context ids, and a new id must be free on every member.
+#include "models/common/declare.hpp"
+#include "models/common/id_map.hpp"
+#include "models/common/pool.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace headroom {
+namespace {
+
+using Parts = std::span<const Collective::Part>;
+
+constexpr std::int64_t kNoId = -1;
+constexpr std::int64_t kMostReserved = 1024;
+constexpr std::size_t kBitmapsShown = 4;
+constexpr std::int64_t kLongestBitmap = 32768;
+
+class ContextIds final : public Model {
+ public:
+  ContextIds(const Settings& settings, Context& context)
+      : context_(context), reserved_(cost(settings, "reserved")), slots_(threshold(settings, "slots", INT64_MAX)),
+        pool_(context, {.resource = {"context-ids", "ids", Scope::Rank, settings.limit("slots").less(reserved_)},
+                        .summary = "cannot get a context id",
+                        .reactions = settings.reactions("exhausted"),
+                        .at_least = settings.limit("at_least")}),
+        fragmented_(reactions_or(settings, "fragmented", "exhausted")),
+        agrees_(slots_ != INT64_MAX && settings.get<std::string>("allocation") != "count"),
+        highest_bit_(settings.get<std::string>("allocation") == "bitmap"),
+        window_ids_(settings.get<std::int64_t>("per_window").value_or(1)),
+        file_ids_(settings.get<std::int64_t>("per_file").value_or(1)),
+        pointer_ids_(cost(settings, "per_shared_pointer")), split_outsiders_(is_on(settings, "split_asks_outsiders")),
+        create_outsiders_(is_on(settings, "create_asks_outsiders")), sides_apart_(is_on(settings, "sides_apart")),
+        split_type_twice_(is_on(settings, "split_type_twice")),
+        sends_pin_(settings.get<bool>("sends_pin").value_or(true)),
+        receives_pin_(settings.get<bool>("receives_pin").value_or(true)),
+        collectives_pin_(settings.get<bool>("collectives_pin").value_or(true)),
+        files_pin_(is_on(settings, "files_pin")) {
+    IdMap fresh;
+    for (std::int64_t id = 0; id < reserved_; ++id) fresh.take(id);
+    if (agrees_) maps_.assign(static_cast<std::size_t>(context.machine().ranks()), fresh);
+  }
+
+  [[nodiscard]] Interests interests() const override {
+    return {.enter = {Action::FileAccess},
+            .hooks = {Hook::Collective, Hook::Destroy, Hook::Pins},
+            .kinds = {Kind::Communicator, Kind::Window, Kind::File}};
+  }
+
+  void on_collective(const Collective& collective) override {
+    const Call& call = *collective.call;
+    if (call.action != Action::Construct) return;
+    const Parts parts = collective.parts;
+    if (call.kind != Kind::Communicator) {
+      allocate(parts, call.kind == Kind::File ? file_ids_ : window_ids_);
+    } else if (sides_apart_ && call.form != Form::Merge && collective.first_side < parts.size()) {
+      allocate(parts.first(collective.first_side), 1);
+      allocate(parts.subspan(collective.first_side), 1);
+    } else if (split_type_twice_ && call.name == "MPI_Comm_split_type") {
+      split_twice(parts);
+    } else {
+      allocate(parts, 1);
+    }
+  }
+
+  void on_enter(const Event& event) override {
+    if (event.call->form != Form::SharedPointer || pointer_ids_ == 0) return;
+    const Object* file = context_.object(event.rank, event.on);
+    if (file == nullptr || std::ssize(ids_[file->id]) > file_ids_) return;
+    const Collective::Part alone{.event = &event, .made = file};
+    allocate({&alone, 1}, pointer_ids_);
+  }
+
+  void on_destroy(const Object& object) override {
+    if (object.kind != Kind::Communicator && object.kind != Kind::Window && object.kind != Kind::File) return;
+    for (const std::int64_t id : ids_.take(object.id)) give_back(object, id);
+  }
+
+  [[nodiscard]] bool pins(const Object& holder, const Object& held) const override {
+    if (held.kind != Kind::Communicator) return true;
+    if (holder.kind == Kind::File) return files_pin_;
+    if (holder.kind != Kind::Request) return holder.kind != Kind::Window;
+    if (holder.origin.call->timing == Timing::Persistent) return true;
+    if (holder.direction == Direction::None) return collectives_pin_;
+    return holder.direction == Direction::Send ? sends_pin_ : receives_pin_;
+  }
+
+ private:
+  IdMap& map_of(Rank rank) { return maps_[static_cast<std::size_t>(rank)]; }
+
+  void split_twice(Parts parts) {
+    if (!allocate(parts, 1)) return;
+    allocate(parts, 1);
+    for (const Collective::Part& part : parts) {
+      if (part.made == nullptr) continue;
+      std::vector<std::int64_t>& ids = ids_[part.made->id];
+      give_back(*part.made, ids.front());
+      ids.erase(ids.begin());
+    }
+  }
+
+  /// Whether the id has to be free on this caller.
+  [[nodiscard]] bool is_asked(const Collective::Part& part) const {
+    if (part.made != nullptr) return true;
+    const Form form = part.event->call->form;
+    if (form == Form::Topology && !part.event->flag) return sides_apart_ || create_outsiders_;
+    return form == Form::Create ? create_outsiders_ : split_outsiders_;
+  }
+
+  bool allocate(Parts parts, std::int64_t count) {
+    asked_.clear();
+    for (const Collective::Part& part : parts)
+      if (is_asked(part)) asked_.push_back(part.event->rank);
+    if (asked_.empty()) return true;
+    for (; count > 0; --count) {
+      const bool all_have_one = std::ranges::all_of(asked_, [&](Rank rank) { return pool_.has_room(rank, 1); });
+      const std::int64_t id = !all_have_one ? kNoId : agrees_ ? common_id() : 0;
+      if (id == kNoId) {
+        refuse(parts, all_have_one);
+        return false;
+      }
+      for (const Collective::Part& part : parts)
+        if (part.made != nullptr) give(*part.made, id);
+    }
+    return true;
+  }
+
+  void give(const Object& object, std::int64_t id) {
+    if (agrees_) map_of(object.rank).take(id);
+    ids_[object.id].push_back(id);
+    pool_.account().charge(object.rank, 1, {object.origin});
+  }
+
+  void give_back(const Object& object, std::int64_t id) {
+    if (agrees_) map_of(object.rank).give_back(id);
+    pool_.account().release(object.rank, 1, {object.origin});
+  }
+
+  std::int64_t common_id() {
+    std::size_t index = 0;
+    for (const Rank rank : asked_) index = std::max(index, map_of(rank).first_open_word());
+    for (;; ++index) {
+      const std::int64_t first = static_cast<std::int64_t>(index) * IdMap::kWordBits;
+      if (first >= slots_) return kNoId;
+      std::uint32_t free = slots_ - first >= IdMap::kWordBits ? UINT32_MAX : (std::uint32_t{1} << (slots_ - first)) - 1;
+      for (const Rank rank : asked_) free &= ~map_of(rank).word(index);
+      if (free != 0)
+        return first + (highest_bit_ ? IdMap::kWordBits - 1 - std::countl_zero(free) : std::countr_zero(free));
+    }
+  }
+
+  void refuse(Parts parts, bool fragmented) {
+    const Account& account = pool_.account();
+    const Rank fullest = *std::ranges::max_element(asked_, {}, [&](Rank rank) { return account.in_use(rank); });
+    Decision decision = pool_.refusal(fullest, 1);
+    for (const Collective::Part& part : parts) decision.ranks.push_back(part.event->rank);
+    const std::int64_t free = std::max<std::int64_t>(0, slots_ - reserved_ - account.in_use(fullest));
+    decision.fields = {{"free", std::to_string(free)}, {"slots", std::to_string(slots_)}};
+    if (fragmented && decision.breach) {
+      decision.reactions = fragmented_;
+      describe_fragments(*decision.breach, free);
+    }
+    context_.decide(std::move(decision));
+  }
+
+  void describe_fragments(Breach& breach, std::int64_t free) {
+    breach.kind = FindingKind::Fragmented;
+    breach.summary = "cannot get a context id that is free on every member";
+    breach.cause =
+        Reason{Cause::Fragmentation, "each of the " + std::to_string(asked_.size()) + " members has at least " +
+                                         std::to_string(free) + " free, but no id is free on all of them"};
+    breach.remedy = "make the widest communicators first, or free overlapping ones before making this one";
+    for (const Rank rank : asked_) {
+      if (breach.bitmaps.size() == kBitmapsShown || slots_ > kLongestBitmap) break;
+      Bitmap bitmap{rank};
+      for (std::int64_t id = 0; id < slots_; ++id) bitmap.slots += map_of(rank).has(id) ? '#' : '.';
+      if (std::ranges::find(breach.bitmaps, bitmap.slots, &Bitmap::slots) == breach.bitmaps.end())
+        breach.bitmaps.push_back(std::move(bitmap));
+    }
+  }
+
+  Context& context_;
+  std::int64_t reserved_;
+  std::int64_t slots_;
+  Pool pool_;
+  std::vector<Reaction> fragmented_;
+  bool agrees_;
+  bool highest_bit_;
+  std::int64_t window_ids_;
+
+  std::int64_t file_ids_;
+  std::int64_t pointer_ids_;
+  bool split_outsiders_;
+  bool create_outsiders_;
+  bool sides_apart_;
+  bool split_type_twice_;
+  bool sends_pin_;
+  bool receives_pin_;
+  bool collectives_pin_;
+  bool files_pin_;
+
+  std::vector<IdMap> maps_;
+  ById<std::vector<std::int64_t>> ids_;
+  std::vector<Rank> asked_;
+};
+
+} // namespace
+} // namespace headroom
+
+HEADROOM_MODELS {
+  using namespace headroom;
+  using namespace headroom::declare;
+  return {{
+      .name = "context-ids",
+      .summary = "Communicators, windows and files hold ids, and a new id must be free on every member.",
+      .order = 100,
+      .parameters =
+          {count("slots", "ids", "The ids of one process, with the reserved ones."), at_least("ids"),
+           count("reserved", "ids", "Ids that the library takes at the start.", kMostReserved),
+           choice("allocation", {"bitmap", "lowest", "count"},
+                  "The highest common free bit of the lowest 32-bit word; the lowest common free id; or a plain count "
+                  "without agreement."),
+           count("per_window", "ids", "What a window holds on each member; 1 if unknown.", 16),
+
+           count("per_file", "ids", "What an open file holds; 1 if unknown.", 16),
+           count("per_shared_pointer", "ids", "What the first use of a file's shared pointer adds on that rank.", 16),
+           flag("split_asks_outsiders", "In a split, the id must be free even on callers without a colour."),
+           flag("create_asks_outsiders", "In MPI_Comm_create, the id must be free even on callers outside the group."),
+           flag("sides_apart", "Each side of an intercommunicator picks its own id, and a topology without reordering "
+                               "copies its whole parent."),
+           flag("split_type_twice", "MPI_Comm_split_type goes through a second communicator, which it frees."),
+           flag("sends_pin", "A nonblocking send keeps the id of a freed communicator; true if unknown."),
+           flag("receives_pin", "A nonblocking receive does so; true if unknown."),
+           flag("collectives_pin", "A nonblocking collective does so; true if unknown."),
+           flag("files_pin", "An open file keeps the id of the freed communicator that it was opened on."),
+           reaction("exhausted", "A member has no free id.", {"free", "slots"}),
+           reaction("fragmented", "All have free ids, but none in common; as `exhausted` if unknown.",
+                    {"free", "slots"})},
+      .make = make_model<ContextIds>,
+  }};
+}

@@ -1,0 +1,130 @@
+// A node's memory holds its ranks' large blocks, windows and early messages, and what an allocator hook fails to unmap.
+#include "models/common/declare.hpp"
+#include "models/common/pool.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+namespace headroom {
+namespace {
+
+constexpr std::int64_t kAllocatorHeader = 16;
+constexpr std::int64_t kMostSwap = std::int64_t{1} << 50;
+
+std::vector<Reaction> kill_of(const Settings& settings) {
+  std::vector<Reaction> reactions = settings.reactions("killed");
+  if (reactions.empty()) reactions.push_back({.effect = Effect::Kill, .signal = SIGKILL});
+  return reactions;
+}
+
+class NodeMemory final : public Model {
+ public:
+  NodeMemory(const Settings& settings, Context& context)
+      : context_(context), machine_(context.machine()),
+        pool_(context, {.resource = {"node-memory", "bytes", Scope::Node, {.known = true}},
+                        .summary = "runs the node out of memory",
+                        .reactions = kill_of(settings)}),
+        hook_(settings["unmap_32_bit"]), narrow_hook_(is_on(settings, "unmap_32_bit")) {
+    for (std::size_t node = 0; node < machine_.nodes.size(); ++node) {
+      Limit limit = machine_.nodes[node].memory;
+      if (limit.value) *limit.value += std::min(cost(settings, "swap"), INT64_MAX - *limit.value);
+      is_capped_ = is_capped_ || limit.value;
+      pool_.account().set_limit(static_cast<int>(node), limit);
+    }
+    if (Account* early = context.ledger().find("eager-buffers")) early->count_towards(pool_.account());
+  }
+
+  [[nodiscard]] Interests interests() const override {
+    Interests interests{
+        .enter = {Action::Touch}, .hooks = {Hook::Create, Hook::Destroy}, .kinds = {Kind::Memory, Kind::Window}};
+    if (is_capped_) interests.hooks.push_back(Hook::Unexpected);
+    return interests;
+  }
+
+  void on_create(const Object& object) override {
+    if (object.kind == Kind::Memory || (object.kind == Kind::Window && object.origin.call->form == Form::Allocated))
+      hold(object, object.size, true);
+  }
+
+  void on_enter(const Event& touch) override {
+    if (const Object* window = context_.object(touch.rank, touch.on)) hold(*window, touch.size, false);
+  }
+
+  void on_unexpected(const Message& message) override {
+    // The store has booked the message here already.
+    if (pool_.has_room(machine_.node(message.destination), 0)) return;
+    kill(message.destination, 0, false);
+  }
+
+  void on_destroy(const Object& object) override {
+    if (object.kind != Kind::Memory && object.kind != Kind::Window) return;
+    const std::int64_t bytes = held_.take(object.id);
+    if (bytes == 0) return;
+    const int node = machine_.node(object.rank);
+    pool_.account().release(node, bytes, {object.origin});
+    if (!narrow_hook_ || object.kind != Kind::Memory) return;
+    const std::int64_t unmapped = std::max<std::int64_t>(0, wrap32(round_up(bytes + kAllocatorHeader, kPage)));
+    if (unmapped >= bytes) return;
+    pool_.account().charge(node, bytes - unmapped, {object.origin, Role::Defect});
+    lost_block_ = round_up(bytes + kAllocatorHeader, kPage);
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const override {
+    const std::optional<std::int64_t> limit = pool_.account().limit(node).value;
+    if (!limit) return std::nullopt;
+    return std::max<std::int64_t>(0, *limit - pool_.account().in_use(node));
+  }
+
+ private:
+  void hold(const Object& object, std::int64_t bytes, bool assumed_touched) {
+    const int node = machine_.node(object.rank);
+    if (bytes <= 0) return;
+    if (!pool_.has_room(node, bytes)) return kill(object.rank, bytes, assumed_touched);
+    pool_.account().charge(node, bytes, {object.origin});
+    held_[object.id] += bytes;
+  }
+
+  void kill(Rank rank, std::int64_t bytes, bool assumed_touched) {
+    const int node = machine_.node(rank);
+    Decision decision = pool_.refusal(node, bytes);
+    decision.ranks = {rank};
+    if (decision.breach && assumed_touched)
+      decision.breach->notes.emplace_back("blocks count when they are allocated, as if the program then filled them; "
+                                          "which rank the kernel kills is arbitrary");
+    if (decision.breach && lost_block_ != 0) {
+      decision.breach->limit = pool_.account().limit(node);
+      decision.breach->limit->fixed_in = hook_.fixed_in;
+      decision.breach->notes.push_back(
+          "the library's hook on munmap keeps the length in an int: " + std::to_string(lost_block_) + " became " +
+          std::to_string(wrap32(lost_block_)) + ", so freed memory stayed mapped (" +
+          std::string(name_of(hook_.provenance)) + ": " + hook_.evidence + ")");
+    }
+    context_.decide(std::move(decision));
+  }
+
+  Context& context_;
+  const Machine& machine_;
+  Pool pool_;
+  Setting hook_;
+  bool narrow_hook_;
+  bool is_capped_ = false;
+  std::int64_t lost_block_ = 0;
+  ById<std::int64_t> held_;
+};
+
+} // namespace
+} // namespace headroom
+
+HEADROOM_MODELS {
+  using namespace headroom;
+  using namespace headroom::declare;
+  return {{
+      .name = "node-memory",
+      .summary = "A node's memory holds its ranks' large blocks, windows and early messages.",
+      .order = 900,
+      .parameters = {size("swap", "Swap space on top of --node-memory or the platform's memory.", kMostSwap),
+                     flag("unmap_32_bit", "A defect: the library's hook on munmap cuts the length to 32 bits."),
+                     reaction("killed", "Memory and swap are full; signal 9 without a text if unknown.")},
+      .make = make_model<NodeMemory>,
+  }};
+}

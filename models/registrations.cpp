@@ -1,0 +1,123 @@
+// RDMA networks register the memory of windows and of large transfers, which pins it.
+#include "models/common/declare.hpp"
+#include "models/common/pool.hpp"
+
+#include <algorithm>
+
+namespace headroom {
+namespace {
+
+class Registrations final : public Model {
+ public:
+  Registrations(const Settings& settings, Context& context) : context_(context) {
+    const std::vector<Reaction> refused = settings.reactions("refused");
+    if (const Limit cap = settings.limit("per_node"); cap.value)
+      regions_.emplace(context, Pool::Terms{.resource = {"registrations", "regions", Scope::Node, cap},
+                                            .summary = "cannot register memory with the network",
+                                            .reactions = refused});
+    if (const Limit cap = settings.limit("locked"); cap.value)
+      locked_.emplace(context, Pool::Terms{.resource = {"locked-memory", "bytes", Scope::Rank, cap},
+                                           .summary = "cannot pin more memory",
+                                           .reactions = refused});
+    if (const Limit cap = settings.limit("cache_entries"); cap.value)
+      cache_ = &context.ledger().open({"registration-cache", "entries", Scope::Rank, cap});
+  }
+
+  [[nodiscard]] Interests interests() const override {
+    Interests interests{.kinds = {Kind::Window}};
+    if (regions_ || locked_) {
+      interests.enter = {Action::AttachRegion, Action::DetachRegion};
+      interests.hooks = {Hook::Create, Hook::Destroy};
+    }
+    if (cache_ != nullptr) interests.hooks.insert(interests.hooks.end(), {Hook::Send, Hook::SendDone});
+    return interests;
+  }
+
+  /// Even an empty window registers its own state.
+  void on_create(const Object& object) override {
+    if (object.kind == Kind::Window && object.origin.call->form != Form::Shared)
+      pin(object, 0, object.size, object.origin);
+  }
+
+  void on_enter(const Event& event) override {
+    const Object* window = context_.object(event.rank, event.on);
+    if (window == nullptr) return;
+    if (event.call->action == Action::AttachRegion) {
+      if (event.size > 0) pin(*window, event.address, event.size, origin_of(event));
+      return;
+    }
+    std::erase_if(pinned_[window->id], [&](const Region& region) {
+      if (region.address == event.address) unpin(event.rank, region);
+      return region.address == event.address;
+    });
+  }
+
+  void on_destroy(const Object& object) override {
+    if (object.kind != Kind::Window) return;
+    for (const Region& region : pinned_.take(object.id)) unpin(object.rank, region);
+  }
+
+  /// Idle entries are evicted, so only transfers in flight can fill the cache. Events do not say which of
+  /// them share a buffer, and so a full cache is a doubt and not a failure.
+  void on_send(const Message& message) override {
+    if (!message.rendezvous || context_.machine().same_node(message.source, message.destination)) return;
+    if (!cache_->fits(message.source, 1))
+      return context_.cannot_judge("registration-cache", "more large sends are in flight than it has entries, and "
+                                                         "whether they share buffers is unknown");
+    cache_->charge(message.source, 1, {message.origin, Role::InFlight});
+    cached_[message.id] = 1;
+  }
+
+  void on_send_done(const Message& message) override {
+    if (cached_.take(message.id) != 0) cache_->release(message.source, 1, {message.origin, Role::InFlight});
+  }
+
+ private:
+  struct Region {
+    std::uint64_t address = 0;
+    std::int64_t bytes = 0;
+    Origin origin{};
+  };
+
+  void pin(const Object& window, std::uint64_t address, std::int64_t size, const Origin& origin) {
+
+    const Region region{address, round_up(std::max<std::int64_t>(size, 1), kPage), origin};
+    if (locked_ && !locked_->take(window.rank, region.bytes, {origin})) return;
+    if (!regions_ || regions_->take(window.rank, 1, {origin}))
+      pinned_[window.id].push_back(region);
+    else if (locked_)
+      locked_->account().release(window.rank, region.bytes, {origin});
+  }
+
+  void unpin(Rank rank, const Region& region) {
+    if (locked_) locked_->account().release(rank, region.bytes, {region.origin});
+    if (regions_) regions_->account().release(context_.machine().node(rank), 1, {region.origin});
+  }
+
+  Context& context_;
+  std::optional<Pool> regions_;
+  std::optional<Pool> locked_;
+  Account* cache_ = nullptr;
+  ById<std::vector<Region>> pinned_;
+  ById<std::uint8_t> cached_;
+};
+
+} // namespace
+} // namespace headroom
+
+HEADROOM_MODELS {
+  using namespace headroom;
+  using namespace headroom::declare;
+  return {{
+      .name = "registrations",
+      .summary = "RDMA networks register the memory of windows and of large transfers, which pins it.",
+      .order = 530,
+      .parameters = {count("per_node", "regions",
+                           "If a number: the windows and attached regions that a node can register."),
+                     size("locked", "If a number: what they may pin in one process, as `ulimit -l` shows it."),
+                     count("cache_entries", "entries",
+                           "If a number: the registration cache for large sends between nodes."),
+                     reaction("refused", "A registration fails.")},
+      .make = make_model<Registrations>,
+  }};
+}

@@ -1,0 +1,1 @@
+headroom_test_folder(model_tests headroom_test_support)

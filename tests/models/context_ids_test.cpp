@@ -1,0 +1,150 @@
+#include "tests/support/script.hpp"
+
+#include <gmock/gmock.h>
+
+#include <map>
+
+namespace headroom::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::int64_t fill_with(Script& job, const Call& call, std::int64_t most = 70000) {
+  return Script::successes(most, [&] { return job.construct(call) != kNoHandle; });
+}
+
+TEST(ContextIds, EachLibraryEndsAtItsOwnCount) {
+  const std::map<std::string, std::int64_t> usable{
+      {"mpich2-1.0.5", 1022},  {"mpich2-1.0.6", 1021},   {"mpich-3.2.1", 2045},    {"mpich-4.0.2", 2046},
+      {"intel-2017.1", 16381}, {"intel-2021.17", 32766}, {"openmpi-4.1.4", 65532}, {"sgi-mpt", 256}};
+  for (const auto& [profile, count] : usable) {
+    Script job(profile);
+    EXPECT_EQ(fill_with(job, calls::Comm_dup), count) << profile;
+    EXPECT_EQ(job.failure().limit, count) << profile;
+    EXPECT_EQ(job.failure().in_use, count) << profile;
+  }
+}
+
+TEST(ContextIds, WindowsOnMpich304FailWithTheFragmentationText) {
+  Script job("mpich-3.0.4");
+  EXPECT_EQ(fill_with(job, calls::Win_create_dynamic), 2045);
+  EXPECT_EQ(job.failure().call_index, 2046);
+  EXPECT_EQ(job.failure().kind, FindingKind::Exhausted);
+  EXPECT_EQ(job.failure().ranks, (std::vector<Rank>{0, 1}));
+  EXPECT_THAT(job.failure().vendor_message, HasSubstr("fragmentation (0/2048 free on this process; ignore_id=0)"));
+}
+
+TEST(ContextIds, FreedWindowsGiveTheirIdsBack) {
+  Script job("mpich-3.0.4");
+  for (int i = 0; i < 3000; ++i) job.free(calls::Win_free, job.construct(calls::Win_create));
+  EXPECT_EQ(job.verdict().outcome, Outcome::Ok);
+}
+
+TEST(ContextIds, OneIdServesAllColoursOfASplit) {
+  Script job("mpich-3.2.1", {.ranks = 4});
+  const auto by_rank = [](Event& event) { event.color = event.rank; };
+  EXPECT_EQ(Script::successes(3000, [&] { return job.construct(calls::Comm_split, {}, by_rank) != kNoHandle; }), 2045);
+}
+
+TEST(ContextIds, NoCommonIdIsFragmentation) {
+  Script job("mpich-3.2.1", {.set = {"context-ids.slots=7"}});
+  std::array<std::vector<Handle>, 2> own;
+  for (const Rank rank : {0, 1})
+    for (int i = 0; i < 4; ++i) own.at(rank).push_back(job.group_of({rank}));
+  for (const int i : {0, 2}) job.free(calls::Comm_free, own[0][i], {0});
+  for (const int i : {1, 3}) job.free(calls::Comm_free, own[1][i], {1});
+  EXPECT_EQ(job.construct(calls::Comm_dup), kNoHandle);
+  EXPECT_EQ(job.failure().kind, FindingKind::Fragmented);
+  EXPECT_THAT(job.failure().vendor_message, HasSubstr("fragmentation (2/7 free"));
+  ASSERT_EQ(job.failure().bitmaps.size(), 2U);
+  EXPECT_EQ(job.failure().bitmaps[0].slots, "####.#.");
+  EXPECT_EQ(job.failure().bitmaps[1].slots, "###.#.#");
+}
+
+TEST(ContextIds, OlderReleasesAskRanksThatGetNoCommunicator) {
+  for (const auto& [profile, passes] : {std::pair{"mpich-3.0.4", false}, {"mpich-3.2.1", true}}) {
+    Script job(profile, {.set = {"context-ids.slots=4"}});
+    job.group_of({1});
+    const auto only_first = [](Event& event) { event.color = event.rank == 0 ? 0 : kNoColor; };
+    EXPECT_EQ(job.construct(calls::Comm_create, {}, only_first) != kNoHandle, passes) << profile;
+  }
+}
+
+TEST(ContextIds, AnOpenReceivePinsAFreedCommunicatorExceptOnMpich402) {
+  for (const auto& [profile, pinned] : {std::pair{"mpich-5.0.2", 1}, {"mpich-4.0.2", 0}, {"openmpi-4.1.4", 1}}) {
+    Script job(profile);
+    const Handle communicator = job.construct(calls::Comm_dup);
+    job.irecv(0, 1, communicator);
+    job.make(1, calls::Recv_init, {.on = communicator, .receive = bytes(0, 1)});
+    job.free(calls::Comm_free, communicator);
+    EXPECT_EQ(job.in_use("context-ids", 0), pinned) << profile;
+    EXPECT_EQ(job.in_use("context-ids", 1), 1) << profile;
+  }
+}
+
+TEST(ContextIds, ASendThatEndsAtOncePinsNothingOnCh4) {
+  for (const auto& [profile, pinned] : {std::pair{"mpich-5.0.2", 0}, {"mpich-3.2.1", 1}}) {
+    Script job(profile);
+    const Handle communicator = job.construct(calls::Comm_dup);
+    job.isend(0, 1, 8, 0, communicator);
+    job.receive(1, 0, 0, communicator);
+    job.free(calls::Comm_free, communicator);
+    EXPECT_EQ(job.in_use("context-ids"), pinned) << profile;
+  }
+}
+
+TEST(ContextIds, Ch4CrashesOrReturnsABadHandleWhereAnErrorWasDue) {
+  for (const auto& [call, effect] : {std::pair{&calls::Win_create, Effect::Fail},
+                                     {&calls::Win_allocate, Effect::Kill},
+                                     {&calls::Win_create_dynamic, Effect::BadHandle}}) {
+    Script job("mpich-5.0.2", {.set = {"context-ids.slots=2"}});
+    job.construct(*call);
+    EXPECT_EQ(job.failure().effect, effect) << call->name;
+  }
+}
+
+TEST(ContextIds, SplitTypeNeedsASecondIdForAMoment) {
+  Script job("mpich-4.0.2", {.set = {"context-ids.slots=7"}});
+  EXPECT_EQ(fill_with(job, calls::Comm_split_type), 4);
+  EXPECT_EQ(job.in_use("context-ids"), 4);
+}
+
+TEST(ContextIds, AFilesSharedPointerTakesOneMore) {
+  Script job("mpich-3.2.1");
+  const Handle file = job.construct(calls::File_open);
+  for (int i = 0; i < 2; ++i) job.call(0, calls::File_write_shared, {.on = file});
+  EXPECT_EQ(job.in_use("context-ids", 0), 2);
+  EXPECT_EQ(job.in_use("context-ids", 1), 1);
+  job.free(calls::File_close, file);
+  EXPECT_EQ(job.in_use("context-ids", 0), 0);
+}
+
+TEST(ContextIds, AnUnknownLimitIsUnjudged) {
+  Script job("cray-ex");
+  EXPECT_EQ(fill_with(job, calls::Comm_dup, 5000), 5000);
+  EXPECT_THAT(job.unjudged(), testing::ElementsAre("context-ids"));
+}
+
+TEST(CollectiveSegments, IntelDiesAfter454CommunicatorsThatHaveReduced) {
+  Script job("intel-2021.17");
+  const auto use = [&] { return job.all(calls::Allreduce, {.on = job.construct(calls::Comm_dup)}); };
+  EXPECT_EQ(Script::successes(1000, use), 454);
+  EXPECT_EQ(job.failure().resource, "collective-segments");
+  EXPECT_EQ(job.failure().holders.at(0).call, "MPI_Comm_dup");
+
+  Script files("intel-2021.17");
+  EXPECT_EQ(fill_with(files, calls::File_open), 453);
+}
+
+TEST(CollectiveSegments, FreedAndLoneCommunicatorsHoldNone) {
+  Script job("intel-2021.17");
+  const Handle communicator = job.construct(calls::Comm_dup);
+  job.all(calls::Barrier, {.on = communicator});
+  EXPECT_EQ(job.in_use("collective-segments"), 1);
+  job.free(calls::Comm_free, communicator);
+  job.call(0, calls::Barrier, {.on = kSelf});
+  EXPECT_EQ(job.in_use("collective-segments"), 0);
+}
+
+} // namespace
+} // namespace headroom::test

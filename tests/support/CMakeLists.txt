@@ -1,0 +1,2 @@
+headroom_folder(headroom_test_support headroom_profiles headroom_calls)
+target_compile_definitions(headroom_test_support PRIVATE HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
