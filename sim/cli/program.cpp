@@ -25,7 +25,7 @@ fs::path locate(const std::string& name) {
   const char* search_path = std::getenv("PATH");
   std::istringstream folders(name.find('/') == std::string::npos && search_path != nullptr ? search_path : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path candidate = fs::path(folder) / name;
+    fs::path candidate = fs::path(folder) / name;
     if (fs::is_regular_file(candidate, error) && access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   // As mpirun does, try the working directory last.
