@@ -71,7 +71,8 @@ class Bsend final : public Model {
   Bsend(const Settings& settings, Context& context)
       : context_(context), pool_(context, {.resource = {"bsend-buffer", "bytes", Scope::Rank, attached(0)},
                                            .summary = "finds no room in the attached buffer",
-                                           .reactions = settings.reactions("exhausted")}),
+                                           .reactions = settings.reactions("exhausted"),
+                                           .notes = fitted_notes(settings, {"slack"})}),
         overhead_(settings.get<std::int64_t>("overhead")),
         header_(std::max<std::int64_t>(0, overhead_.value_or(0) - cost(settings, "slack"))),
         bypass_(threshold(settings, "bypass", -1)), heaps_(static_cast<std::size_t>(context.machine().ranks())) {}

@@ -16,7 +16,8 @@ class Mappings final : public Model {
     pool_.emplace(context, Pool::Terms{.resource = {"memory-mappings", "mappings", Scope::Rank,
                                                     settings.limit("cap").less(cost(settings, "reserved"))},
                                        .summary = "cannot map more memory: the process has too many mappings",
-                                       .reactions = settings.reactions("exhausted")});
+                                       .reactions = settings.reactions("exhausted"),
+                                       .notes = fitted_notes(settings, {"per_allocated_window"})});
   }
 
   [[nodiscard]] Interests interests() const override {

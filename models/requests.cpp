@@ -12,7 +12,8 @@ class Requests final : public Model {
       : context_(context), pool_(context, {.resource = {"requests", "requests", Scope::Rank, settings.limit("cap")},
                                            .summary = "cannot get a request",
                                            .reactions = settings.reactions("exhausted"),
-                                           .at_least = settings.limit("at_least")}),
+                                           .at_least = settings.limit("at_least"),
+                                           .notes = fitted_notes(settings, {"whole_write"})}),
         in_receive_(reactions_or(settings, "exhausted_in_receive", "exhausted")),
         in_eager_send_(reactions_or(settings, "exhausted_in_eager_send", "exhausted")),
         on_arrival_(reactions_or(settings, "exhausted_on_arrival", "exhausted")),
@@ -24,7 +25,7 @@ class Requests final : public Model {
       sends_.emplace(context,
                      Pool::Terms{.resource = {"send-requests", "requests", Scope::Rank, settings.limit("send_cap")},
                                  .summary = "cannot get a send request",
-                                 .reactions = reactions_or(settings, "sends_exhausted", "exhausted")});
+                                 .reactions = settings.reactions("sends_exhausted")});
   }
 
   [[nodiscard]] Interests interests() const override {
@@ -139,8 +140,9 @@ class Requests final : public Model {
     if (decision.breach && leaked_) {
       decision.breach->limit = pool_.account().limit(rank);
       decision.breach->limit->fixed_in = leak_.fixed_in;
-      decision.breach->notes = {"the library leaks a request for each send inside a collective that needs one (" +
-                                std::string(name_of(leak_.provenance)) + ": " + leak_.evidence + ")"};
+      decision.breach->notes.push_back(
+          "the library leaks a request for each send inside a collective that needs one (" +
+          std::string(name_of(leak_.provenance)) + ": " + leak_.evidence + ")");
     }
     context_.decide(std::move(decision));
   }
@@ -184,7 +186,8 @@ HEADROOM_MODELS {
            size("whole_write", "The largest blocking eager send that takes no request; if unknown, none takes one."),
            flag("unexpected", "A message that arrives before its receive takes a request on the receiver."),
            flag("collective_leak", "A defect: a send inside a collective never gives its request back."),
-           reaction("exhausted", "The pool is empty. It stands in for those below that are unknown.", {"queued"}),
+           reaction("exhausted", "The pool is empty. It stands in for the next three where they are unknown.",
+                    {"queued"}),
            reaction("exhausted_in_receive", "It is empty in a blocking receive.", {"queued"}),
            reaction("exhausted_in_eager_send", "It is empty in a blocking eager send.", {"queued"}),
            reaction("exhausted_on_arrival", "It is empty when an early message arrives.", {"queued"}),

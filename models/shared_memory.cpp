@@ -24,7 +24,8 @@ class SharedMemory final : public Model {
   SharedMemory(const Settings& settings, Context& context)
       : context_(context), pool_(context, {.resource = {"shared-memory", "bytes", Scope::Node, {.known = true}},
                                            .summary = "made a window whose page the node cannot back",
-                                           .reactions = settings.reactions("fault")}),
+                                           .reactions = settings.reactions("fault"),
+                                           .notes = fitted_notes(settings, {"per_rank", "per_window"})}),
         refused_(settings.reactions("refused")), too_large_(settings.reactions("too_large")),
         window_limit_(settings.limit("window_limit")), per_window_(cost(settings, "per_window")),
         must_fit_percent_(cost(settings, "must_fit_percent")), lone_private_(is_on(settings, "lone_rank_private")),
@@ -128,7 +129,8 @@ class SharedMemory final : public Model {
       decision = pool_.refusal(segment.node, at_once);
       if (assumed_full && decision.breach) {
         decision.breach->certainty = Certainty::Conditional;
-        decision.breach->notes = {"this assumes that the program touches every page of its allocated windows"};
+        decision.breach->notes.emplace_back(
+            "this assumes that the program touches every page of its allocated windows");
       }
     } else {
       return true;

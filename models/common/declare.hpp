@@ -56,6 +56,15 @@ inline std::int64_t threshold(const Settings& settings, std::string_view name, s
   return limit.known ? limit.value.value_or(INT64_MAX) : if_unknown;
 }
 
+/// A finding shows only its limit's provenance, so other fitted values that it rests on are named in notes.
+inline std::vector<std::string> fitted_notes(const Settings& settings, std::initializer_list<std::string> names) {
+  std::vector<std::string> notes;
+  for (const std::string& name : names)
+    if (settings[name].provenance == Provenance::Fitted)
+      notes.push_back("the profile's " + name + " is fitted (" + settings[name].evidence + ")");
+  return notes;
+}
+
 /// The reactions of a special case, or the general ones where the profile has none for it.
 inline std::vector<Reaction> reactions_or(const Settings& settings, std::string_view name, std::string_view general) {
   std::vector<Reaction> special = settings.reactions(name);

@@ -27,8 +27,10 @@ bool Pool::has_room(int owner, std::int64_t amount) {
 }
 
 Decision Pool::refusal(int owner, std::int64_t amount) const {
-  return {.reactions = terms_.reactions,
-          .breach = Breach{.account = account_, .owner = owner, .requested = amount, .summary = terms_.summary}};
+  return {
+      .reactions = terms_.reactions,
+      .breach = Breach{
+          .account = account_, .owner = owner, .requested = amount, .summary = terms_.summary, .notes = terms_.notes}};
 }
 
 int Pool::owner_of(Rank rank) const {

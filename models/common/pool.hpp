@@ -11,7 +11,8 @@ class Pool {
     Resource resource;
     std::string summary{}; ///< "cannot get a request"
     std::vector<Reaction> reactions{};
-    Limit at_least{}; ///< Stands in for an unknown limit: beyond it, the resource is unjudged.
+    Limit at_least{};                 ///< Stands in for an unknown limit: beyond it, the resource is unjudged.
+    std::vector<std::string> notes{}; ///< For every finding.
   };
 
   Pool(Context& context, Terms terms);

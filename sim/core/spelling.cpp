@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
 #include <numeric>
 
 namespace headroom {
@@ -38,15 +39,17 @@ std::optional<std::string> nearest(std::string_view typed, const std::vector<std
   if (typed.empty() || typed.size() > kLongestName) return std::nullopt;
   const std::string word = lowered(typed);
   std::optional<std::string> best;
-  std::size_t fewest = SIZE_MAX;
+  std::pair fewest(SIZE_MAX, SIZE_MAX);
   for (const std::string& name : names) {
     const std::string candidate = lowered(name);
     const std::size_t distance = edits(word, candidate);
     const bool is_part = word.size() >= 3 && candidate.find(word) != std::string::npos;
     const bool is_close = distance <= std::max<std::size_t>(2, word.size() / 3) && distance < word.size();
-    if ((is_part || is_close) && distance < fewest) {
+    // A part of a name is likelier than two slips, and less likely than one.
+    const std::pair rank(std::min(is_part ? 3 : SIZE_MAX, 2 * distance), distance);
+    if ((is_part || is_close) && rank < fewest) {
       best = name;
-      fewest = distance;
+      fewest = rank;
     }
   }
   return best;

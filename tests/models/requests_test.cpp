@@ -92,6 +92,7 @@ TEST(CollectiveLeak, ScatterAloneFailsWithTheReportedStack) {
   EXPECT_EQ(Script::successes(200000, [&] { return scatter(job, 35376); }), 130948);
   EXPECT_THAT(job.failure().vendor_message, HasSubstr("MPIC_Send:\nMPIDI_EagerContigSend: failure occurred"));
   EXPECT_EQ(job.failure().holders.at(0).role, Role::Defect);
+  EXPECT_THAT(job.failure().notes, testing::Contains(HasSubstr("whole_write is fitted")));
   EXPECT_THAT(job.failure().remedies, testing::Contains(testing::Field(&Remedy::release, "MPICH2 1.0.6")));
 }
 

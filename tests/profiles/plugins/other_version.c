@@ -1,0 +1,1 @@
+int headroom_interface_version(void) { return -1; }
