@@ -156,10 +156,9 @@ class Int32 final : public Model {
   }
 
   void decide(const Event& event, const std::vector<Reaction>& reactions, Breach breach) {
-    context_.decide({.ranks = {event.rank},
-                     .reactions = reactions,
-                     .fields = {{"value", std::to_string(wrap32(breach.requested))}},
-                     .breach = std::move(breach)});
+    const std::string value = std::to_string(wrap32(breach.requested));
+    context_.decide(
+        {.ranks = {event.rank}, .reactions = reactions, .fields = {{"value", value}}, .breach = std::move(breach)});
   }
 
   Context& context_;

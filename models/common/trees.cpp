@@ -117,22 +117,27 @@ class Walk {
     if (paired) send(me_ - 1, scatters ? whole / size_ : whole);
   }
 
-  /// Long vectors: the even rank of each pair goes on, the pieces are reduced apart, and the root gathers them.
+  // In a long reduction it is the even rank of each pair that goes on, under a new number: its seat.
+  [[nodiscard]] int pairs() const { return size_ - power_below(size_); }
+  [[nodiscard]] bool sits_out(int rank) const { return rank < 2 * pairs() && rank % 2 == 1; }
+  [[nodiscard]] int seat_of(int rank) const { return rank < 2 * pairs() ? rank / 2 : rank - pairs(); }
+  [[nodiscard]] int rank_of(int seat) const { return seat < pairs() ? seat * 2 : seat + pairs(); }
+
+  /// The pieces of a long vector are reduced apart, and then gathered.
   void reduce() {
     const int power = power_below(size_);
     if (bytes_ <= kShortReduce || event_.send.count < power) return up(bytes_);
-    const int pairs = size_ - power;
-    const auto seat_of = [&](int rank) { return rank < 2 * pairs ? rank / 2 : rank - pairs; };
-    const auto rank_of = [&](int seat) { return seat < pairs ? seat * 2 : seat + pairs; };
-    const auto sits_out = [&](int rank) { return rank < 2 * pairs && rank % 2 == 1; };
-    if (sits_out(me_)) send(me_ - 1, bytes_);
-    if (sits_out(me_) && me_ != root_) return;
-    if (!sits_out(me_)) {
-      if (me_ < 2 * pairs) receive(me_ + 1);
+    if (sits_out(me_)) {
+      send(me_ - 1, bytes_);
+    } else {
+      if (me_ < 2 * pairs()) receive(me_ + 1);
       for (int mask = 1; mask < power; mask *= 2) exchange(rank_of(seat_of(me_) ^ mask));
     }
+    if (!sits_out(me_) || me_ == root_) gather_pieces(power);
+  }
 
-    // A root that sat out takes over the piece and the seat of rank 0.
+  /// A root that sat out takes over the piece and the seat of rank 0.
+  void gather_pieces(int power) {
     const bool stands_in = sits_out(root_);
     if (stands_in && me_ == 0) return send(root_, bytes_ / power);
     if (stands_in && me_ == root_) receive(0);

@@ -90,7 +90,7 @@ struct Catalogue::State {
   fs::path base_of(const std::string& word, const fs::path& from, const ProfileFile& file,
                    const std::vector<fs::path>& chain) {
     try {
-      const fs::path base =
+      fs::path base =
           is_file(directory / (word + ".toml")) ? directory / (word + ".toml") : locate(word, from.parent_path());
       if (std::ranges::find(chain, identity_of(base)) != chain.end()) {
         std::string names;
