@@ -126,6 +126,12 @@ std::vector<const Ending*> own_endings(const Report& report) {
 
 const Site& blamed_site(const Finding& finding) { return finding.touch_site ? *finding.touch_site : finding.site; }
 
+std::optional<std::int64_t> refused_value(const Finding& finding) {
+  if (finding.true_value) return finding.true_value;
+  if (finding.resource == "tags" && finding.severity == Severity::Failure) return finding.requested;
+  return std::nullopt;
+}
+
 std::size_t ByText::add(const std::string& text, const std::string& profile) {
   auto found = std::ranges::find(entries, text, &decltype(entries)::value_type::first);
   if (found == entries.end()) found = entries.insert(found, {text, {}});

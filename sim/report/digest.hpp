@@ -48,6 +48,9 @@ std::vector<const Ending*> own_endings(const Report& report);
 /// Where the user should look: the touch if there was one, or else the call.
 const Site& blamed_site(const Finding& finding);
 
+/// The number that was too large, where a limit bounds a value and not a supply: a count, a tag.
+std::optional<std::int64_t> refused_value(const Finding& finding);
+
 /// Texts in the order of first mention, each with the profiles that it holds for.
 struct ByText {
   std::vector<std::pair<std::string, std::vector<std::string>>> entries;

@@ -17,6 +17,8 @@ namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
 constexpr std::size_t kSyslogStamp = 15;
+/// Longer than an error stack, in characters that count.
+constexpr std::size_t kNear = 1500;
 
 /// Letters, digits and '/', in lower case.
 void squeeze(std::string_view text, std::string& out, char also = '/') {
@@ -86,11 +88,13 @@ std::vector<std::string> parts_of(std::string_view phrase) {
 }
 
 bool has_phrase(std::string_view text, std::string_view phrase) {
-  return std::ranges::all_of(parts_of(phrase), [&](const std::string& part) {
-    std::string squeezed;
-    squeeze(part, squeezed, '#');
-    return has_part(text, squeezed);
-  });
+  std::vector<std::string> parts;
+  for (const std::string& part : parts_of(phrase)) squeeze(part, parts.emplace_back(), '#');
+  for (std::size_t at = 0; at < text.size(); at += kNear) {
+    const std::string_view window = text.substr(at, 2 * kNear);
+    if (std::ranges::all_of(parts, [&](const std::string& part) { return has_part(window, part); })) return true;
+  }
+  return false;
 }
 
 const Code& code_for(const Signature& signature) { return *std::ranges::find(codes(), signature.code, &Code::name); }

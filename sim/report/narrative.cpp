@@ -48,7 +48,7 @@ std::string ranks_fact(const Finding& f, const Report& report) {
 std::string limit_fact(const Sighting& sighting) {
   const Finding& f = *sighting.finding;
   if (!f.limit) return is_unjudged(*sighting.verdict, f.resource) ? "not known for this library" : "none";
-  const bool supply = f.kind != FindingKind::Overflow && f.kind != FindingKind::Deadlock;
+  const bool supply = !is_plain_number(f.unit) && f.kind != FindingKind::Overflow && f.kind != FindingKind::Deadlock;
   return joined({exact_amount(*f.limit, f.unit) + (supply ? fmt::format(" per {}", name_of(f.scope)) : ""),
                  f.provenance ? std::string(provenance_phrase(*f.provenance)) : ""});
 }
@@ -97,7 +97,7 @@ std::string_view level_of(const Finding& finding) {
 std::string demand_of(const Finding& f) {
   std::string call = which_call(f);
   if (call.empty() || f.severity != Severity::Failure) return "";
-  if (f.kind != FindingKind::Exhausted || f.requested <= 0 || !f.limit || f.touch_site) return call;
+  if (f.kind != FindingKind::Exhausted || f.requested <= 0 || !f.limit || f.touch_site || refused_value(f)) return call;
   const std::int64_t left = std::max<std::int64_t>(*f.limit - f.in_use, 0);
   return fmt::format("{} needs {}; {} left", call, amount(f.requested, f.unit),
                      left > 0 ? figure(left, f.unit) : "none");
@@ -113,9 +113,9 @@ std::vector<Statement> facts_of(const Sighting& sighting, const Report& report) 
     facts.push_back({"limit", limit_fact(sighting)});
     if (f.limit && !f.evidence.empty()) facts.push_back({"evidence", f.evidence});
   }
-  if (f.true_value) {
+  if (const auto value = refused_value(f)) {
     const std::string wrapped = f.wrapped_value ? fmt::format(", which wraps to {}", *f.wrapped_value) : "";
-    facts.push_back({"value", std::to_string(*f.true_value) + wrapped});
+    facts.push_back({"value", std::to_string(*value) + wrapped});
   } else if (f.kind != FindingKind::Deadlock) {
     facts.push_back({"in use", exact_amount(f.in_use, f.unit)});
   }

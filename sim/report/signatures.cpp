@@ -13,7 +13,7 @@ constexpr Library kCrayXt{"Cray MPICH on an XT", "cray-xt"};
 constexpr Library kCrayEx{"Cray MPICH on an EX, over Slingshot 11", "cray-ex"};
 constexpr Library kMpt{"SGI or HPE MPT", "sgi-mpt"};
 constexpr Library kSpectrum{"IBM Spectrum MPI", "spectrum"};
-constexpr Library kPsm{"any library over PSM or PSM2 (InfiniPath, Omni-Path)"};
+constexpr Library kPsm{"one that runs over PSM or PSM2, such as Open MPI", "openmpi-4.1.4-psm2"};
 constexpr Library kAny{};
 constexpr bool kVague = true;
 
@@ -65,7 +65,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {kRequests, "mpir_request.h & req != NULL", {"MPICH 3.4 to 4.2, or a derivative", "mpich-4.0.2"}},
     {kRequests,
      "Assertion failed & sreq != NULL",
-     {"MPICH2", "mpich2-1.0.6"},
+     {"MPICH2", "mpich2-1.3.1"},
      "One-sided calls hold a request each until their epoch ends."},
     {kRequests, "Assertion failed & req != NULL", kMpichFamily},
     {kRequests, "failure occurred while attempting to send an eager message & Out of memory", kMpich2,
@@ -112,12 +112,14 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {kMappings, "win_shm_alloc_impl & unable to allocate shared memory", kIntel,
      "Each shared window takes two mappings. A full /dev/shm (shared-memory) may give this text too."},
     {kMappings, "System call: mmap & Cannot allocate memory", kOpenMpi},
+    {kMappings, "failed during shared memory initialization & Cannot allocate memory", kOpenMpi},
+    {"registrations-exhausted", "failed to register pointer with selected BTL", {"Open MPI", "openmpi-4.0-aries"}},
     {"collective-segments-exhausted", "shm_numa_layout[my_numa_node].base_addr", kIntel},
 
     {kInt32, "Negative count, value is", kMpichFamily},
     {kInt32, "MPI_ERR_COUNT: invalid count argument", kOpenMpi},
     {kInt32, "overflowed integer range", kSpectrum},
-    {kInt32, "but expected -2147483648", kMpichFamily},
+    {kInt32, "but expected -2147483648", {"MPICH before 2018, or a derivative", "mpich-3.1.4"}},
     {kTag, "Invalid tag, value is", kMpichFamily},
     {kTag, "Invalid tag, error stack", kMpichFamily},
     {kTag, "MPI_ERR_TAG: invalid tag", kOpenMpi},

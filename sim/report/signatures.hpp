@@ -12,7 +12,7 @@ struct Library {
 };
 
 /// In a phrase only letters, digits and '/' count, in any case. '#' is a number other than 0, and " & " joins
-/// parts that may stand anywhere in the log.
+/// parts that stand near each other, in any order.
 struct Signature {
   std::string_view code; ///< Its name.
   std::string_view phrase;

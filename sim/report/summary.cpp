@@ -14,9 +14,9 @@ std::string finding_summary(const Finding& f) {
   const Code& code = code_of(f);
   const Site& site = blamed_site(f);
   std::string figures;
-  if (f.true_value && f.limit)
-    figures = fmt::format("({} is above {})", *f.true_value, *f.limit);
-  else if (f.kind != FindingKind::Deadlock && !f.true_value)
+  if (const auto value = refused_value(f))
+    figures = f.limit ? fmt::format("({} is above {})", *value, *f.limit) : "";
+  else if (f.kind != FindingKind::Deadlock)
     figures = "(" + share(f.in_use, f.limit, f.unit, f.provenance) + ")";
   return joined({std::string(code.id), std::string(code.name), is_known(site) ? place(site) : "", figures}, " ");
 }

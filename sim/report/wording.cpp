@@ -61,11 +61,14 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return text;
 }
 
+bool is_plain_number(std::string_view unit) { return unit.empty() || unit == "tags" || unit == "units"; }
+
 std::string amount(std::int64_t count, std::string_view unit) {
+  if (is_plain_number(unit)) return std::to_string(count);
   if (unit == kBytes && count >= 0) return format_size(count);
   if (count == 1 && unit.ends_with("ies")) return fmt::format("1 {}y", unit.substr(0, unit.size() - 3));
   if (count == 1 && unit.ends_with('s')) unit.remove_suffix(1);
-  return joined({std::to_string(count), std::string(unit)}, " ");
+  return fmt::format("{} {}", count, unit);
 }
 
 std::string figure(std::int64_t count, std::string_view unit) { return amount(count, unit == kBytes ? unit : ""); }

@@ -13,6 +13,8 @@ namespace headroom::report {
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// The highest tag or count is a number, not so many of something.
+bool is_plain_number(std::string_view unit);
 /// "1 id", "2045 ids", "111 MiB".
 std::string amount(std::int64_t count, std::string_view unit);
 /// The same without the unit, unless it is a size.

@@ -1,5 +1,6 @@
 #include "scratch.hpp"
 #include "sim/core/user_error.hpp"
+#include "sim/profiles/catalogue.hpp"
 #include "sim/report/codes.hpp"
 #include "sim/report/explain.hpp"
 
@@ -7,6 +8,7 @@
 
 #include <gmock/gmock.h>
 
+#include <regex>
 #include <set>
 
 namespace headroom::test {
@@ -100,7 +102,8 @@ const std::vector<Message> kMessages{
      "requests", "--profile mpich2-1.0.5"},
     {"Fatal error in PMPI_Isend: Internal MPI error!, error stack:", "requests"},
     {"Failed to allocate memory for an unexpected message. 261895 unexpected messages queued.", "requests"},
-    {"Exhausted 1048576 MQ irecv request descriptors, which usually indicates a user program error", "requests"},
+    {"Exhausted 1048576 MQ irecv request descriptors, which usually indicates a user program error", "requests",
+     "psm2"},
     {"MPI has run out of request entries", "requests", "--profile sgi-mpt"},
     {"MPI has run out of internal datatype entries.", "datatypes", "--profile sgi-mpt"},
     {"MPID_Type_contiguous(46).: Out of memory", "datatypes"},
@@ -147,6 +150,7 @@ TEST(ExplainLog, TellsEachResourceOnceAndDropsVagueTextBesideAClearOne) {
   const std::string log = kMessages[0].text + "\n" + kMessages[0].text + "\nrank 1 killed by signal 9\n";
   EXPECT_EQ(explain_log(log).text, explain_log(kMessages[0].text).text);
   EXPECT_THAT(explain_log(log + "Invalid tag, value is 7").text, AllOf(HasSubstr("HR0101"), HasSubstr("HR0701")));
+  EXPECT_THAT(explain_log("MPI_Type_commit" + std::string(5000, 'x') + "Out of memory").text, Not(HasSubstr("HR0202")));
 }
 
 TEST(ExplainLog, SaysSoOfTextThatItDoesNotKnow) {
@@ -157,17 +161,32 @@ TEST(ExplainLog, SaysSoOfTextThatItDoesNotKnow) {
   }
 }
 
-using ExplainCommand = InScratch;
+TEST(ExplainLog, KnowsTheWordsOfEveryShippedProfile) {
+  std::set<std::string> texts;
+  for (const Profile& profile : profiles::Catalogue(source_path("platforms/profiles")).select({}))
+    for (const Profile::Choice& model : profile.models)
+      for (const auto& [name, setting] : model.settings.by_name)
+        for (const Reaction& reaction : model.settings.reactions(name)) texts.insert(reaction.text);
+  std::erase_if(texts, [](const std::string& text) {
+    return text.empty() || text.find("Segmentation fault") != std::string::npos; // It points to no resource.
+  });
+  ASSERT_GT(texts.size(), 30);
+  for (const std::string& text : texts) {
+    std::string log = std::regex_replace(text, std::regex(R"(\{call\})"), "MPI_Isend");
+    log = std::regex_replace(log, std::regex(R"(\{value\})"), "-2147483648");
+    EXPECT_TRUE(explain_log(std::regex_replace(log, std::regex(R"(\{\w+\})"), "7")).recognised) << text;
+  }
+}
 
-TEST_F(ExplainCommand, SuggestsOnlyCodesAndProfilesThatExist) {
-  std::set<std::string_view> profiles;
+TEST(ExplainLog, SuggestsOnlyCodesAndProfilesThatExist) {
+  std::vector<std::string> suggested;
   for (const report::Signature& signature : report::signatures()) {
     EXPECT_NO_THROW(explain_topic(signature.code));
-    profiles.insert(signature.library.profile);
+    suggested.emplace_back(signature.library.profile);
   }
-  for (const report::Clue& clue : report::clues()) profiles.insert(clue.library.profile);
-  for (const std::string_view profile : profiles)
-    EXPECT_EQ(shell("headroom profiles " + std::string(profile)).exit_code, 0) << profile;
+  for (const report::Clue& clue : report::clues()) suggested.emplace_back(clue.library.profile);
+  std::erase(suggested, "");
+  EXPECT_FALSE(profiles::Catalogue(source_path("platforms/profiles")).select(suggested).empty());
 }
 
 } // namespace
