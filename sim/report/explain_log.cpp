@@ -60,7 +60,7 @@ std::size_t label_length(std::string_view line) {
 std::string searchable(std::string_view log) {
   std::string text;
   squeeze(log, text);
-  text += '\n';
+  text.append(2 * kNear, '\n');
   while (!log.empty()) {
     std::string_view line = log.substr(0, log.find_first_of("\r\n"));
     log.remove_prefix(std::min(line.size() + 1, log.size()));

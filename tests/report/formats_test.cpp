@@ -163,7 +163,7 @@ TEST_F(Formats, HtmlWorksInChromium) {
       shell("HOME=$PWD TMPDIR=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
             "--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile "
             "--allow-file-access-from-files --dump-dom \"file://$PWD/inspect.html\" 2>errors |"
-            "sed -n 's/.*<output>\\(.*\\)<.out>.*/\\1/p'");
+            "sed -n 's/.*<output>\\(.*\\)<.output>.*/\\1/p'");
   ASSERT_TRUE(json::accept(result.out)) << read_file("errors");
   EXPECT_EQ(json::parse(result.out), json::parse(R"({
     "foreign": 0, "sourceIsText": true, "verdicts": 4, "curves": 3, "forecasts": 1, "heatStrips": 4, "bitmaps": 4,
