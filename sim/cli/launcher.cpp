@@ -95,6 +95,7 @@ Launcher::Launcher(Words command, const Settings& settings)
 Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profiles, Mode mode) {
   const Cluster cluster = prepare_cluster(layout, supervisor_);
   smpi::Job job = job_;
+  job.ranks = cluster.ranks;
   job.platform = cluster.platform;
   job.generated_platform = cluster.generated;
   job.smpi_options = cluster.smpi_options;

@@ -28,7 +28,7 @@ void Messaging::send(Record& request, const Event& event) {
   describe(request, Direction::Send, event.send);
   if (request.peer == kNoPeer) {
     request.sent_at_once = true;
-    signals_.sent.push_back(kNoMessage);
+    signals_.sent.emplace_back();
     objects_.announce(request);
     return;
   }
@@ -42,7 +42,7 @@ void Messaging::send(Record& request, const Event& event) {
     discard(letter);
     return;
   }
-  signals_.sent.push_back(letter.id);
+  signals_.sent.push_back(letter);
   if (letter.rendezvous && event.call->form != Form::Buffered) {
     begin(request);
     request.message = letter.id;
@@ -100,7 +100,7 @@ void Messaging::arrive(Letter& letter) {
 
 void Messaging::receive(Record& request, const Event& event) {
   describe(request, Direction::Receive, event.receive);
-  signals_.posted.push_back(request.id);
+  signals_.posted.push_back(request.turn = ++places_);
   Mailbox& box = mailbox(request.rank);
   if (request.peer == kAnySource) {
     request.wildcard = ++box.wildcards;
@@ -113,7 +113,6 @@ void Messaging::receive(Record& request, const Event& event) {
   objects_.announce(request);
   if (found || request.peer == kNoPeer || signals_.refused) return;
   begin(request);
-  request.turn = ++places_;
   box.posted.insert({envelope_of(request), request.turn, request.id});
 }
 
@@ -121,13 +120,13 @@ void Messaging::receive_probed(Record& request, Record& probed) {
   Letter& letter = letters_[std::exchange(probed.message, kNoMessage)];
   request.direction = Direction::Receive;
   request.peer = letter.source;
-  signals_.posted.push_back(request.id);
+  signals_.posted.push_back(request.turn = ++places_);
   deliver(letter, request);
   objects_.announce(request);
 }
 
 void Messaging::deliver(Letter& letter, Record& receive) {
-  signals_.matches.push_back({letter.id, receive.id});
+  signals_.matches.push_back({letter.place, receive.turn});
   if (receive.wildcard != 0) {
     mailbox(receive.rank).open_wildcards.erase(receive.wildcard);
     signals_.choices.push_back({receive.rank, receive.wildcard, letter.source});

@@ -23,9 +23,10 @@ struct Letter : Message {
 
 /// What the last events set going, for whoever drives the core. The driver clears it.
 struct Signals {
+  /// A message and a receive, each by its place: ids are reused at once, and places never.
   struct Match {
-    MessageId message;
-    ObjectId receive;
+    std::uint64_t message;
+    std::uint64_t receive;
   };
   /// The source that a rank's Nth receive from any source has got.
   struct Choice {
@@ -34,9 +35,9 @@ struct Signals {
     Rank source;
   };
 
-  std::vector<Rank> woken;      ///< Their calls may be able to finish now.
-  std::vector<MessageId> sent;  ///< In the order of the call's sends.
-  std::vector<ObjectId> posted; ///< In the order of the call's receives.
+  std::vector<Rank> woken;           ///< Their calls may be able to finish now.
+  std::vector<Letter> sent;          ///< In the order of the call's sends. One to nobody has no place.
+  std::vector<std::uint64_t> posted; ///< The places of the call's receives, in their order.
   std::vector<Match> matches;
   std::vector<Choice> choices;
   bool refused = false; ///< A model has refused the call in hand.

@@ -22,6 +22,7 @@ struct Job {
   bool uses_threads = false;  ///< It links an OpenMP runtime or has thread-local variables.
   bool stock_headers = false; ///< It was built with plain smpicc, whose MPI_MAX_ERROR_STRING is 100.
 
+  int ranks = 0;
   std::filesystem::path platform{};
   std::filesystem::path scratch{};           ///< A folder for SMPI's copies. The caller removes it.
   std::vector<std::string> smpi_options{};   ///< Each "--cfg=..." or "--log=...", with smpi/np and smpi/hostfile.
@@ -42,6 +43,6 @@ struct Job {
 
 /// Ends the process with status 0 after the callback, so call it in a child. SIGALRM, SIGINT and
 /// SIGTERM end the run early with an `incomplete` report: SIGALRM stands for the timeout.
-[[noreturn]] void simulate(const Job& job);
+[[noreturn, gnu::visibility("default")]] void simulate(const Job& job);
 
 } // namespace headroom::smpi

@@ -19,3 +19,9 @@ add_custom_target(headroom_calls_header DEPENDS ${calls_header})
 add_library(headroom_calls INTERFACE)
 add_dependencies(headroom_calls headroom_calls_header)
 target_link_libraries(headroom_calls INTERFACE headroom_api)
+
+# These compile against whichever mpi.h their user has.
+file(GLOB capture_sources CONFIGURE_DEPENDS *.cpp)
+add_library(headroom_capture INTERFACE)
+target_sources(headroom_capture INTERFACE ${capture_sources})
+target_link_libraries(headroom_capture INTERFACE headroom_calls)

@@ -1,0 +1,14 @@
+pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)
+
+set(generated ${PROJECT_BINARY_DIR}/generated/sim/smpi)
+headroom_generate(${generated}/own_calls.hpp)
+headroom_generate(${generated}/live_wrappers.cpp)
+configure_file(include/mpi.h ${PROJECT_BINARY_DIR}/include/headroom-mpi/mpi.h COPYONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(headroom_smpi SHARED ${sources} ${generated}/own_calls.hpp ${generated}/live_wrappers.cpp)
+set_target_properties(headroom_smpi PROPERTIES OUTPUT_NAME headroom-smpi)
+target_include_directories(headroom_smpi PRIVATE include)
+target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture headroom_core headroom_traces
+                                                                PkgConfig::SIMGRID)
+target_link_options(headroom_smpi PRIVATE LINKER:-z,defs LINKER:-Bsymbolic-functions)

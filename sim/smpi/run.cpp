@@ -1,0 +1,217 @@
+#include "run.hpp"
+
+#include "placement.hpp"
+#include "process.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <simgrid/engine.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstring>
+#include <iostream>
+
+namespace headroom::smpi {
+namespace {
+
+constexpr std::int64_t kEventsAfterDoom = 512; // For each rank.
+constexpr std::int64_t kPollsBeforeRelease = 1000;
+constexpr std::int64_t kPollsBeforeDeadlock = 1'000'000;
+
+/// The file that stands for a loaded object in call stacks. SMPI loads a copy of the program for each rank.
+std::string module_name(const Job& job, const std::string& loaded) {
+  if (loaded == job.loadable || loaded.starts_with(job.scratch.string() + '/')) return job.program;
+  const std::string name = std::filesystem::path(loaded).filename();
+  return name.starts_with("libsimgrid") || name.starts_with("libheadroom") || name.starts_with("libboost_context")
+             ? ""
+             : loaded;
+}
+
+Profile without_limits(Profile profile) {
+  for (Profile::Choice& model : profile.models) model.settings = {};
+  return profile;
+}
+
+Machine without_caps(Machine machine) {
+  for (Node& node : machine.nodes) node.memory = node.shared_memory = {.known = true};
+  return machine;
+}
+
+void flush_output() {
+  std::cout.flush();
+  std::fflush(nullptr);
+  if (void* flush_units = dlsym(RTLD_DEFAULT, "_gfortran_flush_i4"))
+    reinterpret_cast<void (*)(int*)>(flush_units)(nullptr);
+}
+
+double fullness(const Gauge& gauge) {
+  return gauge.limit ? static_cast<double>(gauge.in_use) / static_cast<double>(std::max<std::int64_t>(*gauge.limit, 1))
+                     : 0;
+}
+
+} // namespace
+
+Run* Run::started = nullptr;
+
+Run::Run(const Job& the_job, const std::vector<simgrid::s4u::Host*>& hosts)
+    : job(the_job), machine(machine_of(the_job, hosts)),
+      stacks([this](const std::string& loaded) { return module_name(job, loaded); }), segments(machine.nodes.size()),
+      no_limits_(without_limits(job.profiles.front())), no_caps_(without_caps(machine)), symbols_(job.program),
+      judge(
+          job.enact ? job.profiles.front() : no_limits_, job.enact ? machine : no_caps_,
+          [this](SiteId site) { return resolve(site); }, job.enact),
+      running_(machine.ranks()) {
+  for (Rank rank = 0; rank < machine.ranks(); ++rank)
+    processes.push_back(std::make_unique<Process>(rank, hosts[static_cast<std::size_t>(rank)]));
+  for (const Profile& profile : job.profiles)
+    if (!job.enact) observers_.emplace_back(profile, machine, [this](SiteId site) { return resolve(site); });
+  spdlog::debug("{} ranks on {} nodes, {} profiles", machine.ranks(), machine.nodes.size(), job.profiles.size());
+}
+
+Run::~Run() = default;
+
+void Run::raise(const Event& event) {
+  const std::size_t earlier = judge.state().signals.choices.size();
+  try {
+    judge.process(event);
+    for (Schedule& observer : observers_) {
+      for (const Signals::Choice& choice : std::span(judge.state().signals.choices).subspan(earlier))
+        observer.choose(choice);
+      observer.feed(event);
+    }
+  } catch (const std::exception& error) {
+    refuse(fmt::format("a model failed in {}: {}", event.call->name, error.what()));
+  }
+  if (event.call->timing != Timing::Polling || (event.phase == Phase::Complete && !event.failed)) fruitless_polls_ = 0;
+  if (judge.is_over() && event.call->action != Action::Touch) end({});
+  if (doom_ && ++events_after_doom_ > kEventsAfterDoom * machine.ranks()) end(*doom_);
+  if (++events_ % 1024 == 0 && job.on_progress) report_progress();
+}
+
+void Run::settle() {
+  for (const Rank rank : transport.carry(judge.state().signals)) wake(rank);
+}
+
+void Run::wake(Rank rank) { processes[static_cast<std::size_t>(rank)]->wake(); }
+
+void Run::wake_all() {
+  judge.state().signals.clear();
+  // They count as running from now, or the first of them to wait again would see a standstill.
+  ++running_;
+  for (const auto& process : processes) process->wake();
+  --running_;
+}
+
+void Run::check_standstill() {
+  while (running_ == 0) {
+    const auto finalizing = [](const auto& process) { return process->is_finalizing(); };
+    if (doom_ && !std::ranges::all_of(processes, finalizing)) end(*doom_);
+    if (judge.is_dying() || std::ranges::all_of(processes, &Process::has_exited)) end({});
+    if (!all_finalizing_ && std::ranges::all_of(processes, finalizing))
+      all_finalizing_ = true;
+    else if (!transport.buffer_all(false) && !look_past_deadlock())
+      end({Ending::Type::Deadlock});
+    wake_all();
+  }
+}
+
+/// What the program does from here on would not happen under the library, so it is not shown.
+bool Run::look_past_deadlock() {
+  if (!judge.look_past_deadlock()) return false;
+  flush_output();
+  muted_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
+  const int nowhere = open("/dev/null", O_WRONLY);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+  transport.buffer_all(true);
+  return true;
+}
+
+void Run::note_fruitless_poll() {
+  ++fruitless_polls_;
+  if (fruitless_polls_ == kPollsBeforeRelease && transport.buffer_all(false)) wake_all();
+  if (fruitless_polls_ == kPollsBeforeDeadlock && judge.state().messaging.held() > 0 && look_past_deadlock())
+    wake_all();
+}
+
+void Run::doom(Ending ending) {
+  if (!doom_) doom_ = std::move(ending);
+}
+
+void Run::check_interrupt() {
+  if (interrupt == 0) return;
+  const std::string why = interrupt == SIGALRM ? "the time limit was reached"
+                                               : fmt::format("the run was ended by SIG{}", sigabbrev_np(interrupt));
+  end({.type = Ending::Type::Cut, .message = why, .status = interrupt});
+}
+
+void Run::end(Ending ending) {
+  if (Process* process = Process::current()) process->in_program = false;
+  if (std::exchange(ending_, true)) _exit(1);
+  if (doom_) ending = *doom_;
+  if (!initialized && ending.type == Ending::Type::Finished)
+    refuse(fmt::format("{} never called MPI_Init, so nothing was checked", job.program.string()));
+  if (!judge.is_dying()) segments.count_all();
+
+  Report report{job.enact ? Report::Mode::Run : Report::Mode::Survey,
+                {job.program},
+                machine.ranks(),
+                static_cast<int>(machine.nodes.size())};
+  report.command.insert(report.command.end(), job.arguments.begin(), job.arguments.end());
+  report.simulated_seconds = simgrid_get_clock();
+  report.folded = memory.has_folded();
+  if (job.enact) report.verdicts.push_back(judge.conclude(ending));
+  for (Schedule& observer : observers_) report.verdicts.push_back(observer.conclude(ending, &judge));
+
+  // A crash in the middle of the program's own output can leave a stream locked.
+  std::signal(SIGALRM, [](int) { _exit(0); });
+  if (muted_) flush_output();
+  for (int stream = 0; muted_ && stream < 2; ++stream)
+    dup2(muted_->at(static_cast<std::size_t>(stream)), STDOUT_FILENO + stream);
+  job.on_report(report);
+  if (ending.type == Ending::Type::Crash || ending.type == Ending::Type::Cut) alarm(2);
+  flush_output();
+  _exit(0);
+}
+
+void Run::refuse(const std::string& cause) const {
+  flush_output();
+  job.on_refusal(cause);
+  _exit(0);
+}
+
+std::int64_t Run::tag_bound() {
+  std::int64_t lowest = judge.models().constant("MPI_TAG_UB").value_or(INT32_MAX);
+  for (Schedule& observer : observers_)
+    lowest = std::min(lowest, observer.judge().models().constant("MPI_TAG_UB").value_or(lowest));
+  return lowest;
+}
+
+Site Run::resolve(SiteId site) {
+  const auto [known, is_new] = sites_.try_emplace(site);
+  if (is_new) known->second = symbols_.resolve(stacks.stack(site), stacks.modules());
+  return known->second;
+}
+
+std::optional<std::int64_t> Run::touch_allowance(int node) {
+  std::optional<std::int64_t> lowest = job.enact ? judge.models().touch_allowance(node) : std::nullopt;
+  for (Schedule& observer : observers_)
+    if (const auto allowance = observer.judge().models().touch_allowance(node);
+        allowance && !observer.is_over() && !observer.judge().is_dying() && (!lowest || allowance < lowest))
+      lowest = allowance;
+  return lowest;
+}
+
+void Run::report_progress() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_progress_ < job.progress_interval) return;
+  last_progress_ = now;
+  Progress progress{events_ / 2, job.enact ? judge.gauges() : std::vector<Gauge>{}};
+  for (Schedule& observer : observers_)
+    if (!observer.judge().is_dying()) std::ranges::move(observer.judge().gauges(), std::back_inserter(progress.gauges));
+  std::ranges::stable_sort(progress.gauges, std::greater{}, fullness);
+  job.on_progress(progress);
+}
+
+} // namespace headroom::smpi

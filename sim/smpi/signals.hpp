@@ -1,0 +1,16 @@
+// Crashes, touches of closed pages, and requests to stop.
+#pragma once
+
+#include <string>
+
+namespace headroom::smpi {
+
+/// After SimGrid has started, since it installs handlers of its own.
+void install_signal_handlers();
+
+/// The option that sends SimGrid's messages to where the handler for its aborts can read them.
+std::string simgrid_log_option();
+/// The last thing that SimGrid said there, on one line.
+std::string simgrid_last_words();
+
+} // namespace headroom::smpi

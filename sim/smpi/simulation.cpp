@@ -1,0 +1,112 @@
+#include "simulation.hpp"
+
+#include "process.hpp"
+#include "signals.hpp"
+#include "sim/core/user_error.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <simgrid/s4u/Actor.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/version.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace headroom::smpi {
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+const Job* the_job = nullptr;
+
+/// Later options win, so the user's come between the defaults and what a verdict depends on.
+std::vector<std::string> command_line(const Job& job) {
+  std::vector<std::string> words{job.loadable,
+                                 "--cfg=network/model:SMPI",
+                                 "--cfg=smpi/simulate-computation:no",
+                                 "--cfg=smpi/allgather:bruck",
+                                 SIMGRID_VERSION >= 33300 ? "--cfg=precision/timing:1e-9" : "--cfg=surf/precision:1e-9",
+                                 "--log=no_loc"};
+  if (std::ranges::none_of(job.smpi_options, [](const std::string& option) { return option.starts_with("--log"); }))
+    words.insert(words.begin() + 1, {"--log=root.thresh:error", simgrid_log_option(), "--log=root.fmt:\x1e%m"});
+  if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
+  words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
+  words.insert(words.end(), {"--cfg=smpi/privatization:dlopen", "--cfg=contexts/nthreads:1", job.platform, "--"});
+  words.insert(words.end(), job.arguments.begin(), job.arguments.end());
+  return words;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+[[noreturn]] void refuse(const std::string& cause) {
+  the_job->on_refusal(cause);
+  _exit(0);
+}
+
+/// SMPI has placed the ranks, and none has run.
+void start_run(const std::vector<s4u::Host*>& hosts) try {
+  Run::started = new Run(*the_job, hosts); // It is never destroyed: the process ends with the report.
+  install_signal_handlers();
+} catch (const std::exception& error) {
+  refuse(error.what());
+}
+
+void watch_engine() {
+  static std::vector<s4u::Host*> hosts;
+  s4u::Actor::on_creation_cb([](s4u::Actor& actor) {
+    hosts.push_back(actor.get_host());
+    if (std::ssize(hosts) == the_job->ranks) start_run(hosts);
+  });
+  s4u::Engine::on_deadlock_cb([] { run().end({Ending::Type::Deadlock}); });
+  // A Fortran program from smpif90 has an entry point of its own, and just returns.
+  s4u::Actor::on_termination_cb([](const s4u::Actor& actor) {
+    run().processes.at(static_cast<std::size_t>(actor.get_pid()) - 1)->note_return();
+  });
+  std::signal(SIGABRT, [](int) { refuse("SimGrid cannot start the job: " + simgrid_last_words()); });
+}
+
+} // namespace
+
+void simulate(const Job& job) {
+  the_job = &job;
+  unsetenv("SMPI_PRETEND_CC"); // With it, SMPI would run nothing.
+  std::vector<std::string> words = command_line(job);
+  spdlog::debug("smpi_main {}", fmt::join(words, " "));
+  std::vector<char*> arguments = pointers_to(words);
+  watch_engine();
+  try {
+    smpi_init_options();
+    s4u::Engine::set_config("smpi/tmpdir", job.scratch.string()); // On the command line, a space would split it.
+    smpi_main(job.loadable.c_str(), static_cast<int>(words.size()), arguments.data());
+  } catch (const std::exception& error) {
+    refuse(fmt::format("SimGrid cannot run the job: {}", error.what()));
+  }
+  if (Run::started == nullptr) refuse("SMPI started no ranks");
+  run().end({});
+}
+
+} // namespace headroom::smpi
+
+// SMPI enters a rank at user_main_ if the program or a library of it has one. So this stands
+// before `main`, passes the arguments whole, and sees how the rank ends.
+extern "C" [[gnu::visibility("default")]] void user_main_() { // NOLINT(readability-identifier-naming)
+  using namespace headroom::smpi;
+  Process& process = me();
+  const Job& job = run().job;
+  const std::string copy =
+      fmt::format("{}/{}_{}_{}.so", job.scratch.string(), job.loadable.filename().string(), getpid(), process.rank);
+  void* program = dlopen(copy.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  auto* entry = reinterpret_cast<int (*)(int, char**, char**)>(program != nullptr ? dlsym(program, "main") : nullptr);
+  if (entry == nullptr) run().refuse(job.program.string() + " has no main function");
+  std::vector<std::string> words{job.program};
+  words.insert(words.end(), job.arguments.begin(), job.arguments.end());
+  std::vector<char*> arguments = pointers_to(words);
+  process.exit(entry(static_cast<int>(words.size()), arguments.data(), environ));
+}

@@ -1,0 +1,257 @@
+#include "description.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <numeric>
+#include <string_view>
+
+namespace headroom::capture {
+namespace {
+
+template <class Native> std::optional<Key> unless(const void* place, std::initializer_list<Native> constants) {
+  const Native native = *static_cast<const Native*>(place);
+  return std::ranges::count(constants, native) > 0 ? std::nullopt : std::optional(key_of(native));
+}
+
+std::int64_t size_of(MPI_Datatype datatype) {
+  MPI_Count size = 0;
+  if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);
+  return size;
+}
+
+bool has_send_side(Action action) {
+  return action == Action::Send || action == Action::SendReceive || action == Action::OneSided ||
+         action == Action::FileAccess || action == Action::OpenEpoch || action == Action::CloseEpoch;
+}
+
+bool has_receive_side(Action action) {
+  return action == Action::Receive || action == Action::SendReceive || action == Action::Probe ||
+         action == Action::MatchProbe || action == Action::MatchedReceive;
+}
+
+bool says_true(MPI_Info info, const char* key) {
+  std::array<char, 8> value{};
+  int found = 0;
+  if (info != MPI_INFO_NULL) PMPI_Info_get(info, key, static_cast<int>(value.size()) - 1, value.data(), &found);
+  return found != 0 && std::string_view(value.data()) == "true";
+}
+
+} // namespace
+
+Rank peer_of(int rank) {
+  if (rank == MPI_PROC_NULL) return kNoPeer;
+  if (rank == MPI_ANY_SOURCE) return kAnySource;
+  return rank >= 0 ? rank : INT32_MAX; // Any other negative rank is as wrong as one that is too large.
+}
+
+std::optional<Key> key_at(Kind kind, const void* place) {
+  switch (kind) {
+    case Kind::Communicator: return unless<MPI_Comm>(place, {MPI_COMM_NULL});
+    case Kind::Window: return unless<MPI_Win>(place, {MPI_WIN_NULL});
+    case Kind::File: return unless<MPI_File>(place, {MPI_FILE_NULL});
+    case Kind::Request: return unless<MPI_Request>(place, {MPI_REQUEST_NULL});
+    case Kind::Message: return unless<MPI_Message>(place, {MPI_MESSAGE_NULL, MPI_MESSAGE_NO_PROC});
+    case Kind::Datatype: return unless<MPI_Datatype>(place, {MPI_DATATYPE_NULL});
+    case Kind::Group: return unless<MPI_Group>(place, {MPI_GROUP_NULL, MPI_GROUP_EMPTY});
+    case Kind::Operation: return unless<MPI_Op>(place, {MPI_OP_NULL});
+    case Kind::Info: return unless<MPI_Info>(place, {MPI_INFO_NULL});
+    case Kind::ErrorHandler:
+      return unless<MPI_Errhandler>(place, {MPI_ERRHANDLER_NULL, MPI_ERRORS_ARE_FATAL, MPI_ERRORS_RETURN});
+    case Kind::Keyval: return unless<int>(place, {MPI_KEYVAL_INVALID});
+    default: return std::nullopt;
+  }
+}
+
+Description::Description(Sink& sink, const Call& call, const Arguments& given)
+    : event{.call = &call, .rank = sink.rank}, sink_(sink), given_(given) {}
+
+Handle Description::known(Kind kind, Key key) {
+  const Handle handle = sink_.handles.find(kind, key);
+  if (handle == kNoHandle) unknown = kind;
+  return handle;
+}
+
+Handle Description::communicator(MPI_Comm comm) {
+  if (comm == MPI_COMM_WORLD) return kWorld;
+  return comm == MPI_COMM_SELF ? kSelf : known(Kind::Communicator, key_of(comm));
+}
+
+Handle Description::datatype(MPI_Datatype type) {
+  return sink_.is_predefined(type) ? kNoHandle : known(Kind::Datatype, key_of(type));
+}
+
+void Description::look_up_handles() {
+  if (given_.comm) event.on = communicator(*given_.comm);
+  if (given_.win) event.on = known(Kind::Window, key_of(*given_.win));
+  if (given_.file) event.on = known(Kind::File, key_of(*given_.file));
+  for (const auto& group : {given_.group, given_.other_group})
+    if (group && *group != MPI_GROUP_EMPTY) known(Kind::Group, key_of(*group));
+  // A collective ignores some of its datatypes on some ranks, and those may be anything.
+  if (given_.datatype) event.send.datatype = event.receive.datatype = datatype(*given_.datatype);
+  if (event.call->action != Action::Collective) {
+    if (given_.send.datatype && !given_.datatype) event.send.datatype = datatype(*given_.send.datatype);
+    if (given_.receive.datatype) event.receive.datatype = datatype(*given_.receive.datatype);
+  }
+  for (MPI_Count i = 0; given_.types != nullptr && i < given_.count; ++i) list.push_back(datatype(given_.types[i]));
+  if (given_.requests != nullptr) look_up_requests();
+  if (given_.freed != nullptr && unknown == Kind::None) look_up_freed();
+}
+
+void Description::look_up_requests() {
+  const auto count = static_cast<std::size_t>(std::max<MPI_Count>(given_.count.value_or(1), 0));
+  requests.reserve(count);
+  list.reserve(3 * count);
+  for (const MPI_Request request : std::span(given_.requests, count)) {
+    const Handle handle = request == MPI_REQUEST_NULL ? kNoHandle : sink_.handles.take(Kind::Request, key_of(request));
+    if (handle != kNoHandle) list.push_back(handle);
+    if (handle == kNoHandle && request != MPI_REQUEST_NULL) unknown = Kind::Request;
+    requests.push_back({key_of(request), handle});
+  }
+}
+
+void Description::restore_requests() {
+  for (const auto& [key, handle] : requests)
+    if (handle != kNoHandle) sink_.handles.assign(Kind::Request, key, handle);
+}
+
+void Description::look_up_freed() {
+  const auto key = key_at(event.call->kind, given_.freed);
+  if (!key) return;
+  freed = *key;
+  event.handle = sink_.handles.find(event.call->kind, freed);
+  if (event.handle == kNoHandle) unknown = event.call->kind;
+}
+
+void Description::describe() {
+  const Action action = event.call->action;
+  if (given_.made != nullptr) event.handle = sink_.handles.reserve();
+  if (given_.request != nullptr) event.request = sink_.handles.reserve();
+  event.variable = key_of(given_.made != nullptr ? given_.made : given_.request);
+  event.size = given_.size;
+  event.address = key_of(given_.address);
+
+  if (action == Action::Make && given_.datatype) list.push_back(event.send.datatype);
+  if (action == Action::Make) std::erase(list, kNoHandle);
+  if (action == Action::OpenEpoch && given_.group)
+    for (const int rank : world_ranks(*given_.group, INT_MAX)) list.push_back(rank);
+  if (action == Action::Construct) describe_constructor();
+  if (action == Action::Collective) describe_collective();
+  if (has_send_side(action)) {
+    Side side = given_.send;
+    if (action == Action::OneSided) side.datatype = given_.datatype;
+    describe_side(event.send, side, event.send.datatype);
+  } else if (action != Action::Collective) {
+    event.send.datatype = kNoHandle;
+  }
+  if (has_receive_side(action)) {
+    describe_side(event.receive, given_.receive, event.receive.datatype);
+    if (event.receive.tag == MPI_ANY_TAG) event.receive.tag = kAnyTag;
+    event.flag = event.receive.peer == kAnySource || event.receive.tag == kAnyTag;
+  } else if (action != Action::Collective && action != Action::OneSided) {
+    event.receive.datatype = kNoHandle;
+  }
+  event.list = list;
+}
+
+void Description::describe_side(Transfer& transfer, const Side& side, Handle handle) {
+  const auto type = side.datatype ? side.datatype : given_.datatype;
+  transfer = {.peer = side.peer ? peer_of(*side.peer) : kNoPeer,
+              .tag = side.tag.value_or(given_.tag),
+              .datatype = handle,
+              .count = side.count.value_or(given_.count.value_or(type && side.counts == nullptr ? 1 : 0)),
+              .element_size = type && unknown == Kind::None ? size_of(*type) : 0};
+}
+
+/// With a datatype for each peer, counts become bytes.
+void Description::describe_blocks(Transfer& transfer, const Side& side, int blocks) {
+  transfer.blocks = static_cast<std::uint32_t>(blocks);
+  transfer.count = 0;
+  if (side.datatypes != nullptr) transfer.element_size = 1;
+  for (int i = 0; i < blocks; ++i) {
+    list.push_back(side.counts[i] *
+                   (side.datatypes != nullptr && side.counts[i] != 0 ? size_of(side.datatypes[i]) : 1));
+    transfer.count += list.back();
+  }
+  for (int i = 0; i < blocks; ++i) list.push_back(side.displacements != nullptr ? side.displacements[i] : 0);
+}
+
+void Description::describe_collective() {
+  const Form form = event.call->form;
+  if (!given_.comm || form == Form::Barrier || unknown != Kind::None) return;
+  const Shape shape = sink_.shape_of(*given_.comm);
+  Rank root = given_.send.peer ? peer_of(*given_.send.peer) : kNoPeer;
+  if (shape.inter && given_.send.peer == MPI_ROOT) root = kIsRoot;
+  const bool is_root = root == (shape.inter ? kIsRoot : shape.rank);
+  const bool is_leaf = !shape.inter || root >= 0;
+  const bool sends = form == Form::Scatter ? is_root : form != Form::Gather || is_leaf;
+  const bool receives = form == Form::Gather ? is_root : form != Form::Scatter || is_leaf;
+  const bool one_type = given_.datatype.has_value();
+
+  const auto describe_if = [&](bool used, Transfer& transfer, const Side& side) {
+    if (!used || (!one_type && side.buffer == MPI_IN_PLACE)) return false;
+    describe_side(transfer, side, side.datatype ? datatype(*side.datatype) : transfer.datatype);
+    const int blocks = form == Form::ReduceScatter ? shape.size : shape.peers;
+    if (side.counts != nullptr && form != Form::Neighbor) describe_blocks(transfer, side, blocks);
+    return true;
+  };
+  const bool sent = describe_if(sends, event.send, given_.send);
+  const bool received = describe_if(receives, event.receive, given_.receive);
+  // In place, a rank's own share is that of the other side.
+  const auto mirror = [&](Transfer& missing, const Transfer& other) {
+    missing = other;
+    missing.blocks = 0;
+    if (other.blocks > 0 && form != Form::Alltoall) missing.count = list[static_cast<std::size_t>(shape.rank)];
+  };
+  if (sends && !sent) mirror(event.send, event.receive);
+  if (receives && !received) mirror(event.receive, event.send);
+  if (form == Form::ReduceScatter) event.send.count = event.receive.count * (event.receive.blocks > 0 ? 1 : shape.size);
+  event.send.peer = root;
+}
+
+void Description::describe_constructor() {
+  if (!given_.comm || unknown != Kind::None) return;
+  const Shape shape = sink_.shape_of(*given_.comm);
+  event.key = given_.key.value_or(shape.rank);
+  event.flag = given_.reorder != 0 || (event.call->form == Form::Shared &&
+                                       says_true(given_.info.value_or(MPI_INFO_NULL), "alloc_shared_noncontig"));
+  event.send.tag = given_.tag;
+  if (given_.color) event.color = *given_.color == MPI_UNDEFINED ? kNoColor : *given_.color;
+  if (given_.split_type) event.color = *given_.split_type == MPI_UNDEFINED ? kNoColor : kNodeColor;
+  if (event.call->form == Form::Merge) event.key = event.key != 0 ? 1 : 0;
+
+  if (given_.dims != nullptr || given_.nodes || (event.call->form == Form::Topology && given_.count)) {
+    const int* last = given_.dims + std::max<MPI_Count>(given_.count.value_or(0), 0);
+    const std::int64_t members =
+        given_.nodes.value_or(std::accumulate(given_.dims, last, std::int64_t{1}, std::multiplies{}));
+    event.color = shape.rank < members ? 0 : kNoColor;
+  }
+  if (given_.remain_dims != nullptr) {
+    const int* remains = given_.remain_dims;
+    for (const auto& [extent, coordinate] : sink_.grid_of(*given_.comm))
+      if (*remains++ == 0) event.color = event.color * extent + coordinate;
+  }
+  if (given_.group) {
+    PMPI_Group_rank(*given_.group, &event.key);
+    const bool whole = event.call->form == Form::CreateGroup;
+    const std::vector<int> members = world_ranks(*given_.group, whole ? INT_MAX : 1);
+    if (whole) list.assign(members.begin(), members.end());
+    // Ranks may give different groups, as long as those are disjoint.
+    event.color = event.key == MPI_UNDEFINED ? kNoColor : shape.inter ? 0 : members.front();
+  }
+  if (given_.peer_comm && given_.color == shape.rank && communicator(*given_.peer_comm) != kNoHandle)
+    event.send.peer = sink_.world_rank_of(*given_.peer_comm, given_.send.peer.value_or(0));
+}
+
+std::vector<int> Description::world_ranks(MPI_Group group, int most) const {
+  int size = 0;
+  PMPI_Group_size(group, &size);
+  std::vector<int> ranks(static_cast<std::size_t>(std::min(size, most)));
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::vector<int> in_world(ranks.size());
+  if (!ranks.empty())
+    PMPI_Group_translate_ranks(group, static_cast<int>(ranks.size()), ranks.data(), sink_.world_group(),
+                               in_world.data());
+  return in_world;
+}
+
+} // namespace headroom::capture

@@ -1,0 +1,51 @@
+// Puts a call's arguments into the vendor-neutral terms of its enter event.
+#pragma once
+
+#include "sink.hpp"
+
+namespace headroom::capture {
+
+class Description {
+ public:
+  struct Request {
+    Key key;
+    Handle handle;
+  };
+
+  Description(Sink& sink, const Call& call, const Arguments& given);
+
+  /// Finds the handles that the call uses. `unknown` then tells of one that is not alive.
+  void look_up_handles();
+  /// Fills in the rest of the event, and reserves the handles that the call makes.
+  void describe();
+  /// Requests are taken out of the table during a call, as many of them may have the same value.
+  void restore_requests();
+
+  Event event;
+  Kind unknown = Kind::None;
+  std::vector<std::int64_t> list;
+  std::vector<Request> requests; ///< In the places of the program's array.
+  std::vector<Handle> spent;     ///< To give back once the call is complete.
+  Key freed = 0;
+
+ private:
+  Handle known(Kind kind, Key key);
+  Handle communicator(MPI_Comm comm);
+  Handle datatype(MPI_Datatype type);
+  void look_up_requests();
+  void look_up_freed();
+  void describe_side(Transfer& transfer, const Side& side, Handle handle);
+  void describe_blocks(Transfer& transfer, const Side& side, int blocks);
+  void describe_collective();
+  void describe_constructor();
+  [[nodiscard]] std::vector<int> world_ranks(MPI_Group group, int most) const;
+
+  Sink& sink_;
+  const Arguments& given_;
+};
+
+Rank peer_of(int rank);
+/// The handle at `place`, or nothing if it is null or a constant.
+std::optional<Key> key_at(Kind kind, const void* place);
+
+} // namespace headroom::capture

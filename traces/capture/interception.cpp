@@ -1,0 +1,131 @@
+#include "interception.hpp"
+
+namespace headroom::capture {
+namespace {
+
+bool raises_events(const Call& call, const Arguments& given) {
+  if (given.components != nullptr || given.view_types[0] != nullptr) return false; // See adopt_datatypes.
+  return call.action != Action::Local && (call.action != Action::ReadTagBound || given.keyval == MPI_TAG_UB);
+}
+
+bool is_wild(const Transfer& receive) { return receive.peer == kAnySource || receive.tag == kAnyTag; }
+
+} // namespace
+
+Interception::Interception(const Call& call, Arguments& given, const Caller& caller)
+    : sink_(current_sink(call)), given_(given), caller_(caller), description_(sink_, call, given),
+      refusal_(sink_.admit(call, given)) {
+  const void* variable = std::exchange(sink_.variable, nullptr);
+  if (!admitted()) return;
+  description_.look_up_handles();
+  if (description_.unknown != Kind::None) refusal_ = sink_.reject(description_.unknown);
+  if (admitted() && raises_events(call, given)) {
+    description_.describe();
+    Event& event = description_.event;
+    if (variable != nullptr) event.variable = key_of(variable);
+    event.site = sink_.site_of(caller);
+    prepare_statuses();
+    entered_ = true;
+    refusal_ = sink_.enter(event);
+  }
+}
+
+/// Only the status tells what a wildcard matched.
+void Interception::prepare_statuses() {
+  const Event& event = description_.event;
+  if (event.call->timing != Timing::Nonblocking && is_wild(event.receive) && given_.status == MPI_STATUS_IGNORE)
+    given_.status = &status_;
+  if (event.call->action != Action::Complete || given_.statuses != MPI_STATUSES_IGNORE) return;
+  if (const std::size_t count = description_.requests.size(); count > 1) statuses_.resize(count);
+  given_.statuses = statuses_.empty() ? &status_ : statuses_.data();
+}
+
+int Interception::finish(int code) {
+  Event& event = description_.event;
+  if (entered_) {
+    event.phase = Phase::Complete;
+    event.failed =
+        code != MPI_SUCCESS || (event.call->timing == Timing::Polling && given_.flag != nullptr && *given_.flag == 0);
+    note_results(code);
+    sink_.complete(event);
+    for (const Handle handle : description_.spent) sink_.handles.give_back(handle);
+  }
+  description_.restore_requests();
+  if (code == MPI_SUCCESS) adopt_datatypes();
+  return sink_.leave(code);
+}
+
+void Interception::note_results(int code) {
+  Event& event = description_.event;
+  const Call& call = *event.call;
+  if (call.action == Action::Complete) note_ended_requests(code);
+  if (!event.failed && is_wild(event.receive) && call.timing != Timing::Nonblocking &&
+      call.timing != Timing::Persistent) {
+    event.receive.peer = peer_of(given_.status->MPI_SOURCE);
+    event.receive.tag = given_.status->MPI_TAG;
+  }
+  const auto settle = [&](Kind kind, const void* made, Handle handle) {
+    if (const auto key = event.failed ? std::nullopt : key_at(kind, made))
+      sink_.handles.assign(kind, *key, handle);
+    else if (handle != kNoHandle)
+      description_.spent.push_back(handle);
+  };
+  if (given_.request != nullptr) settle(Kind::Request, given_.request, event.request);
+  if (given_.made != nullptr) {
+    // A constant such as MPI_GROUP_EMPTY is no new object.
+    if (call.action == Action::Make && !event.failed && !key_at(call.kind, given_.made)) event.failed = true;
+    settle(call.kind, given_.made, event.handle);
+  }
+  // Only now, since a callback of the call may still have used it.
+  if (given_.freed != nullptr && event.handle != kNoHandle && !event.failed)
+    description_.spent.push_back(sink_.handles.take(call.kind, description_.freed));
+}
+
+void Interception::note_ended_requests(int code) {
+  Event& event = description_.event;
+  const MPI_Status* statuses = given_.statuses;
+  description_.list.clear();
+  if (code != MPI_SUCCESS || (!event.failed && event.call->form != Form::Any)) {
+    for (std::size_t i = 0; i < description_.requests.size(); ++i)
+      note_ended(i, code == MPI_SUCCESS ? statuses + i : nullptr, code == MPI_SUCCESS);
+  } else if (!event.failed) {
+    const int count = given_.outcount != nullptr ? *given_.outcount : 1;
+    for (int i = 0; count != MPI_UNDEFINED && i < count; ++i)
+      if (given_.index[i] != MPI_UNDEFINED) note_ended(static_cast<std::size_t>(given_.index[i]), statuses + i, true);
+  }
+  event.list = description_.list;
+  event.failed = event.list.empty() && (event.failed || event.call->timing == Timing::Polling);
+}
+
+void Interception::note_ended(std::size_t position, const MPI_Status* status, bool succeeded) {
+  Handle& handle = description_.requests[position].handle;
+  const bool is_gone = given_.requests[position] == MPI_REQUEST_NULL;
+  if (handle == kNoHandle || (!is_gone && !succeeded)) return;
+  description_.list.insert(description_.list.end(), {handle, status != nullptr ? peer_of(status->MPI_SOURCE) : kNoPeer,
+                                                     status != nullptr ? status->MPI_TAG : 0});
+  if (is_gone) description_.spent.push_back(std::exchange(handle, kNoHandle));
+}
+
+/// A query that returns derived datatypes hands out one more handle on each.
+void Interception::adopt_datatypes() {
+  const auto adopt = [&](MPI_Datatype datatype) {
+    if (sink_.is_predefined(datatype)) return;
+    Event event{.call = description_.event.call,
+                .rank = sink_.rank,
+                .site = sink_.site_of(caller_),
+                .handle = sink_.handles.reserve()};
+    sink_.enter(event);
+    sink_.handles.assign(Kind::Datatype, key_of(datatype), event.handle);
+    event.phase = Phase::Complete;
+    sink_.complete(event);
+  };
+  for (const MPI_Datatype* datatype : given_.view_types)
+    if (datatype != nullptr) adopt(*datatype);
+  if (given_.components == nullptr || !given_.datatype) return;
+  std::array<int, 4> envelope{};
+  auto& [integers, addresses, datatypes, combiner] = envelope;
+  PMPI_Type_get_envelope(*given_.datatype, &integers, &addresses, &datatypes, &combiner);
+  for (int i = 0; i < datatypes; ++i) adopt(given_.components[i]);
+}
+
+} // namespace headroom::capture
