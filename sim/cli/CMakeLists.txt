@@ -10,10 +10,6 @@ endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/headroom-mpi DESTINATION include)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/models/api DESTINATION include/headroom/models)
 
-if(NOT TARGET headroom_smpi OR NOT TARGET headroom_report)
-  return()
-endif()
-
 find_package(CLI11 REQUIRED)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)

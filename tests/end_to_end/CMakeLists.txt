@@ -1,6 +1,3 @@
-if(NOT TARGET headroom)
-  return()
-endif()
 headroom_folder(headroom_end_to_end headroom_report GTest::gmock)
 target_compile_options(headroom_end_to_end PRIVATE -O0)
 target_compile_definitions(headroom_end_to_end PRIVATE HEADROOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
