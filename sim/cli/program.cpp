@@ -63,9 +63,9 @@ std::string obstacle(const ElfFacts& facts) {
   if (facts.object_file) return "it is an object file that has not been linked";
   for (const char* prefix : {"libmpi.so", "libmpich", "libmpi_"})
     if (const auto library = facts.needs(prefix)) return "it is linked with a real MPI library, " + *library;
+  if (!facts.loadable) return "it was not linked by headroom's compilers or SMPI's";
+  // SMPI's functions are weak symbols, so the linker may have dropped its library.
   const auto simgrid = facts.needs(kSimGrid);
-  if (!facts.loadable || (!simgrid && !facts.needs(kLayer)))
-    return "it was not linked by headroom's compilers or SMPI's";
   if (simgrid && simgrid != self.needs(kSimGrid)) return "it was built for another release of SimGrid, " + *simgrid;
   if (!facts.exports_main) return "it exports no main function";
   return "";
