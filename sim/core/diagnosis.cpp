@@ -185,7 +185,8 @@ std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Findin
   for (const Suspect& suspect : leaking) {
     if (suspect.holder.role == Role::Defect) continue;
     const Population& objects = suspect.population;
-    const std::int64_t each = suspect.holder.count / std::max<std::int64_t>(objects.count, suspect.holding.growths);
+    const std::int64_t made = std::max<std::int64_t>(objects.count, suspect.holding.growths);
+    const std::int64_t each = (suspect.holder.count + made - 1) / made;
     peak -= suspect.holder.count - each * (objects.overwritten ? objects.variables : 1);
     const std::string_view with_those = remedies.empty() ? "" : "with the above, ";
     remedies.push_back({.text = fmt::format("{} ({}use falls to {})", how_to_release(suspect), with_those,

@@ -1,6 +1,7 @@
 #include "digest.hpp"
 
 #include "codes.hpp"
+#include "wording.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -45,10 +46,10 @@ const Growth* first_to_fail(const Verdict& verdict) {
   return earliest;
 }
 
-const ResourceUse* fullest(const Verdict& verdict) {
+const ResourceUse* fullest(const std::vector<ResourceUse>& resources) {
   const ResourceUse* found = nullptr;
   double most = 0;
-  for (const ResourceUse& use : verdict.resources) {
+  for (const ResourceUse& use : resources) {
     if (!use.limit) continue;
     const double share = static_cast<double>(use.peak) / static_cast<double>(std::max<std::int64_t>(*use.limit, 1));
     if (share <= most) continue;
@@ -130,6 +131,10 @@ std::optional<std::int64_t> refused_value(const Finding& finding) {
   if (finding.true_value) return finding.true_value;
   if (finding.resource == "tags" && finding.severity == Severity::Failure) return finding.requested;
   return std::nullopt;
+}
+
+bool has_holders_to_show(const Finding& finding) {
+  return !finding.holders.empty() && finding.kind != FindingKind::Deadlock && !is_plain_number(finding.unit);
 }
 
 std::size_t ByText::add(const std::string& text, const std::string& profile) {

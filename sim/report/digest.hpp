@@ -15,7 +15,7 @@ namespace headroom::report {
 const Finding* first_failure(const Verdict& verdict);
 const Finding* first_leak(const Verdict& verdict);
 const Growth* first_to_fail(const Verdict& verdict);
-const ResourceUse* fullest(const Verdict& verdict);
+const ResourceUse* fullest(const std::vector<ResourceUse>& resources);
 const ResourceUse* use_of(const Verdict& verdict, std::string_view resource);
 
 /// A verdict in a word. Only `Pass` says that nothing is wrong and nothing is unknown.
@@ -50,6 +50,9 @@ const Site& blamed_site(const Finding& finding);
 
 /// The number that was too large, where a limit bounds a value and not a supply: a count, a tag.
 std::optional<std::int64_t> refused_value(const Finding& finding);
+
+/// False where the holders only repeat the line: a send that blocks, a tag that grows.
+bool has_holders_to_show(const Finding& finding);
 
 /// Texts in the order of first mention, each with the profiles that it holds for.
 struct ByText {

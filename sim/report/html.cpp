@@ -1,6 +1,7 @@
 // One page without scripts or links to anything else.
 #include "embedded.hpp"
 #include "formats.hpp"
+#include "headroom_table.hpp"
 #include "html_parts.hpp"
 #include "narrative.hpp"
 #include "printable.hpp"
@@ -30,7 +31,8 @@ Markup verdict_row(const Verdict& verdict, const Report& report, const std::vect
 }
 
 Markup survey_table(const Report& report) {
-  const std::vector<std::string> resources = resources_of(report);
+  const HeadroomTable table = headroom_table(report);
+  const std::vector<std::string>& resources = table.columns;
   Markup rows = markup("<tr><th>Profile<th>Verdict<th>What and where");
   for (const std::string& resource : resources) rows += markup("<th class=n>{}", resource);
   const std::vector<const Verdict*> order = in_reading_order(report);
@@ -40,8 +42,9 @@ Markup survey_table(const Report& report) {
                      std::string_view(order[i]->current ? "In use today" : "Others"));
     rows += verdict_row(*order[i], report, resources);
   }
-  return wide_table("Verdicts", rows) +=
-         markup("<p class=faint>A resource's column shows the headroom left. {}</p>", kHeadroomLegend);
+  Markup section = wide_table("Verdicts", rows);
+  for (const std::string& aside : table.asides) section += markup("<p>Left of {}</p>", aside);
+  return section += markup("<p class=faint>A resource's column shows the headroom left. {}</p>", kHeadroomLegend);
 }
 
 Markup findings(const Report& report) {

@@ -43,7 +43,7 @@ Markup facts(const Fault& fault, const Report& report) {
 }
 
 Markup holders(const Finding& f) {
-  if (f.holders.empty()) return {};
+  if (!has_holders_to_show(f)) return {};
   Markup rows = markup("<tr><th>Held by<th>Call<th class=n>{}<th>Share<th class=n>Given back", f.unit);
   std::int64_t rest = 0;
   for (std::size_t i = kMostRows; i < f.holders.size(); ++i) rest += f.holders[i].count;

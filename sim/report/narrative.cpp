@@ -41,7 +41,7 @@ std::string ranks_fact(const Finding& f, const Report& report) {
   if (f.ranks.size() <= 1) return fmt::format("{} (of {})", f.rank, report.ranks);
   const bool all = std::ssize(f.ranks) == report.ranks;
   std::string list = rank_list(f.ranks) + (all ? " (all)" : fmt::format(" (of {})", report.ranks));
-  if (f.kind == FindingKind::Deadlock) return list;
+  if (f.kind == FindingKind::Deadlock || refused_value(f)) return list;
   return fmt::format("{}; the figures are for rank {}{}", list, f.rank, f.scope == Scope::Node ? "'s node" : "");
 }
 
@@ -49,8 +49,10 @@ std::string limit_fact(const Sighting& sighting) {
   const Finding& f = *sighting.finding;
   if (!f.limit) return is_unjudged(*sighting.verdict, f.resource) ? "not known for this library" : "none";
   const bool supply = !is_plain_number(f.unit) && f.kind != FindingKind::Overflow && f.kind != FindingKind::Deadlock;
-  return joined({exact_amount(*f.limit, f.unit) + (supply ? fmt::format(" per {}", name_of(f.scope)) : ""),
-                 f.provenance ? std::string(provenance_phrase(*f.provenance)) : ""});
+  const std::string_view buffered = f.kind == FindingKind::Deadlock ? " in a buffered message" : "";
+  return joined(
+      {exact_amount(*f.limit, f.unit) + (supply ? fmt::format(" per {}", name_of(f.scope)) : std::string(buffered)),
+       f.provenance ? std::string(provenance_phrase(*f.provenance)) : ""});
 }
 
 std::string forecast_fact(const Forecast& forecast) {
@@ -108,7 +110,7 @@ std::vector<Statement> facts_of(const Sighting& sighting, const Report& report) 
   const Verdict& verdict = *sighting.verdict;
   std::vector<Statement> facts;
   if (!f.resource.empty()) facts.push_back({"profile", joined({verdict.profile, verdict.title}, ": ")});
-  facts.push_back({f.ranks.size() > 1 ? "ranks" : "rank", ranks_fact(f, report)});
+  if (report.ranks > 1) facts.push_back({f.ranks.size() > 1 ? "ranks" : "rank", ranks_fact(f, report)});
   if (f.limit || (!f.resource.empty() && f.kind != FindingKind::Deadlock)) {
     facts.push_back({"limit", limit_fact(sighting)});
     if (f.limit && !f.evidence.empty()) facts.push_back({"evidence", f.evidence});
@@ -117,7 +119,7 @@ std::vector<Statement> facts_of(const Sighting& sighting, const Report& report) 
     const std::string wrapped = f.wrapped_value ? fmt::format(", which wraps to {}", *f.wrapped_value) : "";
     facts.push_back({"value", std::to_string(*value) + wrapped});
   } else if (f.kind != FindingKind::Deadlock) {
-    facts.push_back({"in use", exact_amount(f.in_use, f.unit)});
+    facts.push_back({is_plain_number(f.unit) ? "highest" : "in use", exact_amount(f.in_use, f.unit)});
   }
   if (f.forecast) facts.push_back({"forecast", forecast_fact(*f.forecast)});
   if (f.certainty == Certainty::Timing) facts.push_back({"timing", "this depends on how far the ranks drift apart"});
@@ -132,7 +134,8 @@ ByText variants_of(const Fault& fault) {
     std::string when = f.severity == Severity::Failure && f.call_index > 0 ? fmt::format("call {}", f.call_index) : "";
     if (f.forecast) when = fmt::format("{} call {}", f.forecast->exact ? "at" : "near", f.forecast->call_index);
     std::string limit = is_unjudged(*sighting.verdict, f.resource) ? "limit unknown" : "no limit";
-    if (f.limit) limit = "limit " + figure(*f.limit, f.unit) + (f.provenance == Provenance::Fitted ? " (fitted)" : "");
+    const std::string_view unit = f.kind == FindingKind::Deadlock ? std::string_view() : f.unit; // To the byte.
+    if (f.limit) limit = "limit " + figure(*f.limit, unit) + (f.provenance == Provenance::Fitted ? " (fitted)" : "");
     variants.add(joined({when, limit}), sighting.verdict->profile);
   }
   return variants;
@@ -183,7 +186,9 @@ std::vector<std::string> remedies_of(const Fault& fault) {
 std::string reaction_of(const Sighting& sighting) {
   const Finding& f = *sighting.finding;
   if (f.severity != Severity::Failure || f.resource.empty()) return "";
-  return fmt::format("under {}, {}", sighting.verdict->profile, effect_phrase(f));
+  const bool speaks = f.effect == Effect::Fail || f.effect == Effect::Abort;
+  return fmt::format("under {}, {}{}", sighting.verdict->profile, effect_phrase(f),
+                     speaks && f.vendor_message.empty() ? "; its message is not known" : "");
 }
 
 std::vector<WaitGroup> wait_groups(const Finding& finding) {

@@ -10,6 +10,19 @@
 namespace headroom::report {
 namespace {
 
+/// Where the use alone does not show why the call failed.
+std::string unmet_need(const Finding& f) {
+  const bool far_from_full = f.kind == FindingKind::Exhausted && f.limit && f.in_use < *f.limit - *f.limit / 100;
+  return far_from_full && f.requested > 0 ? "needs " + figure(f.requested, f.unit) + " more" : "";
+}
+
+/// The call that fails is often not the one at fault.
+std::string other_holder(const Finding& f) {
+  if (f.severity != Severity::Failure || f.holders.empty() || !is_known(f.holders.front().site)) return "";
+  const std::string holder = place(f.holders.front().site);
+  return holder == place(blamed_site(f)) ? "" : "most held by " + holder;
+}
+
 std::string finding_summary(const Finding& f) {
   const Code& code = code_of(f);
   const Site& site = blamed_site(f);
@@ -17,7 +30,7 @@ std::string finding_summary(const Finding& f) {
   if (const auto value = refused_value(f))
     figures = f.limit ? fmt::format("({} is above {})", *value, *f.limit) : "";
   else if (f.kind != FindingKind::Deadlock)
-    figures = "(" + share(f.in_use, f.limit, f.unit, f.provenance) + ")";
+    figures = "(" + joined({share(f.in_use, f.limit, f.unit, f.provenance), unmet_need(f), other_holder(f)}) + ")";
   return joined({std::string(code.id), std::string(code.name), is_known(site) ? place(site) : "", figures}, " ");
 }
 
@@ -33,10 +46,12 @@ std::string lone_summary(const Verdict& verdict) {
 
 std::string survey_summary(const Report& report) {
   using enum Standing;
-  const std::vector<std::pair<Standing, const char*>> phrases{
-      {Fails, "hit a limit"},        {ProgramFailed, "with an error of the program's own"},
-      {Incomplete, "incomplete"},    {Leaks, "with a leak"},
-      {Unknown, "not fully judged"}, {Pass, "pass"}};
+  const std::vector<std::pair<Standing, const char*>> phrases{{Fails, "fail"},
+                                                              {ProgramFailed, "with an error of the program's own"},
+                                                              {Incomplete, "incomplete"},
+                                                              {Leaks, "with a leak"},
+                                                              {Unknown, "not fully judged"},
+                                                              {Pass, "pass"}};
   std::vector<std::string> parts;
   for (const auto& [standing, phrase] : phrases) {
     const auto count = std::ranges::count(report.verdicts, standing, standing_of);

@@ -72,7 +72,7 @@ void show_variants(Screen& screen, const Fault& fault) {
 }
 
 void show_holders(Screen& screen, const Finding& f) {
-  if (f.holders.empty()) return;
+  if (!has_holders_to_show(f)) return;
   std::vector<Row> rows{{{{"held by", Ink::Bold}, {}, {f.unit, Ink::Bold}, {"given back", Ink::Bold}}}};
   std::int64_t rest = 0;
   for (const Holder& holder : f.holders) {

@@ -1,3 +1,4 @@
+#include "headroom_table.hpp"
 #include "scaling_table.hpp"
 #include "terminal_parts.hpp"
 #include "wording.hpp"
@@ -83,9 +84,10 @@ void show_headroom(Screen& screen, const Report& report) {
   for (const Verdict& verdict : report.verdicts) margin = std::max(margin, width_of(verdict.profile) + kGutter);
   margin += kGutter;
 
+  const HeadroomTable table = headroom_table(report);
   std::vector<std::string> block;
   std::size_t used = margin;
-  for (const std::string& resource : resources_of(report)) {
+  for (const std::string& resource : table.columns) {
     const auto [above, below] = heading_of(resource);
     std::size_t width = std::max(width_of(above), width_of(below));
     for (const Verdict& verdict : report.verdicts) width = std::max(width, width_of(headroom_cell(verdict, resource)));
@@ -96,9 +98,10 @@ void show_headroom(Screen& screen, const Report& report) {
     block.push_back(resource);
     used += kGutter + width;
   }
-  if (block.empty()) return;
-  show_headroom_block(screen, report, block);
-  screen.paragraph({"  "}, kHeadroomLegend);
+  if (!block.empty()) show_headroom_block(screen, report, block);
+  screen.gap();
+  for (const std::string& aside : table.asides) screen.paragraph({"  left of ", Ink::Bold}, aside);
+  if (!block.empty() || !table.asides.empty()) screen.paragraph({"  "}, kHeadroomLegend);
 }
 
 Cell limit_cell(const ResourceUse& use) {
@@ -138,7 +141,8 @@ void show_resources(Screen& screen, const Verdict& verdict) {
                      {figure(use.peak, use.unit)},
                      limit_cell(use),
                      {percent_used(use)},
-                     {joined({use.scope == Scope::Node ? "per node" : "", provenance})}}});
+                     {joined({use.scope == Scope::Node ? "per node" : "", provenance,
+                              use.known && is_unjudged(verdict, use.resource) ? "not fully judged" : ""})}}});
   }
   screen.table("lrrrl", rows);
 }

@@ -43,13 +43,32 @@ std::string failure_line(const Finding& f) {
 std::string leak_line(const Finding& f) {
   if (!f.forecast) return fmt::format("{}: {}", f.resource, call_at(f.call, 0, f.site));
   return fmt::format("{}{}: would fail {} {}", f.resource, fitted_mark(f.provenance), f.forecast->exact ? "in" : "near",
-                     call_at(f.forecast->call, f.forecast->call_index, f.forecast->site));
+                     call_at(f.forecast->call, f.forecast->call_index, {}));
 }
 
 std::string growth_line(const Verdict& verdict, const Growth& growth) {
   const ResourceUse* use = use_of(verdict, growth.resource);
   return fmt::format("{}{}: from {} ranks{}", growth.resource, use != nullptr ? fitted_mark(use->provenance) : "",
                      growth.fails_from.value_or(0), growth.good_fit ? "" : ", by a poor fit");
+}
+
+/// At the target of a forecast over ranks, if there is one.
+std::string fullest_line(const Verdict& verdict) {
+  std::vector<ResourceUse> forecast;
+  const std::vector<Growth> none;
+  for (const Growth& growth : verdict.scaling ? verdict.scaling->resources : none) {
+    const ResourceUse* use = use_of(verdict, growth.resource);
+    forecast.push_back({.resource = growth.resource + (growth.good_fit ? "" : " (a poor fit)"),
+                        .unit = growth.unit,
+                        .limit = growth.limit,
+                        .provenance = use != nullptr ? use->provenance : std::nullopt,
+                        .peak = growth.predicted});
+  }
+  const ResourceUse* use = fullest(verdict.scaling ? forecast : verdict.resources);
+  if (use == nullptr) return "";
+  return fmt::format("fullest{}: {}, {}",
+                     verdict.scaling ? " at " + amount(verdict.scaling->target_ranks, "ranks") : "", use->resource,
+                     share(use->peak, use->limit, use->unit, use->provenance));
 }
 
 } // namespace
@@ -61,10 +80,10 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return text;
 }
 
-bool is_plain_number(std::string_view unit) { return unit.empty() || unit == "tags" || unit == "units"; }
+bool is_plain_number(std::string_view unit) { return unit == "tags" || unit == "units"; }
 
 std::string amount(std::int64_t count, std::string_view unit) {
-  if (is_plain_number(unit)) return std::to_string(count);
+  if (unit.empty() || is_plain_number(unit)) return std::to_string(count);
   if (unit == kBytes && count >= 0) return format_size(count);
   if (count == 1 && unit.ends_with("ies")) return fmt::format("1 {}y", unit.substr(0, unit.size() - 3));
   if (count == 1 && unit.ends_with('s')) unit.remove_suffix(1);
@@ -160,9 +179,8 @@ std::string command_line(const std::vector<std::string>& command) {
 }
 
 std::string job_line(const Report& report) {
-  const std::string size =
-      joined({amount(report.ranks, "ranks"), report.nodes > 0 ? amount(report.nodes, "nodes") : ""});
-  return joined({command_line(report.command), size}, " on ");
+  const std::string nodes = report.nodes > 1 ? fmt::format(" ({} nodes)", report.nodes) : "";
+  return joined({command_line(report.command), amount(report.ranks, "ranks") + nodes}, " on ");
 }
 
 std::string verdict_line(const Verdict& verdict) {
@@ -180,23 +198,9 @@ std::string verdict_line(const Verdict& verdict) {
   if (standing_of(verdict) != Standing::Fails && !verdict.unjudged.empty()) {
     std::vector<std::string> names;
     for (const Unjudged& unjudged : verdict.unjudged) names.push_back(unjudged.resource);
-    parts.push_back("not judged: " + joined(names));
+    parts.push_back(parts.empty() ? "not judged: " + joined(names) : fmt::format("{} not judged", names.size()));
   }
-  if (const ResourceUse* use = fullest(verdict); use != nullptr && parts.empty())
-    parts.push_back(
-        fmt::format("fullest: {}, {}", use->resource, share(use->peak, use->limit, use->unit, use->provenance)));
-  return joined(parts, "; ");
-}
-
-std::string headroom_cell(const Verdict& verdict, std::string_view resource) {
-  const ResourceUse* use = use_of(verdict, resource);
-  const std::string mark = use != nullptr && use->provenance == Provenance::Fitted ? "~" : "";
-  const auto fails = [&](const Finding& f) { return f.severity == Severity::Failure && f.resource == resource; };
-  if (std::ranges::any_of(verdict.findings, fails)) return mark + "HIT";
-  if (is_unjudged(verdict, resource)) return "?";
-  if (use == nullptr) return "-";
-  if (!use->limit) return "any";
-  return mark + brief_figure(std::max<std::int64_t>(*use->limit - use->peak, 0), use->unit);
+  return parts.empty() ? fullest_line(verdict) : joined(parts, "; ");
 }
 
 } // namespace headroom::report

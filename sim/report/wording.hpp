@@ -44,14 +44,10 @@ std::string callers(const Site& site);
 std::string which_call(const Finding& finding);
 /// As the program would be typed in a shell.
 std::string command_line(const std::vector<std::string>& command);
-/// "./solver on 4 ranks, 1 node".
+/// "./solver on 128 ranks (2 nodes)".
 std::string job_line(const Report& report);
 
 /// What fails where, or what is fullest.
 std::string verdict_line(const Verdict& verdict);
-/// What is left of a resource, as a cell of the survey's table.
-std::string headroom_cell(const Verdict& verdict, std::string_view resource);
-inline constexpr std::string_view kHeadroomLegend =
-    "any: no limit;  ?: unknown, so not judged;  -: not used;  ~: a fitted limit, not the vendor's";
 
 } // namespace headroom::report

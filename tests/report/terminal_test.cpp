@@ -127,6 +127,8 @@ TEST(Terminal, ShowsGrowthAndWhereItFails) {
   EXPECT_THAT(render_terminal(report_of({verdict})),
               AllOf(ContainsRegex("requests +2 +4 +8 +4096 +linear, a poor fit"),
                     HasSubstr("fails from 1000 ranks (limit 999)"), HasSubstr("SUMMARY: fails under mpich")));
+  verdict.scaling->resources = {{.resource = "requests", .unit = "requests", .predicted = 4096, .limit = 5000}};
+  EXPECT_THAT(render_terminal(report_of({verdict})), HasSubstr("fullest at 4096 ranks: requests, 4096 of 5000"));
 }
 
 TEST(Terminal, MakesUsersTextHarmless) {
@@ -148,7 +150,7 @@ TEST(Survey, LeadsWithCurrentLibrariesAndNeverPassesTheUnknown) {
               AllOf(ContainsRegex("openmpi +pass +could differ \\[1\\].*msmpi +unknown +not judged: requests.*"
                                   "mpich +fails +context-ids: MPI_Win_create #2044 at src/halo.c:88"),
                     HasSubstr("[1] it reads MPI_TAG_UB"), ContainsRegex("msmpi +2038 +\\?"),
-                    HasSubstr("SUMMARY: 3 profiles: 1 hit a limit, 1 not fully judged, 1 pass; 1 could differ")));
+                    HasSubstr("SUMMARY: 3 profiles: 1 fail, 1 not fully judged, 1 pass; 1 could differ")));
 }
 
 TEST(Survey, FitsAHundredColumnsAndTellsEachFaultOnce) {
@@ -160,6 +162,20 @@ TEST(Survey, FitsAHundredColumnsAndTellsEachFaultOnce) {
         << line;
   EXPECT_EQ(occurrences(text, "error[HR0101"), 1);
   EXPECT_EQ(occurrences(text, "warning[HR0001"), 1);
+}
+
+TEST(Survey, GivesALineAndNoColumnToWhatFewProfilesHaveOrAllHaveAlike) {
+  std::vector<Verdict> verdicts;
+  for (int i = 0; i < 10; ++i) verdicts.push_back(verdict_of("p" + std::to_string(i)));
+  verdicts[3].resources.push_back({.resource = "send-requests", .limit = 10, .peak = 4});
+  EXPECT_THAT(render_terminal(report_of(verdicts)),
+              AllOf(HasSubstr("left of context-ids: 2038 under all"), HasSubstr("left of send-requests: 6 under p3")));
+}
+
+TEST(Terminal, SumsUpWithTheHolderWhereAnotherLineFails) {
+  Finding finding = window_failure();
+  finding.site = site_at("innocent.c", 3);
+  EXPECT_THAT(shown(finding), HasSubstr("innocent.c:3 (2045 of 2045 ids, most held by src/halo.c:88)"));
 }
 
 TEST(Colour, StaysOutOfPipesAndFollowsNoColor) {
