@@ -1,5 +1,6 @@
 #include "platform.hpp"
 
+#include "sim/core/argv.hpp"
 #include "sim/core/units.hpp"
 #include "sim/core/user_error.hpp"
 
@@ -27,8 +28,7 @@ s4u::Engine& start_engine(Words words) {
   setrlimit(RLIMIT_CORE, &no_core);
   words.insert(words.begin(), "headroom");
   words.insert(words.end(), {"--log=root.thres:error", "--log=root.fmt:%m%n"});
-  std::vector<char*> argv(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+  std::vector<char*> argv = pointers_to(words);
   int argc = static_cast<int>(words.size());
   smpi_init_options();
   try {

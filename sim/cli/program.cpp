@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "elf_facts.hpp"
+#include "sim/core/argv.hpp"
 #include "sim/core/spelling.hpp"
 #include "sim/core/user_error.hpp"
 
@@ -80,8 +81,7 @@ void patchelf(Words words, Supervisor& supervisor) {
   words.insert(words.begin(), "patchelf");
   const ChildEnd end = supervisor.run(
       [&](const Reply& reply) {
-        std::vector<char*> argv(words.size() + 1);
-        for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+        std::vector<char*> argv = pointers_to(words);
         execvp(argv.front(), argv.data());
         reply.refuse(fmt::format("cannot start patchelf, which this program needs: {}", std::strerror(errno)));
       },

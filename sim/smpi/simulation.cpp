@@ -2,6 +2,7 @@
 
 #include "process.hpp"
 #include "signals.hpp"
+#include "sim/core/argv.hpp"
 #include "sim/core/user_error.hpp"
 
 #include <dlfcn.h>
@@ -35,14 +36,6 @@ std::vector<std::string> command_line(const Job& job) {
   words.insert(words.end(), {"--cfg=smpi/privatization:dlopen", "--cfg=contexts/nthreads:1", job.platform, "--"});
   words.insert(words.end(), job.arguments.begin(), job.arguments.end());
   return words;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 [[noreturn]] void refuse(const std::string& cause) {
@@ -107,6 +100,6 @@ extern "C" [[gnu::visibility("default")]] void user_main_() { // NOLINT(readabil
   if (entry == nullptr) run().refuse(job.program.string() + " has no main function");
   std::vector<std::string> words{job.program};
   words.insert(words.end(), job.arguments.begin(), job.arguments.end());
-  std::vector<char*> arguments = pointers_to(words);
+  std::vector<char*> arguments = headroom::pointers_to(words);
   process.exit(entry(static_cast<int>(words.size()), arguments.data(), environ));
 }

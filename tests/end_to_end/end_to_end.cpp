@@ -1,5 +1,6 @@
 #include "end_to_end.hpp"
 
+#include "sim/core/argv.hpp"
 #include "sim/report/json.hpp"
 
 #include <csignal>
@@ -121,9 +122,8 @@ pid_t EndToEnd::start(const Words& command, const std::string& input) {
   redirect(STDERR_FILENO, root_ / "err", O_WRONLY | O_CREAT | O_TRUNC);
   setenv("TMPDIR", (root_ / "tmp").c_str(), 1);
   setenv("PATH", (HEADROOM_BINARY_DIR "/bin:" + std::string(std::getenv("PATH"))).c_str(), 1);
-  std::vector<char*> argv;
-  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
+  Words words = command;
+  const std::vector<char*> argv = pointers_to(words);
   execvp(argv.front(), argv.data());
   std::perror(argv.front());
   _exit(127);
