@@ -28,12 +28,13 @@ std::optional<std::ptrdiff_t> first_line_that_is_not_text(const std::string& tex
   return std::nullopt;
 }
 
+UserError refusal(const std::filesystem::path& path, std::string_view what, std::string_view why) {
+  return UserError(fmt::format("cannot read {} '{}': {}", what, path.string(), why));
+}
+
 } // namespace
 
-std::string read_text_file(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
-  const auto refuse = [&](std::string_view why) {
-    return UserError(fmt::format("cannot read {} '{}': {}", what, path.string(), why));
-  };
+std::string read_bytes(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::array<char, 1 << 16> chunk{};
@@ -42,14 +43,21 @@ std::string read_text_file(const std::filesystem::path& path, std::string_view w
     text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
   }
   if (text.size() > most_bytes)
-    throw refuse(fmt::format("it is larger than the limit of {}", format_size(static_cast<std::int64_t>(most_bytes))));
-  if (!file.eof()) throw refuse(std::generic_category().message(errno));
+    throw refusal(path, what,
+                  fmt::format("it is larger than the limit of {}", format_size(static_cast<std::int64_t>(most_bytes))));
+  if (!file.eof()) throw refusal(path, what, std::generic_category().message(errno));
+  return text;
+}
 
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw refuse("it is UTF-16; save it as UTF-8");
+std::string read_text_file(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
+  std::string text = read_bytes(path, what, most_bytes);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw refusal(path, what, "it is UTF-16; save it as UTF-8");
   if (const auto line = first_line_that_is_not_text(text))
-    throw refuse(fmt::format("line {} is not UTF-8 text; save the file as UTF-8", *line));
+    throw refusal(path, what, fmt::format("line {} is not UTF-8 text; save the file as UTF-8", *line));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   boost::replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

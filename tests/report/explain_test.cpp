@@ -153,6 +153,14 @@ TEST(ExplainLog, TellsEachResourceOnceAndDropsVagueTextBesideAClearOne) {
   EXPECT_THAT(explain_log("MPI_Type_commit" + std::string(5000, 'x') + "Out of memory").text, Not(HasSubstr("HR0202")));
 }
 
+using ExplainCommand = EndToEnd;
+
+TEST_F(ExplainCommand, ReadsALogWithTheBytesThatACrashLeaves) {
+  const Result result = execute({"headroom", "explain", "-"}, std::string("caf\xe9\0\n", 6) + kMessages[0].text);
+  EXPECT_TRUE(exits(result, 0));
+  EXPECT_EQ(result.out, explain_log(kMessages[0].text).text);
+}
+
 TEST(ExplainLog, SaysSoOfTextThatItDoesNotKnow) {
   for (const char* log :
        {"", "Segmentation fault (core dumped)", "MPI_ERR_TRUNCATE: message truncated", "[[[<<\x1b["}) {

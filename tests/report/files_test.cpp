@@ -99,9 +99,10 @@ class Suppressions : public InScratch {
 };
 
 TEST_F(Suppressions, HideWhatEveryPatternOfARuleFits) {
-  for (const char* rule : {"leak", "*", "hr0001", "LEAK File=io.c", "leak file=src/io.c:12", "leak file=main.c",
-                           "leak function=H5F* object=libhdf5.so*", "leak profile=mpich-* call=mpi_comm_dup",
-                           "\xEF\xBB\xBFVersion 1\r\n\r\n\tleak  resource=\"context-ids\" # it's \"known\r\n"})
+  for (const char* rule :
+       {"leak", "*", "hr0001", "# known\rleak\r", "LEAK File=io.c", "leak file=src/io.c:12", "leak file=main.c",
+        "leak function=H5F* object=libhdf5.so*", "leak profile=mpich-* call=mpi_comm_dup",
+        "\xEF\xBB\xBFVersion 1\r\n\r\n\tleak  resource=\"context-ids\" # it's \"known\r\n"})
     EXPECT_EQ(after(rule).verdicts[0].suppressed, 1) << rule;
   for (const char* rule : {"", "# leak", "unfreed", "HR0101", "leak file=o.c", "leak file=io.c:1",
                            "leak file=io.c profile=intel*", "leak function=H5F", "leak file=\"my io.c\""})
