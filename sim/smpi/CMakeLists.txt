@@ -12,3 +12,5 @@ target_include_directories(headroom_smpi PRIVATE include)
 target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture headroom_core headroom_traces
                                                                 PkgConfig::SIMGRID)
 target_link_options(headroom_smpi PRIVATE LINKER:-z,defs LINKER:-Bsymbolic-functions)
+
+include(fortran/fortran.cmake)

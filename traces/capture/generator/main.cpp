@@ -12,6 +12,9 @@ int main(int argc, char** argv) try {
       {"calls.hpp", write_calls},
       {"own_calls.hpp", write_own_calls},
       {"live_wrappers.cpp", write_live_wrappers},
+      {"fortran_bindings.cpp", write_fortran_bindings},
+      {"mpi_interfaces.inc", write_mpi_interfaces},
+      {"mpi_f08_interfaces.inc", write_mpi_f08_interfaces},
   };
   if (argc != 3) throw std::runtime_error("usage: generate-calls TABLE OUTPUT");
   std::ifstream table(argv[1]);

@@ -13,5 +13,9 @@ void write_calls(const Rows& rows, std::ostream& out);
 void write_own_calls(const Rows& rows, std::ostream& out);
 /// The MPI_* functions of a live run.
 void write_live_wrappers(const Rows& rows, std::ostream& out);
+/// The Fortran bindings of a live run, and the interfaces that the two modules give them.
+void write_fortran_bindings(const Rows& rows, std::ostream& out);
+void write_mpi_interfaces(const Rows& rows, std::ostream& out);
+void write_mpi_f08_interfaces(const Rows& rows, std::ostream& out);
 
 } // namespace headroom::generator

@@ -1,0 +1,24 @@
+// What the Fortran bindings and the Fortran modules must agree on.
+#pragma once
+
+#include "table.hpp"
+
+#include <optional>
+
+namespace headroom::generator::fortran {
+
+/// The row with the parameters that Fortran has, or nothing for a call that only C has.
+std::optional<Row> form_of(Row row);
+
+/// MPI-1's calls, which take a default INTEGER for an address or attribute, and which mpi_f08 lacks.
+bool is_deprecated(const Row& row);
+/// MPI 4's `_c` calls, which only mpi_f08 has.
+bool is_large_count(const Row& row);
+
+struct HandleType {
+  std::string kind; ///< Its name in `Kind`.
+  std::string type; ///< Its name in mpi_f08.
+};
+std::optional<HandleType> handle_type(const Parameter& parameter);
+
+} // namespace headroom::generator::fortran

@@ -1,0 +1,210 @@
+// Each binding converts its arguments with sim/smpi/fortran/, and calls the MPI_* function of C.
+#include "fortran.hpp"
+#include "outputs.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ostream>
+
+namespace headroom::generator {
+namespace {
+
+/// The code for one parameter. In it, @ stands for the parameter's name.
+struct Conversion {
+  std::string declared; ///< The type that Fortran passes.
+  std::string value;    ///< What C gets.
+  std::string before{};
+  std::string after{};
+};
+
+bool has(const Row& row, const std::string& name) {
+  return std::ranges::count(row.parameters, name, &Parameter::name) > 0;
+}
+
+std::string length_of(const Row& row, const Parameter& parameter) {
+  if (!parameter.is_array) return "1";
+  if (parameter.length != "peers" && !parameter.length.empty()) return "*" + parameter.length;
+  if (!has(row, "comm")) return "*count";
+  const bool sends = parameter.name.starts_with("send");
+  const bool neighbors = std::ranges::count(row.traits, "Neighbor") > 0;
+  if (neighbors) return std::string("binding.neighbors(*comm, ") + (sends ? "true)" : "false)");
+  return sends ? "is_in_place(sendbuf) ? 0 : binding.peers(*comm)" : "binding.peers(*comm)";
+}
+
+Conversion handle(const Row& row, const Parameter& parameter, const std::string& kind) {
+  const std::string cast = "reinterpret_cast<" + c_type(parameter) + ">";
+  if (parameter.intent == Intent::In && !parameter.is_array)
+    return {"MPI_Fint*", cast + "(@_c)", "void* @_c = binding.object(Kind::" + kind + ", *@);"};
+  Conversion made{"MPI_Fint*", cast + "(@_c.data())",
+                  "HandleArray @_c(binding, Kind::" + kind + ", @, " + length_of(row, parameter) + ");"};
+  if (parameter.intent != Intent::Out) made.before += " @_c.load();";
+  if (parameter.intent == Intent::InOut) made.after = "@_c.update();";
+  if (parameter.intent == Intent::Out) made.after = "if (code == MPI_SUCCESS) @_c.store();";
+  return made;
+}
+
+std::optional<Conversion> callback(const Parameter& parameter) {
+  static const std::map<std::string, std::string> adapters{
+      {"MPI_User_function", "operation(@)"},
+      {"MPI_Handler_function", "error_handler(Kind::Communicator, @)"},
+      {"MPI_Comm_errhandler_function", "error_handler(Kind::Communicator, @)"},
+      {"MPI_Win_errhandler_function", "error_handler(Kind::Window, @)"},
+      {"MPI_File_errhandler_function", "error_handler(Kind::File, @)"},
+      {"MPI_Copy_function", "copy_attribute"},
+      {"MPI_Delete_function", "delete_attribute"},
+      {"MPI_Comm_copy_attr_function", "copy_attribute"},
+      {"MPI_Comm_delete_attr_function", "delete_attribute"},
+      {"MPI_Win_copy_attr_function", "copy_attribute"},
+      {"MPI_Win_delete_attr_function", "delete_attribute"},
+      {"MPI_Type_copy_attr_function", "copy_attribute"},
+      {"MPI_Type_delete_attr_function", "delete_attribute"},
+      {"MPI_Grequest_query_function", "query_request"},
+      {"MPI_Grequest_free_function", "free_request"},
+      {"MPI_Grequest_cancel_function", "cancel_request"}};
+  const auto found = adapters.find(parameter.type);
+  if (found == adapters.end()) return std::nullopt;
+  return Conversion{"Procedure", "reinterpret_cast<" + c_type(parameter) + ">(" + found->second + ")"};
+}
+
+Conversion pointer(const Row& row, const Parameter& parameter, bool is_f08) {
+  const std::string integer = fortran::is_deprecated(row) ? "MPI_Fint*" : "MPI_Aint*";
+  const std::string owner = row.name.starts_with("Win_")    ? "Kind::Window"
+                            : row.name.starts_with("Type_") ? "Kind::Datatype"
+                                                            : "Kind::Communicator";
+  const auto name = [&](std::size_t position) { return row.parameters.at(position).name; };
+  if (parameter.name == "extra_state" && row.name == "Grequest_start")
+    return {integer, "new RequestCallbacks{query_fn, free_fn, cancel_fn, @}"};
+  if (parameter.name == "extra_state")
+    return {integer, "key_callbacks(" + owner + ", " + name(0) + ", " + name(1) + ", *@)"};
+  if (parameter.name == "attribute_val" && parameter.intent == Intent::In)
+    return {integer, "reinterpret_cast<void*>(MPI_Aint{*@})"};
+  if (parameter.name == "attribute_val")
+    return {integer, "&@_c", "void* @_c = nullptr;",
+            "if (code == MPI_SUCCESS && *flag != 0) *@ = attribute_value(" + owner + ", *" + name(1) + ", @_c);"};
+  // Before mpi_f08 this argument is the buffer itself, and must be left alone.
+  if (parameter.name == "buffer_addr" && !is_f08) return {"void*", "&@_c", "void* @_c = nullptr;"};
+  return {"void*", "@"};
+}
+
+Conversion text(const Row& row, const Parameter& parameter) {
+  if (parameter.intent != Intent::Out)
+    return {"char*", "@_c.data()",
+            std::string("std::string @_c = ") + (row.name.starts_with("Info_") ? "stripped" : "trimmed") +
+                "(@, @_length);"};
+  const std::string asked = has(row, "valuelen") ? "*valuelen" : has(row, "buflen") ? "*buflen" : "0";
+  return {"char*", "@_c.data()", "TextResult @_c(" + asked + ");", "@_c.store(@, @_length);"};
+}
+
+Conversion narrow_address(const Parameter& parameter) {
+  if (parameter.is_array) return {"MPI_Fint*", "@_c.data()", "const std::vector<MPI_Aint> @_c = widened(@, *count);"};
+  if (parameter.intent == Intent::In) return {"MPI_Fint*", "*@"};
+  return {"MPI_Fint*", "&@_c", "MPI_Aint @_c = 0;", "*@ = static_cast<MPI_Fint>(@_c);"};
+}
+
+std::optional<Conversion> convert(const Row& row, const Parameter& parameter, bool is_f08) {
+  const std::string& type = parameter.type;
+  if (const auto kind = fortran::handle_type(parameter)) return handle(row, parameter, kind->kind);
+  if (type.starts_with("MPI_")) return callback(parameter);
+  if (type == "strings" || type == "argv") return std::nullopt;
+  if (type == "pointer") return pointer(row, parameter, is_f08);
+  if (type == "string") return text(row, parameter);
+  if (type == "buffer") return Conversion{"void*", "c_buffer(@)"};
+  if (type == "status") return Conversion{"MPI_Status*", "c_status(@)"};
+  if (type == "weights") return Conversion{"int*", "c_weights(@)"};
+  if (type == "aint" && fortran::is_deprecated(row)) return narrow_address(parameter);
+  if (parameter.intent == Intent::In && !parameter.is_array) return Conversion{c_type(parameter) + "*", "*@"};
+  Conversion made{c_type(parameter), "@"};
+  if (type == "index") made.after = "count_from_one(code, @, " + length_of(row, parameter) + ");";
+  if (type == "logical" && !parameter.is_array) made.after = "*@ = *@ != 0;";
+  return made;
+}
+
+std::string named(const std::string& code, const std::string& name) {
+  std::string result;
+  for (const char letter : code) result += letter == '@' ? name : std::string(1, letter);
+  return result;
+}
+
+/// The parts of one binding.
+struct Code {
+  std::string parameters;
+  std::string lengths; ///< gfortran passes those of strings last.
+  std::string before;
+  std::string arguments;
+  std::string after;
+  std::string variable = "nullptr";
+};
+
+void append(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
+
+std::optional<Code> code_of(const Row& row, const Row& form, bool is_f08) {
+  Code code;
+  for (const Parameter& parameter : row.parameters) {
+    const std::string& name = parameter.name;
+    if (!has(form, name)) {
+      if (parameter.type != "varargs") append(code.arguments, "{}");
+      continue;
+    }
+    const auto conversion = convert(row, parameter, is_f08);
+    if (!conversion) return std::nullopt;
+    append(code.parameters, conversion->declared + " " + name);
+    append(code.arguments, named(conversion->value, name));
+    if (!conversion->before.empty()) code.before += "  " + named(conversion->before, name) + "\n";
+    if (!conversion->after.empty()) code.after += "  " + named(conversion->after, name) + "\n";
+    if (parameter.type == "string") code.lengths += ", std::size_t " + name + "_length";
+    if (parameter.role == "made" || (parameter.role == "request" && code.variable == "nullptr")) code.variable = name;
+  }
+  return code;
+}
+
+void write_binding(const Row& row, const Row& form, const std::string& symbol, bool is_f08, std::ostream& out) {
+  auto code = row.runs == "none" ? std::nullopt : code_of(row, form, is_f08);
+  const std::string binding = "Binding binding(calls::" + row.name + ");\n";
+  if (!code) {
+    out << "void " << symbol << "() {\n  " << binding << "  binding.unsupported();\n}\n";
+    return;
+  }
+  const std::string call = "c_" + row.name + "(" + code->arguments + ")";
+  if (!row.result.empty()) {
+    out << c_result(row) << ' ' << symbol << '(' << code->parameters << ") { return " << call << "; }\n";
+    return;
+  }
+  const bool has_error = row.name != "Pcontrol";
+  if (has_error) append(code->parameters, "MPI_Fint* ierror");
+  out << "void " << symbol << '(' << code->parameters << code->lengths << ") {\n  " << binding << code->before
+      << "  const int code = binding.begin(" << code->variable << ") ? " << call << " : binding.refuse();\n"
+      << code->after << "  binding.end(code, " << (has_error ? "ierror" : "nullptr") << ");\n}\n";
+}
+
+} // namespace
+
+void write_fortran_bindings(const Rows& rows, std::ostream& out) {
+  out << "// Generated from calls.table.\n#include \"sim/smpi/fortran/arguments.hpp\"\n"
+         "#include \"sim/smpi/fortran/callbacks.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
+         "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
+         "#pragma GCC diagnostic ignored \"-Wcast-function-type\"\n"
+         "using namespace headroom;\nusing namespace headroom::smpi::fortran;\nusing Range = int[3];\n\n"
+         "#pragma GCC visibility push(default)\nextern \"C\" {\n";
+  for (const Row& row : rows) {
+    const auto form = fortran::form_of(row);
+    if (!form) continue;
+    std::string stem = "mpi_" + row.name;
+    std::ranges::transform(stem, stem.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const auto alias = [&](const std::string& symbol, const std::string& target) {
+      out << "__asm__(\".globl " << symbol << "\\n.set " << symbol << ", " << target << "\");\n";
+    };
+    if (row.runs != "none")
+      out << '\n'
+          << c_result(row) << " c_" << row.name << '(' << c_parameters(row) << ") __asm__(\"MPI_" << row.name
+          << "\");\n";
+    write_binding(row, *form, stem + "_", false, out);
+    alias("p" + stem + "_", stem + "_");
+    if (has(row, "buffer_addr"))
+      write_binding(row, *form, stem + "_f08_", true, out);
+    else
+      alias(stem + "_f08_", stem + "_");
+  }
+  out << "\n} // extern \"C\"\n#pragma GCC visibility pop\n";
+}
+
+} // namespace headroom::generator
