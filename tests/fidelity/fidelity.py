@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Runs the same programs on real MPI libraries and under their profiles, and prints one table.
+
+Exit status: 0 if they agree, 1 if not, 2 if they could not be compared, 77 if none of the libraries can be had.
+"""
+
+import argparse
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from jobs import HERE, HarnessError
+from mixtures import compare_mixture, has_few_ids, shrunk
+from probes import compare_probe, recorded_rows
+from real import LIBRARIES, RealLibrary, why_missing
+from simulated import Simulator
+from table import Column, render
+
+NO_LIBRARY = 77
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev fidelity", description=__doc__)
+    probes = list(dict.fromkeys(row.probe for row in recorded_rows()))
+    add = parser.add_argument
+    add("--library", nargs="+", choices=LIBRARIES, default=LIBRARIES, metavar="NAME", help=", ".join(LIBRARIES))
+    add("--probe", nargs="+", choices=probes, default=[], metavar="NAME", help=f"only these: {', '.join(probes)}")
+    add("--seed", nargs="+", type=positive, default=[], metavar="N", help="only these random programs")
+    add("--programs", type=positive, metavar="N", help="only the first N random programs of each library")
+    add("--long", action="store_true", help="also run the long probes, and the programs under the limit, on the real libraries")
+    add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
+    add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")
+    add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
+    options = parser.parse_args()
+    options.everything = not (options.probe or options.seed or options.programs)
+    return options
+
+
+def seeds_for(library: str, options: argparse.Namespace) -> list[int]:
+    count = (200 if has_few_ids(library) else 20) if options.everything else options.programs or 0
+    return sorted({*range(1, count + 1), *options.seed})
+
+
+def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namespace) -> Column:
+    rows = [row for row in recorded_rows()
+            if row.library == library.name and (options.everything or row.probe in options.probe)]
+    seeds = seeds_for(library.name, options)
+    print(f"fidelity: {library.name}: {len(rows)} probes, {len(seeds)} random programs", file=sys.stderr)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        probes = list(pool.map(lambda row: compare_probe(row, library, simulator, options.long), rows))
+        mixtures = list(pool.map(lambda seed: compare_mixture(seed, library, simulator, options.long), seeds))
+    for result in mixtures:
+        if options.shrink and not result.same_call:
+            print(f"{library.name}, seed {result.seed}, shrunk:\n{shrunk(result.program, library, simulator)}\n")
+    return Column(library.name, probes, mixtures)
+
+
+def main() -> int:
+    options = parse_options()
+    build = options.build.resolve()
+    work = build / "fidelity"
+    envs = Path(os.environ.get("HEADROOM_MPI_ENVS") or work / "envs").resolve()
+    simulator = Simulator(build / "bin", work)
+    columns = []
+    for name in options.library:
+        if reason := why_missing(name, envs):
+            print(f"fidelity: {name} is left out: {reason}", file=sys.stderr)
+        else:
+            columns.append(compare(RealLibrary(name, envs, work), simulator, options))
+    if not columns:
+        return NO_LIBRARY
+    print(render(columns))
+    return 0 if all(column.holds for column in columns) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except HarnessError as error:
+        print(f"fidelity: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,101 @@
+"""The single-resource probes of limits.c: one for each row of measured.tsv."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from jobs import HERE, Ending, Job
+from real import RealLibrary
+from simulated import Simulator
+
+SITE_RESOURCES = {"memory-mappings", "file-descriptors"}
+SITE_TOLERANCE = 0.01
+MOST_QUICK_CALLS = 1_000_000
+LOWER_BOUND_CALLS = 300_000  # Past the smallest pool of any of the libraries.
+
+
+@dataclass(frozen=True)
+class Row:
+    library: str
+    probe: str
+    count: int
+    ending: str
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.ending in ("no failure", "stopped")
+
+    @property
+    def is_long(self) -> bool:
+        takes_calls = self.probe not in ("tag-bound", "send-first")
+        return self.ending == "stopped" or (takes_calls and self.count > MOST_QUICK_CALLS)
+
+
+@dataclass(frozen=True)
+class Reading:
+    count: int
+    is_lower_bound: bool
+    resource: str = ""
+
+    def __str__(self) -> str:
+        return f"{'≥' if self.is_lower_bound else ''}{self.count:,}"
+
+
+@dataclass(frozen=True)
+class ProbeResult:
+    row: Row
+    real: Reading
+    simulated: Reading
+    from_record: bool
+
+    @property
+    def agrees(self) -> bool:
+        real, simulated = self.real, self.simulated
+        if real.is_lower_bound or simulated.is_lower_bound:
+            return real.is_lower_bound and simulated.is_lower_bound
+        # Every failure has to be one that headroom reports, and of the resource that the library names, if it does.
+        if self.row.ending != "read" and (not simulated.resource or real.resource not in ("", simulated.resource)):
+            return False
+        slack = real.count * SITE_TOLERANCE if simulated.resource in SITE_RESOURCES else 0
+        return abs(real.count - simulated.count) <= slack
+
+
+def recorded_rows() -> list[Row]:
+    with open(HERE / "measured.tsv", newline="") as file:
+        return [Row(row["library"], row["what"], int(row["count"]), row["ending"])
+                for row in csv.DictReader(file, delimiter="\t")]
+
+
+def read(row: Row, count: int, run: Callable[[Job], Ending]) -> Reading:
+    def attempt(n: int) -> Ending:
+        return run(Job("limits", 2, (row.probe, str(n))))
+
+    if row.probe == "tag-bound":
+        return Reading(attempt(0).round, False)
+    if row.probe == "send-first":
+        return largest_send(count, row.is_lower_bound, attempt)
+    ending = attempt(count if row.is_lower_bound else count + count // 50 + 10)
+    return Reading(ending.round, ending.passed, ending.resource)
+
+
+def largest_send(expected: int, is_lower_bound: bool, attempt: Callable[[int], Ending]) -> Reading:
+    """A bisection that starts at the recorded size, as each size that hangs costs a wait."""
+    most = expected if is_lower_bound else 1 << 20
+    passes, hangs, resource = 0, most + 1, ""
+    guesses = [expected + 1, expected]
+    while hangs - passes > 1:
+        size = guesses.pop() if guesses else (passes + hangs) // 2
+        if size >= hangs:
+            continue
+        if (ending := attempt(size)).passed:
+            passes = size
+        else:
+            hangs, resource = size, ending.resource
+    return Reading(passes, passes == most, resource)
+
+
+def compare_probe(row: Row, library: RealLibrary, simulator: Simulator, long: bool) -> ProbeResult:
+    from_record = row.is_long and not long
+    real = Reading(row.count, row.is_lower_bound) if from_record else read(row, row.count, library.run)
+    calls = min(row.count, LOWER_BOUND_CALLS) if from_record and row.is_lower_bound else row.count
+    return ProbeResult(row, real, read(row, calls, lambda job: simulator.run(row.library, job)), from_record)

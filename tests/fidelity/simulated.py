@@ -1,0 +1,29 @@
+"""Runs jobs with `headroom run` under a library's profile."""
+
+import json
+import os
+from pathlib import Path
+
+from jobs import HERE, Ending, Job, folder_for, output_in, progress_in, run_tool, watch
+
+PATIENCE = 120
+
+
+class Simulator:
+    def __init__(self, binaries: Path, work: Path) -> None:
+        self.headroom = binaries / "headroom"
+        self.folder = work / "headroom"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for program in ("limits", "interpreter"):
+            run_tool(binaries / "headroom-cc", "-O1", HERE / f"{program}.c", "-o", self.folder / program)
+
+    def run(self, profile: str, job: Job) -> Ending:
+        """The program itself says how far it came, as on a real library. The report names the resource."""
+        command = [self.headroom, "run", "-n", job.ranks, "--profile", profile, "--json", "report.json", "--",
+                   self.folder / job.program, *job.arguments]
+        with folder_for(job) as folder:
+            status = watch(command, folder, os.environ, PATIENCE)
+            resource = ""
+            if status == 3:
+                resource = json.loads((folder / "report.json").read_text())["verdicts"][0]["findings"][0]["resource"]
+            return Ending(status == 0, *progress_in(folder), resource, output_in(folder)[:2000])

@@ -1,0 +1,67 @@
+"""The results as one Markdown table, with a column for each library, and every disagreement below it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from mixtures import MixtureResult
+from probes import ProbeResult
+
+SAME_CALL_SHARE = 0.99
+COUNTS: dict[str, Callable[[MixtureResult], bool]] = {
+    "random programs: same resource": lambda result: result.same_resource,
+    "random programs: same failing call": lambda result: result.same_call,
+    "just under the limit: no false alarm": lambda result: result.no_false_alarm,
+}
+LEGEND = """\
+A probe's figure is the number of calls that succeed, the tag bound, or the largest size that both ranks can send first.
+One figure: the library and headroom agree exactly. Two: the library's, then headroom's.
+≥: nothing failed in so many calls. †: the library's figure is the recorded one. ✗: they disagree."""
+
+
+@dataclass(frozen=True)
+class Column:
+    library: str
+    probes: list[ProbeResult]
+    mixtures: list[MixtureResult]
+
+    @property
+    def holds(self) -> bool:
+        return (all(result.agrees for result in self.probes)
+                and all(result.same_resource and result.no_false_alarm for result in self.mixtures)
+                and sum(result.same_call for result in self.mixtures) >= SAME_CALL_SHARE * len(self.mixtures))
+
+    def cells(self) -> dict[str, str]:
+        cells = {f"`{result.row.probe}`": probe_cell(result) for result in self.probes}
+        if self.mixtures:
+            cells |= {title: f"{sum(map(holds, self.mixtures))} of {len(self.mixtures)}" for title, holds in COUNTS.items()}
+        return cells
+
+    def disagreements(self) -> Iterator[str]:
+        for probe in self.probes:
+            if not probe.agrees:
+                yield (f"{self.library}, {probe.row.probe}: real {probe.real} ({probe.real.resource or 'no resource named'}); "
+                       f"headroom {probe.simulated} ({probe.simulated.resource or 'no limit'})")
+        for result in self.mixtures:
+            name, place = f"{self.library}, seed {result.seed}", result.program.place_of
+            if not (result.same_resource and result.same_call):
+                yield (f"{name}: real {place(result.real)} ({result.real.resource or 'no resource found'}); "
+                       f"headroom {place(result.simulated)} ({result.simulated.resource or 'no limit'})")
+            if not result.no_false_alarm:
+                side = "the real library" if result.simulated_under.passed else "headroom"
+                yield f"{name}: {side} fails the program that stays under the limit"
+
+
+def probe_cell(result: ProbeResult) -> str:
+    real, simulated = str(result.real), str(result.simulated)
+    return (real + ("†" if result.from_record else "") + (f" / {simulated}" if simulated != real else "")
+            + ("" if result.agrees else " ✗"))
+
+
+def render(columns: list[Column]) -> str:
+    cells = [column.cells() for column in columns]
+    rows = [["", *(column.library for column in columns)], ["---"] * (len(columns) + 1)]
+    rows += [[title, *(each.get(title, "") for each in cells)] for title in cells[0]]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    table = "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+    listed = "\n".join(f"- {line}" for column in columns for line in column.disagreements())
+    return f"{table}\n\n{LEGEND}\n\n{listed or 'No disagreement.'}"
