@@ -108,27 +108,42 @@ Curve curve_of(const std::vector<Observation>& runs, const std::string& resource
   return Curve(std::move(points));
 }
 
+/// What one more rank on a node adds to the peak, at each size of the job that was run in two placements.
+Curve share_of_a_rank(const std::vector<Observation>& runs, const std::string& resource) {
+  Points points;
+  for (const Observation& dense : runs)
+    for (const Observation& sparse : runs)
+      if (dense.ranks == sparse.ranks && dense.per_node > sparse.per_node && dense.verdict.outcome == Outcome::Ok &&
+          sparse.verdict.outcome == Outcome::Ok)
+        points[dense.ranks] = static_cast<Real>(peak_of(dense, resource) - peak_of(sparse, resource)) /
+                              (dense.per_node - sparse.per_node);
+  return Curve(std::move(points));
+}
+
 /// A resource's peak at any rank count.
 class Projection {
  public:
   Projection(const std::vector<Observation>& runs, const ResourceUse& use, int per_node)
-      : scope_(use.scope), per_node_(per_node),
+      : scope_(use.scope), per_node_(per_node), sparse_(sparsest(runs)),
         node_(curve_of(runs, use.resource, [](const Observation& run) { return run.ranks == run.per_node; })),
-        job_(curve_of(runs, use.resource, [&](const Observation& run) { return run.per_node == sparsest(runs); })),
-        job_has_full_nodes_(sparsest(runs) == per_node) {}
+        job_(curve_of(runs, use.resource, [&](const Observation& run) { return run.per_node == sparse_; })),
+        share_(share_of_a_rank(runs, use.resource)), job_has_full_nodes_(sparse_ == per_node) {}
 
   [[nodiscard]] Real at(int ranks) const {
     if (job_has_full_nodes_) return job_.at(ranks);
     if (ranks <= per_node_) return node_.at(ranks);
-    // More nodes add to what a rank holds, and multiply what the ranks of a node hold together.
-    const Real full_node = node_.at(per_node_);
-    const Real base = job_.at(per_node_);
-    return scope_ == Scope::Node && base > 0 ? full_node * job_.at(ranks) / base : full_node + job_.at(ranks) - base;
+    const Real peak = node_.at(per_node_) + added_by_job(ranks);
+    if (!multiplies(ranks)) return peak;
+    // That may be one root's alone, or every rank's, of whom a full node has more.
+    const Real by_each_rank =
+        std::clamp<Real>(share_.at(ranks) - share_.at(per_node_), 0, added_by_job(ranks) / sparse_);
+    return peak + (per_node_ - sparse_) * by_each_rank;
   }
 
   [[nodiscard]] Law law(int ranks) const { return uses_job(ranks) ? job_.law() : node_.law(); }
 
   [[nodiscard]] bool good(int ranks) const {
+    if (multiplies(ranks) && !share_.good()) return false;
     return (!uses_job(ranks) || job_.good()) && (job_has_full_nodes_ || node_.good() || node_.measured(per_node_));
   }
 
@@ -139,11 +154,17 @@ class Projection {
     return fewest;
   }
   [[nodiscard]] bool uses_job(int ranks) const { return job_has_full_nodes_ || ranks > per_node_; }
+  [[nodiscard]] Real added_by_job(int ranks) const { return job_.at(ranks) - job_.at(per_node_); }
+  [[nodiscard]] bool multiplies(int ranks) const {
+    return scope_ == Scope::Node && !job_has_full_nodes_ && ranks > per_node_ && added_by_job(ranks) > 0;
+  }
 
   Scope scope_;
   int per_node_;
+  int sparse_; ///< Ranks on a node in the runs of `job_`.
   Curve node_; ///< One node, filling up.
   Curve job_;  ///< More and more nodes, each with the same ranks.
+  Curve share_;
   bool job_has_full_nodes_;
 };
 

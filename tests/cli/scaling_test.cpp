@@ -60,6 +60,9 @@ TEST(Fit, ALimitAmongTheSmallRunsIsFoundBetweenThem) {
 TEST(Fit, GrowthWithTheNodeIsToldFromGrowthWithTheJob) {
   const std::vector<std::pair<Scope, Peak>> uses{{Scope::Node, [](auto, auto k) { return 4096 + 100 * k; }},
                                                  {Scope::Node, [](auto p, auto k) { return k * (50 + 8 * p); }},
+                                                 {Scope::Node, [](auto p, auto k) { return 70 * k + 30 * p; }},
+                                                 {Scope::Node, [](auto p, auto k) { return 30 * p + 2 * k * p; }},
+                                                 {Scope::Node, [](auto, auto k) { return k * k; }},
                                                  {Scope::Rank, [](auto, auto k) { return k - 1; }},
                                                  {Scope::Rank, [](auto p, auto k) { return p - k; }}};
   for (const auto& [scope, peak] : uses)
