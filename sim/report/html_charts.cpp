@@ -38,18 +38,26 @@ const Forecast* forecast_for(const Verdict& verdict, const std::string& resource
   return nullptr;
 }
 
-/// Of the samples that fall on the same few pixels, the highest is drawn.
-Markup curve(const std::vector<Sample>& history, const Axes& axes) {
+/// A resource's history ends at its last change, which can be long before the run does.
+std::int64_t length_of_run(const Verdict& verdict) {
+  std::int64_t calls = 0;
+  for (const ResourceUse& use : verdict.resources)
+    if (!use.history.empty()) calls = std::max(calls, use.history.back().calls);
+  return calls;
+}
+
+/// In steps, up to `end`. Of the samples that fall on the same few pixels, the highest is drawn.
+Markup curve(const std::vector<Sample>& history, std::int64_t end, const Axes& axes) {
   constexpr int kStep = 3;
   Markup path = markup("M{} {}", kLeft, axes.y(0));
   for (auto sample = history.begin(); sample != history.end();) {
     const int until = axes.x(sample->calls) + kStep;
     const auto next = std::find_if(sample, history.end(), [&](const Sample& s) { return axes.x(s.calls) >= until; });
     const Sample& highest = *std::ranges::max_element(sample, next, {}, &Sample::in_use);
-    path += markup(" {} {}", axes.x(highest.calls), axes.y(highest.in_use));
+    path += markup("H{}V{}", axes.x(highest.calls), axes.y(highest.in_use));
     sample = next;
   }
-  return markup("<path class=use d='{}'/>", path);
+  return markup("<path class=use d='{}V{}H{}'/>", path, axes.y(history.back().in_use), axes.x(end));
 }
 
 Markup frame(const Axes& axes, const std::string& unit) {
@@ -96,7 +104,8 @@ Markup use_chart(const Verdict& verdict, const ResourceUse& use) {
   const std::int64_t limit = use.limit.value_or(0);
   const bool limit_drawn = use.limit && (forecast != nullptr || limit / kFarAbove <= use.peak);
   const Sample& last = use.history.back();
-  const Axes axes{.calls = std::max(last.calls, forecast != nullptr ? forecast->calls : 0),
+  const std::int64_t end = length_of_run(verdict);
+  const Axes axes{.calls = std::max(end, forecast != nullptr ? forecast->calls : 0),
                   .top = std::max(use.peak, limit_drawn ? limit : 0)};
 
   Markup drawing = frame(axes, use.unit);
@@ -105,8 +114,8 @@ Markup use_chart(const Verdict& verdict, const ResourceUse& use) {
                       axes.y(limit), kWidth, kLeft + 5, axes.y(limit) - 4);
   if (forecast != nullptr)
     drawing += markup("<path class=forecast d='M{0} {1} {2} {3}'/><circle class=fails cx={2} cy={3} r=4 />",
-                      axes.x(last.calls), axes.y(last.in_use), axes.x(forecast->calls), axes.y(limit));
-  drawing += curve(use.history, axes);
+                      axes.x(end), axes.y(last.in_use), axes.x(forecast->calls), axes.y(limit));
+  drawing += curve(use.history, end, axes);
   return markup("<figure><svg viewBox='0 0 320 144' role=img aria-label='Use of {0} over time'>{1}</svg>"
                 "<figcaption><b>{0}</b> {2}</figcaption></figure>",
                 use.resource, drawing, caption_of(use, forecast, limit_drawn));

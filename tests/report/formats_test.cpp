@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using Formats = InScratch;
 
 struct Anything {
-  template <class T> operator T() const;
+  template <class T> operator T() const { throw std::logic_error("never evaluated"); }
 };
 
 template <class T, class... Given> constexpr std::size_t member_count() {
@@ -149,6 +149,12 @@ TEST_F(Formats, SarifPlacesAFaultOnceAndFromTheRepositorysRoot) {
 }
 
 TEST(Html, StaysUnderTwoMegabytesAt4096Ranks) { EXPECT_LT(render_html(large_survey(4096)).size(), 2'000'000); }
+
+TEST(Html, DrawsWhatIsMadeOnceAsAStepAndNotAsGrowth) {
+  Verdict verdict = verdict_of("mpich");
+  verdict.resources.push_back({.resource = "datatypes", .peak = 1, .history = {{2, 1}}});
+  EXPECT_THAT(render_html(report_of({verdict})), HasSubstr("class=use d='M52 124H52V14V14H312'"));
+}
 
 TEST_F(Formats, HtmlWorksInChromium) {
   Finding hostile = window_failure();
