@@ -29,6 +29,8 @@ class Activity {
   std::int64_t calls = 0; ///< Without polls that found nothing: how often those run is mere timing.
   std::int64_t steps = 0; ///< Calls that communicated and waited. They tell a time loop from a set-up loop.
   std::vector<Span> sites;
+  int open = 0; ///< Calls that it is inside.
+  bool finalizing = false;
 
   void enter(const Event& event) {
     latest = {origin_of(event), ++count_of(event.call), ++calls, event.handled};
@@ -36,9 +38,12 @@ class Activity {
     Span& span = sites[event.site];
     if (span.first == 0) span.first = calls;
     span.last = calls;
+    ++open;
+    finalizing = finalizing || event.call->action == Action::Finalize;
   }
 
   void complete(const Event& event) {
+    --open;
     if (event.failed && event.call->timing == Timing::Polling) --calls;
     if (!event.failed && is_step(*event.call)) ++steps;
   }
@@ -69,7 +74,8 @@ class Activity {
 
 struct Activities {
   std::vector<Activity> ranks;
-  Rank caller = 0; ///< Whose event is being processed.
+  Rank caller = 0;      ///< Whose event is being processed.
+  bool closing = false; ///< The models hear of a collective, so each member is taken to be in that call.
 
   Activity& operator[](Rank rank) { return ranks[static_cast<std::size_t>(rank)]; }
   const Activity& operator[](Rank rank) const { return ranks[static_cast<std::size_t>(rank)]; }

@@ -25,7 +25,7 @@ using Objects = std::vector<const Record*>;
 Objects objects_from(const std::vector<Origin>& origins, Rank rank, const Ownership& objects) {
   Objects found;
   for (const Record& record : objects.records())
-    if (record.references > 0 && record.rank == rank && std::ranges::count(origins, record.origin) > 0)
+    if (record.announced && record.rank == rank && std::ranges::count(origins, record.origin) > 0)
       found.push_back(&record);
   // A nonblocking constructor makes a request beside what it is called for.
   if (const Kind made = origins.front().call->kind; made != Kind::None && made != Kind::Message)

@@ -4,10 +4,10 @@
 
 namespace headroom {
 
-Book::Book(Resource resource, const Machine& machine, const Activities& activities)
+Book::Book(Resource resource, const Machine& machine, const Activities& activities, std::size_t& unplaced)
     : resource_(std::move(resource)), machine_(machine), activities_(activities),
       balances_(resource_.scope == Scope::Rank ? machine.node_of.size() : machine.nodes.size()),
-      kept_rises_(std::clamp<std::size_t>(32768 / balances_.size(), 32, 4096)) {}
+      kept_rises_(std::clamp<std::size_t>(32768 / balances_.size(), 32, 4096)), unplaced_(unplaced) {}
 
 const Limit& Book::limit(int owner) const {
   const auto& own = balance(owner).limit;
@@ -72,13 +72,33 @@ void Book::note_rise(Balance& balance, Rank rank, Holding& holding) {
   balance.crest = balance.in_use;
   const CallRef& call = activities_[rank].latest;
   const auto grown = grew ? static_cast<std::uint32_t>(&holding - balance.holdings.data()) + 1 : 0;
-  const Rise rise{call.origin, rank, grown, call.index, call.calls, balance.in_use};
+  Rise rise{call.origin, rank, grown, call.index, call.calls, balance.in_use};
+  if (rank != activities_.caller && activities_[rank].open == 0 && !activities_.closing)
+    rise = {{}, rank, grown, 0, call.calls + 1, balance.in_use};
   auto& rises = balance.rises;
-  if (!rises.empty() && rises.back().rank == rank && rises.back().calls == call.calls && rises.back().grown == grown &&
-      rises.back().in_use < rise.in_use)
-    rises.pop_back();
+  if (!rises.empty() && rises.back().origin == rise.origin && rises.back().rank == rank &&
+      rises.back().calls == rise.calls && rises.back().grown == grown && rises.back().in_use < rise.in_use) {
+    rises.back() = rise;
+    return;
+  }
+  if (rise.origin.call == nullptr && (rises.empty() || rises.back().origin.call != nullptr)) ++unplaced_;
   if (rises.size() == 2 * kept_rises_) rises.erase(rises.begin(), rises.begin() + std::ptrdiff_t(kept_rises_));
   rises.push_back(rise);
+}
+
+void Book::on_enter(Rank rank) {
+  if (resource_.scope != Scope::Rank) return;
+  auto& rises = balances_[static_cast<std::size_t>(rank)].rises;
+  if (rises.empty() || rises.back().origin.call != nullptr) return;
+  --unplaced_;
+  const CallRef& call = activities_[rank].latest;
+  for (auto rise = rises.rbegin(); rise != rises.rend() && rise->origin.call == nullptr; ++rise)
+    *rise = {call.origin, rank, rise->grown, call.index, call.calls, rise->in_use};
+}
+
+void Books::on_enter(Rank rank) {
+  if (unplaced_ == 0) return;
+  for (Book& book : books_) book.on_enter(rank);
 }
 
 void Book::sample(Rank rank, std::int64_t in_use) {
@@ -118,7 +138,9 @@ ResourceUse Book::use() const {
   return use;
 }
 
-Account& Books::open(Resource resource) { return books_.emplace_back(std::move(resource), machine_, activities_); }
+Account& Books::open(Resource resource) {
+  return books_.emplace_back(std::move(resource), machine_, activities_, unplaced_);
+}
 
 Account* Books::find(std::string_view resource) { return const_cast<Book*>(std::as_const(*this).find(resource)); }
 

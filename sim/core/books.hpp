@@ -50,7 +50,7 @@ struct Balance {
 
 class Book final : public Account {
  public:
-  Book(Resource resource, const Machine& machine, const Activities& activities);
+  Book(Resource resource, const Machine& machine, const Activities& activities, std::size_t& unplaced);
 
   [[nodiscard]] const Resource& resource() const override { return resource_; }
   [[nodiscard]] std::int64_t in_use(int owner) const override { return balance(owner).in_use; }
@@ -60,6 +60,9 @@ class Book final : public Account {
   void release(int owner, std::int64_t amount, const Claim& claim) override;
   void reach(int owner, std::int64_t value, const Origin& origin) override;
   void count_towards(Account& total) override { totals_.push_back(&total); }
+
+  /// What rose while a rank was between two calls would have struck it in the second.
+  void on_enter(Rank rank);
 
   [[nodiscard]] int owners() const { return static_cast<int>(balances_.size()); }
   [[nodiscard]] const Balance& balance(int owner) const { return balances_[static_cast<std::size_t>(owner)]; }
@@ -82,6 +85,7 @@ class Book final : public Account {
   std::vector<Balance> balances_;
   std::vector<Account*> totals_;
   std::size_t kept_rises_;
+  std::size_t& unplaced_;             ///< Balances whose last rises wait for their call, over all books.
   std::vector<std::int64_t> samples_; ///< The highest use in each stretch of 2^shift calls; -1 if unchanged.
   int shift_ = 0;
 };
@@ -93,12 +97,14 @@ class Books final : public Ledger {
   Account& open(Resource resource) override;
   [[nodiscard]] Account* find(std::string_view resource) override;
   [[nodiscard]] const Book* find(std::string_view resource) const;
+  void on_enter(Rank rank);
   [[nodiscard]] const std::deque<Book>& all() const { return books_; }
 
  private:
   const Machine& machine_;
   const Activities& activities_;
   std::deque<Book> books_;
+  std::size_t unplaced_ = 0;
 };
 
 } // namespace headroom

@@ -156,6 +156,7 @@ void Collectives::close(Gathering& gathering, Gathering* other_side) {
   // Members of a nonblocking or rooted call have moved on, but this call is the one to blame.
   const auto swap_calls = [&] {
     for (Gathering::Entry* entry : entries) std::swap(entry->call, activities_[entry->rank].latest);
+    activities_.closing = !activities_.closing;
   };
   swap_calls();
   closing_ = entries;
@@ -193,7 +194,7 @@ std::vector<Rank> Collectives::closing_ranks() const {
 }
 
 void Collectives::mark_bad(Rank rank) {
-  if (closing()) bad_.insert(std::ranges::lower_bound(bad_, rank), rank);
+  if (activities_.closing) bad_.insert(std::ranges::lower_bound(bad_, rank), rank);
 }
 
 void Collectives::wake(const Gathering& gathering) {

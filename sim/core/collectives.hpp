@@ -49,8 +49,7 @@ class Collectives {
   /// The members whose absence keeps this one waiting, up to `most`.
   [[nodiscard]] std::vector<Rank> awaited_by(const Attendance& attendance, std::size_t most) const;
 
-  /// True while the models hear of a collective: each member is then taken to be in that call.
-  [[nodiscard]] bool closing() const { return !closing_.empty(); }
+  /// The members of the collective that the models are hearing of.
   [[nodiscard]] std::vector<Rank> closing_ranks() const;
   /// What the closing constructor makes for this rank only seems to work.
   void mark_bad(Rank rank);

@@ -40,6 +40,8 @@ void add_transfer(Waiter& waiter, const Record& request, const RunState& state) 
   } else {
     const std::string source = request.peer == kAnySource ? "any rank" : fmt::format("rank {}", request.peer);
     waiter.reasons.push_back(fmt::format("for a message from {} with {}", source, tag));
+    if (const Letter* other = state.messaging.near_miss(request))
+      waiter.reasons.back() += fmt::format(" (one from rank {} with tag {} has arrived)", other->source, other->tag);
   }
   if (request.peer != kAnySource) {
     waiter.awaited.push_back(request.peer);
@@ -78,6 +80,8 @@ Waiter waiter_in(const OpenCall& call, const RunState& state) {
   if (call.valid && (event.call->action == Action::Probe || event.call->action == Action::MatchProbe)) {
     Record wanted;
     wanted.pending = true;
+    wanted.rank = event.rank;
+    wanted.seat = on->seat;
     wanted.group = on->group;
     wanted.peer = event.receive.peer < 0 ? kAnySource : peers_of(*on)[static_cast<std::size_t>(event.receive.peer)];
     wanted.tag = event.receive.tag;
@@ -112,8 +116,7 @@ void blame(Finding& finding, const Waiter& waiter, const RunState& state, const 
   finding.summary = fmt::format("{} waits for ever {}", finding.call, waiter.reasons.front());
 }
 
-Finding as_eager(Finding finding, const HeldSend& send, const Limit& limit, std::int64_t largest,
-                 const SiteResolver& resolve) {
+Finding as_eager(Finding finding, const HeldSend& send, const Limit& limit, const SiteResolver& resolve) {
   const Holder sender{std::string(send.origin.call->name), send.bytes, resolve(send.origin.site), Role::InFlight};
   finding.resource = "eager-buffers";
   finding.unit = "bytes";
@@ -132,7 +135,7 @@ Finding as_eager(Finding finding, const HeldSend& send, const Limit& limit, std:
           : "post the matching receive with MPI_Irecv before {} at {}, or use MPI_Sendrecv";
   finding.remedies = {
       {.text = fmt::format(fmt::runtime(change), sender.call, place_of(sender.site)), .site = sender.site}};
-  add_library_remedies(finding, limit, largest);
+
   return finding;
 }
 
@@ -152,7 +155,7 @@ Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const S
   Deadlock deadlock{{.kind = FindingKind::Deadlock}, {}, {}};
   Finding& finding = deadlock.finding;
   finding.effect = Effect::Hang;
-  std::int64_t largest = 0;
+
   for (const Waiter& waiter : waiters) {
     const Event& event = waiter.call->event;
     if (finding.waits.size() < kMostListed)
@@ -161,7 +164,7 @@ Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const S
     if (event.call->action == Action::Finalize) continue;
     finding.ranks.push_back(waiter.rank);
     deadlock.stuck.emplace_back(waiter.rank, state.activities[waiter.rank].calls);
-    if (waiter.held) largest = std::max(largest, waiter.held->bytes);
+    if (waiter.held) deadlock.largest = std::max(deadlock.largest, waiter.held->bytes);
   }
   std::ranges::sort(finding.ranks);
   if (waiters.size() > kMostListed)
@@ -176,7 +179,8 @@ Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const S
   if (holding == waiters.end()) return deadlock;
   const HeldSend send = holding->held.value_or(HeldSend{});
   const Limit* limit = models.eager_limit(holding->rank, send.destination);
-  deadlock.eager = as_eager(finding, send, limit != nullptr ? *limit : Limit{}, largest, resolve);
+  if (limit != nullptr) deadlock.limit = *limit;
+  deadlock.eager = as_eager(finding, send, deadlock.limit, resolve);
   blame(*deadlock.eager, *holding, state, resolve);
   return deadlock;
 }

@@ -185,8 +185,8 @@ std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Findin
   for (const Suspect& suspect : leaking) {
     if (suspect.holder.role == Role::Defect) continue;
     const Population& objects = suspect.population;
-    const std::int64_t made = std::max<std::int64_t>(objects.count, suspect.holding.growths);
-    const std::int64_t each = (suspect.holder.count + made - 1) / made;
+    const std::int64_t pieces = objects.count > 0 ? objects.count : suspect.holding.growths;
+    const std::int64_t each = (suspect.holder.count + pieces - 1) / pieces;
     peak -= suspect.holder.count - each * (objects.overwritten ? objects.variables : 1);
     const std::string_view with_those = remedies.empty() ? "" : "with the above, ";
     remedies.push_back({.text = fmt::format("{} ({}use falls to {})", how_to_release(suspect), with_those,
@@ -197,7 +197,7 @@ std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Findin
   return remedies;
 }
 
-void add_library_remedies(Finding& finding, const Limit& limit, std::optional<std::int64_t> demand) {
+void add_library_remedies(Finding& finding, const Limit& limit, Demand demand) {
   const Cause cause = finding.cause ? finding.cause->cause : Cause::LiveDemand;
   if (!limit.fixed_in.empty())
     finding.remedies.push_back({.type = Remedy::Type::Upgrade,
@@ -205,18 +205,15 @@ void add_library_remedies(Finding& finding, const Limit& limit, std::optional<st
                                                     cause == Cause::LibraryDefect ? "defect" : "limit"),
                                 .release = limit.fixed_in});
   if (limit.knob.empty()) return;
-  const std::int64_t value = std::max(demand.value_or(0), finding.in_use + finding.requested) + limit.knob_offset;
+  const std::int64_t value = std::max(demand.amount, finding.in_use + finding.requested) + limit.knob_offset;
   const std::string_view delay = cause == Cause::Leak ? "; with a leak, that only delays the failure" : "";
-  Remedy setting{.type = Remedy::Type::Setting, .variable = limit.knob};
-  if (demand) {
-    setting.value = value;
-    setting.text = fmt::format("set {}={}, which is enough for this run{}", limit.knob, value, delay);
-  } else {
-    setting.text = fmt::format("raise {} to {} at the very least{}; the run ended here, and `headroom survey` runs on "
-                               "to find a value that is enough",
-                               limit.knob, value, delay);
-  }
-  finding.remedies.push_back(setting);
+  const std::string_view reach = demand.whole_run
+                                     ? "which is enough for the whole run"
+                                     : "to get past this call (`headroom survey` finds what the whole run needs)";
+  finding.remedies.push_back({.type = Remedy::Type::Setting,
+                              .text = fmt::format("set {}={}, {}{}", limit.knob, value, reach, delay),
+                              .variable = limit.knob,
+                              .value = value});
 }
 
 void apply_hindsight(Finding& finding, const Book& later, const Origin& largest) {

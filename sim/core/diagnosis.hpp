@@ -14,9 +14,14 @@ std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Findin
 /// How to let go of what the suspect made: "call MPI_Comm_free on each communicator ...".
 std::string how_to_release(const Suspect& suspect);
 
-/// Adds the library's own setting and the release that mends it. `demand` is the most that the
-/// whole run needs, where that has been seen.
-void add_library_remedies(Finding& finding, const Limit& limit, std::optional<std::int64_t> demand);
+/// The most of a resource that the program has been seen to need.
+struct Demand {
+  std::int64_t amount = 0;
+  bool whole_run = false;
+};
+
+/// Adds the library's own setting, and the release that mends it.
+void add_library_remedies(Finding& finding, const Limit& limit, Demand demand);
 
 /// Corrects a guess at a leak with what the rest of the run showed: `later` is the same resource's book.
 void apply_hindsight(Finding& finding, const Book& later, const Origin& largest);

@@ -35,15 +35,15 @@ void Failures::decide(Decision decision) {
   for (const Rank rank : ranks) {
     if (rank < 0 || rank >= machine_.ranks()) throw std::out_of_range(fmt::format("a model struck rank {}", rank));
     const Effect effect = reaction_in(pending.decision, state_.activities[rank].latest.origin.call).effect;
-    if (is_out(rank) && !state_.collectives.closing()) continue;
-    if (!pending.decision.next_call && (is_in_call(rank) || state_.collectives.closing() || is_signal(effect))) {
+    if (is_out(rank) && !state_.activities.closing) continue;
+    if (!pending.decision.next_call && (is_in_call(rank) || state_.activities.closing || is_signal(effect))) {
       strike(rank, pending);
     } else if (!deferred_.contains(rank)) {
       if (pending.decision.breach && !pending.facts) pending.facts = facts_of(*pending.decision.breach, rank);
       deferred_.emplace(rank, pending);
     }
   }
-  if (state_.collectives.closing() && state_.signals.refused) refuse_constructor(ranks);
+  if (state_.activities.closing && state_.signals.refused) refuse_constructor(ranks);
 }
 
 /// A communicator cannot be made without some of its members, so the others fail as those did.
@@ -77,7 +77,7 @@ void Failures::strike(Rank rank, Pending& pending) {
   handled_ = handled_ || handled;
   const bool fatal = !handled || !enacted_;
   strikes_.insert_or_assign(rank, Strike{effect, reaction.error_class, text, fatal});
-  if (rank == state_.activities.caller || state_.collectives.closing()) state_.signals.refused = true;
+  if (rank == state_.activities.caller || state_.activities.closing) state_.signals.refused = true;
   state_.signals.woken.push_back(rank);
   if (fatal) kill(rank, effect);
 }
@@ -98,7 +98,7 @@ void Failures::record(Rank rank, Pending& pending, const Reaction& reaction, con
   const CallRef& call = state_.activities[rank].latest;
   const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
     return entry.finding.resource == breach.account->resource().name && entry.origin.call == call.origin.call &&
-           (entry.origin.site == call.origin.site || is_fatal() || state_.collectives.closing());
+           (entry.origin.site == call.origin.site || is_fatal() || state_.activities.closing);
   });
   std::vector<Rank> ranks;
   if (same != entries_.end()) {
@@ -156,7 +156,7 @@ Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
                                                         : suspects_of(book, breach.owner, state_.objects, resolve_);
   if (!suspects.empty()) entry.largest_holder = suspects.front().holding.claim.origin;
   diagnose(finding, breach, suspects);
-  const bool drifts = machine_.ranks() > 1 && rank != state_.activities.caller && !state_.collectives.closing();
+  const bool drifts = machine_.ranks() > 1 && rank != state_.activities.caller && !state_.activities.closing;
   const bool unexpected =
       machine_.ranks() > 1 && std::ranges::count(finding.holders, Role::Unexpected, &Holder::role) > 0;
   finding.certainty = breach.certainty.value_or(drifts || unexpected ? Certainty::Timing : Certainty::Certain);

@@ -22,6 +22,7 @@ void Judge::process(const Event& event) {
     return;
   }
   state_.open(event);
+  if (event.call->kind != Kind::Memory && event.call->action != Action::Touch) books_.on_enter(event.rank);
   failures_.on_enter(event);
   if (const Record* bad = state_.bad_handle_in(event); bad != nullptr && !crash_)
     crash_ = {Ending::Type::Limit,
@@ -59,7 +60,7 @@ bool Judge::look_past_deadlock() {
 
 bool Judge::buffering_cured_deadlock() const {
   if (!deadlock_->eager) return false;
-  if (released_ > 0 && state_.messaging.released_unmatched() == 0) return true;
+  if (released_ > 0) return state_.messaging.released_unmatched() == 0;
   return std::ranges::all_of(deadlock_->stuck,
                              [&](const auto& stuck) { return state_.activities[stuck.first].calls > stuck.second; });
 }
@@ -121,7 +122,7 @@ Verdict Judge::conclude(Ending ending, const Judge* hindsight) {
   } else if (const auto& mismatch = state_.collectives.mismatch(); mismatch && !deadlock_) {
     verdict.ending = mismatch_ending(*mismatch);
   } else if (deadlock_ || verdict.ending.type == Ending::Type::Deadlock) {
-    add_deadlock(verdict);
+    add_deadlock(verdict, hindsight);
   }
 
   const Ending::Type type = verdict.ending.type;
@@ -146,10 +147,10 @@ std::vector<Finding> Judge::failures(const Judge* hindsight) {
   std::vector<Finding> findings;
   for (auto& [finding, origin, largest_holder, limit] : failures_.conclude()) {
     const Book* later = hindsight != nullptr ? hindsight->books_.find(finding.resource) : nullptr;
-    std::optional<std::int64_t> demand;
+    Demand demand;
     if (later != nullptr) {
       apply_hindsight(finding, *later, largest_holder);
-      demand = later->use().peak;
+      demand = {later->use().peak, true};
     }
     add_library_remedies(finding, limit, demand);
     findings.push_back(std::move(finding));
@@ -167,11 +168,21 @@ Ending Judge::mismatch_ending(const Mismatch& mismatch) const {
           mismatch.rank, std::string(mismatch.origin.call->name), site};
 }
 
-void Judge::add_deadlock(Verdict& verdict) {
+void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
   const bool looked_past = deadlock_.has_value();
   if (!looked_past) deadlock_ = analyse_deadlock(state_, models_, resolve_);
   const bool stuck_again = looked_past && verdict.ending.type == Ending::Type::Deadlock && !buffering_cured_deadlock();
-  Finding finding = stuck_again ? deadlock_->finding : deadlock_->eager.value_or(deadlock_->finding);
+  // If buffering only moves the deadlock on, the place that it moves to is the one to mend.
+  Finding finding =
+      stuck_again ? analyse_deadlock(state_, models_, resolve_).finding : deadlock_->eager.value_or(deadlock_->finding);
+  if (stuck_again && deadlock_->eager)
+    finding.notes.push_back(
+        fmt::format("this library would hang even earlier, in {} at {}, where it does not buffer the message",
+                    deadlock_->eager->call, place_of(deadlock_->eager->site)));
+  if (!finding.resource.empty()) {
+    const std::int64_t later = hindsight != nullptr ? hindsight->state_.messaging.largest_send() : 0;
+    add_library_remedies(finding, deadlock_->limit, {std::max(deadlock_->largest, later), hindsight != nullptr});
+  }
   if (deadlock_->eager && !looked_past) {
     finding.certainty = Certainty::Conditional;
     finding.notes.emplace_back("this assumes that the program would go on if the message were buffered");

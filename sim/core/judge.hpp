@@ -53,7 +53,7 @@ class Judge final : private Context {
   [[nodiscard]] bool buffering_cured_deadlock() const;
   [[nodiscard]] std::vector<Finding> failures(const Judge* hindsight);
   [[nodiscard]] Ending mismatch_ending(const Mismatch& mismatch) const;
-  void add_deadlock(Verdict& verdict);
+  void add_deadlock(Verdict& verdict, const Judge* hindsight);
   void add_resources(Verdict& verdict) const;
 
   const Profile& profile_;

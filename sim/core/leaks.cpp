@@ -70,7 +70,8 @@ std::uint32_t number_of(const Holding& holding, const Balance& balance) {
 /// The rises up to the last growth of a holding. Those after it belong to the program's ending.
 std::span<const Rise> rises_until(const Balance& balance, std::uint32_t grown) {
   std::span<const Rise> rises = balance.rises;
-  while (!rises.empty() && rises.back().grown != grown) rises = rises.first(rises.size() - 1);
+  while (!rises.empty() && (rises.back().grown != grown || rises.back().origin.call == nullptr))
+    rises = rises.first(rises.size() - 1);
   return rises;
 }
 
@@ -104,10 +105,11 @@ void describe_leak(Finding& finding, const Book& book, int owner, const std::vec
          .site = finding.site});
     return;
   }
-  finding.summary = fmt::format("{} takes more {} as the run goes on", finding.call, finding.resource);
+  finding.summary = fmt::format("{} holds ever more {} as the run goes on", finding.call,
+                                finding.unit == "bytes" ? finding.resource : finding.unit);
   finding.cause = explain_leak(leaking.front(), finding.unit);
   finding.remedies = mend_leaks(leaking, finding);
-  add_library_remedies(finding, {.fixed_in = limit.fixed_in}, std::nullopt);
+  add_library_remedies(finding, {.fixed_in = limit.fixed_in}, {});
   if (!limit.knob.empty()) finding.notes.push_back(fmt::format("raising {} only delays the failure", limit.knob));
   if (!limit.value)
     finding.notes.emplace_back(limit.known ? "this library has no limit on it but memory, so there is no forecast"
@@ -133,7 +135,7 @@ std::optional<Finding> leak_of(const Book& book, int owner, const Run& run) {
   if (!rises.empty()) finding.call_index = rises.back().call_index;
   const auto projection = finding.limit && !rises.empty() ? project(rises, grown, *finding.limit) : std::nullopt;
   if (level && (!projection || !projection->exact)) return std::nullopt;
-  if (projection) {
+  if (projection && projection->failing.origin.call != nullptr) {
     const Rise& failing = projection->failing;
     finding.forecast = {std::string(failing.origin.call->name), failing.call_index, failing.rank,
                         run.resolve(failing.origin.site),       projection->exact,  failing.calls};

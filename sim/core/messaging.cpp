@@ -92,7 +92,8 @@ void Messaging::arrive(Letter& letter) {
     return;
   }
   letter.queued = true;
-  ever_held_ = ever_held_ || letter.held;
+  if (const Form mode = letter.origin.call->form; mode != Form::Synchronous && mode != Form::Buffered)
+    largest_send_ = std::max(largest_send_, letter.bytes);
   box.unexpected.insert({letter.envelope(), letter.place, letter.id});
   signals_.woken.push_back(letter.destination);
   if (!letter.rendezvous) finish_send(letter);
@@ -169,6 +170,12 @@ bool Messaging::withdraw(Record& request) {
 const Letter* Messaging::probe(const Record& communicator, const Transfer& wanted) const {
   const auto found = mailboxes_[static_cast<std::size_t>(communicator.rank)].unexpected.oldest_accepted_by(
       {communicator.serial, in_world(communicator, wanted.peer), wanted.tag});
+  return found ? &letters_[found->id] : nullptr;
+}
+
+const Letter* Messaging::near_miss(const Record& receive) const {
+  const auto found = mailboxes_[static_cast<std::size_t>(receive.rank)].unexpected.oldest_accepted_by(
+      {receive.seat.team->serial, receive.peer, kAnyTag});
   return found ? &letters_[found->id] : nullptr;
 }
 

@@ -64,6 +64,8 @@ class Messaging {
   bool withdraw(Record& request);
 
   [[nodiscard]] const Letter* probe(const Record& communicator, const Transfer& wanted) const;
+  /// A message from the source that a pending receive waits for, but with another tag.
+  [[nodiscard]] const Letter* near_miss(const Record& receive) const;
   /// Takes a probed message out of the queue.
   void reserve(const Letter& letter);
 
@@ -76,7 +78,8 @@ class Messaging {
   /// How many of those are still unreceived.
   [[nodiscard]] std::size_t released_unmatched() const { return released_; }
   [[nodiscard]] std::size_t held() const { return held_; }
-  [[nodiscard]] bool ever_held() const { return ever_held_; }
+  /// Of the sends that may rely on being buffered.
+  [[nodiscard]] std::int64_t largest_send() const { return largest_send_; }
 
   const Letter& operator[](MessageId id) const { return letters_[id]; }
 
@@ -111,7 +114,7 @@ class Messaging {
   std::uint64_t places_ = 0;
   std::size_t held_ = 0;
   std::size_t released_ = 0;
-  bool ever_held_ = false;
+  std::int64_t largest_send_ = 0;
 };
 
 /// The ranks of MPI_COMM_WORLD that a point-to-point call on this object can name.

@@ -33,8 +33,8 @@ Record& Ownership::make(Kind kind, const Event& event) {
 }
 
 void Ownership::announce(Record& record) {
-  record.announced = true;
   models_.create(record);
+  record.announced = true;
 }
 
 void Ownership::pin(const Record& holder, Record* held) {

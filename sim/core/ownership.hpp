@@ -54,7 +54,7 @@ struct Record : Object {
   std::int64_t made_at = 0;       ///< In the rank's calls.
   std::int64_t used_at = 0;
   std::uint64_t variable = 0;
-  std::uint64_t turn = 0;     ///< Collectives entered on a communicator; the place of a receive in its queue.
+  std::uint64_t turn = 0;     ///< Collectives entered on a communicator; the place of a receive.
   std::uint64_t wildcard = 0; ///< This is its rank's Nth receive from any source.
   Seat seat{};
   Work work{};

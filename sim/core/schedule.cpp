@@ -73,8 +73,7 @@ void Schedule::release_first(Rank rank) {
 
 bool Schedule::is_stuck() const {
   for (Rank rank = 0; rank < std::ssize(backlogs_); ++rank) {
-    const Call* latest = judge_.state().activities[rank].latest.origin.call;
-    if (!holds(rank) && !judge_.is_out(rank) && (latest == nullptr || latest->action != Action::Finalize)) return false;
+    if (!holds(rank) && !judge_.is_out(rank) && !judge_.state().activities[rank].finalizing) return false;
   }
   return !over_;
 }

@@ -83,8 +83,7 @@ void* Memory::allocate(std::size_t bytes, std::size_t alignment, bool zeroed) {
   Process* process = Process::current();
   if (bytes < kLargeBlock || bytes > kAddressSpace || process == nullptr)
     return libc::allocate(bytes, alignment, zeroed);
-  const Block block{bytes, std::cmp_greater(bytes, real_room_) && bytes >= kSmallestFolded, process->rank,
-                    process->handles.reserve()};
+  const Block block{bytes, false, process->rank, process->handles.reserve()};
   const Event event{.call = &calls::malloc,
                     .rank = block.rank,
                     .site = process->site_of(HEADROOM_CALLER),
@@ -93,7 +92,13 @@ void* Memory::allocate(std::size_t bytes, std::size_t alignment, bool zeroed) {
   run().segments.count_before(event);
   raise_both(*process, event);
   run().segments.reconsider(run().machine.node(block.rank));
+  return place(block, alignment, zeroed);
+}
 
+void* Memory::place(Block block, std::size_t alignment, bool zeroed) {
+  const std::size_t bytes = block.bytes;
+  if (bytes < kLargeBlock) return libc::allocate(bytes, alignment, zeroed);
+  block.folded = std::cmp_greater(bytes, real_room_) && bytes >= kSmallestFolded;
   auto* start = block.folded ? map_untouched(bytes) : static_cast<std::byte*>(libc::allocate(bytes, alignment, zeroed));
   if (start == nullptr) return nullptr;
   if (block.folded) fold(start, bytes);
@@ -126,7 +131,8 @@ std::optional<Memory::Block> Memory::forget(void* block) {
   if (!freed.folded) release_real(static_cast<std::int64_t>(freed.bytes));
   lock.unlock();
   // Only a rank's own thread may raise its events. A block that another frees stays charged.
-  if (Process* process = Process::current(); process != nullptr && process->rank == freed.rank) {
+  if (Process* process = Process::current();
+      process != nullptr && process->rank == freed.rank && freed.handle != kNoHandle) {
     raise_both(
         *process,
         {.call = &calls::free, .rank = freed.rank, .site = process->site_of(HEADROOM_CALLER), .handle = freed.handle});

@@ -21,6 +21,8 @@ class Memory {
 
   /// The calling rank's models hear of a large block, and may end the job here.
   void* allocate(std::size_t bytes, std::size_t alignment, bool zeroed);
+  /// For memory that the models hear of in another way.
+  void* allocate_uncharged(std::size_t bytes) { return place({bytes}, 0, true); }
   /// For one of these blocks. As in the C library, the old and the new one never count together.
   void* resize(void* block, std::size_t bytes);
   /// False if the block is not one of these.
@@ -47,6 +49,7 @@ class Memory {
     Handle handle = kNoHandle;
   };
 
+  void* place(Block block, std::size_t alignment, bool zeroed);
   std::optional<Block> forget(void* block);
   static void release(void* start, const Block& block);
 

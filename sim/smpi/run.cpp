@@ -153,6 +153,11 @@ void Run::end(Ending ending) {
   if (!initialized && ending.type == Ending::Type::Finished)
     refuse(fmt::format("{} never called MPI_Init, so nothing was checked", job.program.string()));
   if (!judge.is_dying()) segments.count_all();
+  // What stops a run that has no limits is the program's own fault, unless a profile says otherwise.
+  if (!job.enact && judge.is_dying()) {
+    ending = judge.conclude({}).ending;
+    ending.type = Ending::Type::MpiError;
+  }
 
   Report report{job.enact ? Report::Mode::Run : Report::Mode::Survey,
                 {job.program},

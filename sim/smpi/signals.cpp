@@ -52,12 +52,29 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
   if (process != nullptr) ending.rank = process->rank;
   if (process != nullptr && process->is_in_call()) ending.call = process->level().call->name;
   if (const SiteId site = run().stacks.unwind(); site != 0) ending.site = run().resolve(site);
-  if (const std::string words = signal == SIGABRT && !in_program ? simgrid_last_words() : ""; !words.empty()) {
+  const std::string words = signal == SIGABRT ? simgrid_last_words() : "";
+  if (!words.empty() && !run().initialized) run().refuse("SMPI cannot load the program: " + words);
+  if (!words.empty() && !in_program) {
     ending.type = Ending::Type::Unsupported;
     ending.message =
         fmt::format("SMPI could not simulate {}: {}", ending.call.empty() ? "the program" : ending.call, words);
   }
   run().end(std::move(ending));
+}
+
+/// SimGrid's own handler would print a backtrace of itself.
+[[noreturn]] void on_terminate() {
+  std::string what = "std::terminate was called";
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::exception& error) {
+    what = fmt::format("uncaught exception: {}", error.what());
+  } catch (...) {
+    what = "uncaught exception";
+  }
+  if (Process* process = Process::current())
+    process->fail(Ending::Type::Crash, fmt::format("rank {}: {}", process->rank, what), SIGABRT);
+  run().end({.type = Ending::Type::Crash, .message = what, .status = SIGABRT});
 }
 
 // The next MPI call ends the run, with everything in order. A rank that makes none is stopped where it is.
@@ -78,6 +95,7 @@ void on_interrupt(int signal) {
 } // namespace
 
 void install_signal_handlers() {
+  std::set_terminate(on_terminate);
   const stack_t stack{map_untouched(kHandlerStack), 0, kHandlerStack};
   sigaltstack(&stack, nullptr);
   struct sigaction action {};

@@ -89,7 +89,7 @@ void simulate(const Job& job) {
 
 // SMPI enters a rank at user_main_ if the program or a library of it has one. So this stands
 // before `main`, passes the arguments whole, and sees how the rank ends.
-extern "C" [[gnu::visibility("default")]] void user_main_() { // NOLINT(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void user_main_() noexcept { // NOLINT(readability-identifier-naming)
   using namespace headroom::smpi;
   Process& process = me();
   const Job& job = run().job;

@@ -33,7 +33,7 @@ int Win_create(void* base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm
 
 int Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
   if (const int error = meet(disp_unit, comm, win); error != MPI_SUCCESS) return error;
-  void* base = *static_cast<void**>(baseptr) = run().memory.allocate(static_cast<std::size_t>(size), 0, true);
+  void* base = *static_cast<void**>(baseptr) = run().memory.allocate_uncharged(static_cast<std::size_t>(size));
   return create({base, size, disp_unit, MPI_WIN_FLAVOR_ALLOCATE}, info, comm, win);
 }
 
