@@ -12,6 +12,7 @@ namespace headroom {
 namespace {
 
 constexpr std::size_t kOwnersExamined = 4;
+constexpr std::int64_t kSameStep = 16;    // Calls. Of ranks that fail this close together, the lowest runs first.
 constexpr std::int64_t kFarOff = 1 << 24; // Calls. A level that would take longer to reach its bound is only noted.
 
 struct Run {
@@ -168,7 +169,7 @@ std::optional<Finding> soonest_leak(const Book& book, const Run& run) {
   std::optional<Finding> soonest;
   const auto growing = [&](const Holding& holding) { return keeps_growing(holding, run, book.resource().level); };
   for (const int owner : leading_owners(book, growing))
-    if (auto leak = leak_of(book, owner, run); leak && (!soonest || urgency(*leak) < urgency(*soonest)))
+    if (auto leak = leak_of(book, owner, run); leak && (!soonest || urgency(*leak) < urgency(*soonest) - kSameStep))
       soonest = std::move(leak);
   return soonest;
 }
