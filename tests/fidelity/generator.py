@@ -87,13 +87,14 @@ class Generator:
 
     def take_ids(self) -> None:
         """Each rank is left with other ids free, so some programs end in fragmentation."""
-        for rank in range(self.ranks):
-            loose = self.random.randint(0, 40)
-            count = self.limit - loose - self.random.randint(8, 60)
-            self.add([Line(rank, "Comm_dup", self.slots(count), SELF)], times=count).ballast = True
-            first = self.slots(loose)
-            maker = self.add([Line(rank, "Comm_dup", first, SELF)], times=loose)
-            holes = self.random.sample(range(first, first + loose), loose // 2)
+        count = self.limit - 100
+        first = self.slots(count)
+        self.add([Line(rank, "Comm_dup", first, SELF) for rank in self.world.ranks], times=count).ballast = True
+        for rank in self.world.ranks:
+            count = self.random.randint(40, 92)
+            first = self.slots(count)
+            maker = self.add([Line(rank, "Comm_dup", first, SELF)], times=count)
+            holes = self.random.sample(range(first + count - 40, first + count), self.random.randint(0, 20))
             if holes:
                 self.add([Line(rank, "Comm_free", hole) for hole in holes], maker)
 

@@ -51,10 +51,10 @@ def has_few_ids(library: str) -> bool:
     return recorded_limit(library, "context-ids") < SMALL_ID_POOL
 
 
-def stems_from_split(step: Step) -> bool:
-    """Whether the intercommunicator that the step works on, or one that it is a copy of, was made by a split."""
-    maker = step.needs[0]
-    return maker.call != "MPI_Intercomm_create" and (maker.call == "MPI_Comm_split" or stems_from_split(maker))
+def is_on_intercommunicator(step: Step) -> bool:
+    if not step.needs or step.needs[0].call == "MPI_Intercomm_merge":
+        return False
+    return step.needs[0].call == "MPI_Intercomm_create" or is_on_intercommunicator(step.needs[0])
 
 
 def is_broken(library: str, step: Step) -> bool:
@@ -62,8 +62,8 @@ def is_broken(library: str, step: Step) -> bool:
     match library, step.call:
         case "mvapich-4.1", "MPI_Dist_graph_create":
             return True
-        case "intel-2021.17", "MPI_Intercomm_merge":
-            return stems_from_split(step)
+        case "mpich-3.2.1" | "mpich-4.0.2" | "intel-2021.17", "MPI_Comm_split":
+            return is_on_intercommunicator(step)
         case "openmpi-4.1.4", "MPI_Win_create" | "MPI_Win_create_dynamic":
             return len(step.lines) == 1
     return False
@@ -82,7 +82,7 @@ def run_real(library: RealLibrary, program: Program) -> Ending:
     ending = library.run(program.job())
     if ending.passed or ending.resource or ending.step == 0:
         return ending
-    control = program.up_to(ending.step, ending.round + 1).lightened()
+    control = program.lightened().up_to(ending.step, ending.round + 1)
     return replace(ending, resource=program.resource) if library.run(control.job()).passed else ending
 
 
