@@ -35,7 +35,7 @@ class ContextIds final : public Model {
         sends_pin_(settings.get<bool>("sends_pin").value_or(true)),
         receives_pin_(settings.get<bool>("receives_pin").value_or(true)),
         collectives_pin_(settings.get<bool>("collectives_pin").value_or(true)),
-        files_pin_(is_on(settings, "files_pin")) {
+        lone_messages_pin_(is_on(settings, "lone_messages_pin")), files_pin_(is_on(settings, "files_pin")) {
     IdMap fresh;
     for (std::int64_t id = 0; id < reserved_; ++id) fresh.take(id);
     if (agrees_) maps_.assign(static_cast<std::size_t>(context.machine().ranks()), fresh);
@@ -82,6 +82,7 @@ class ContextIds final : public Model {
     if (holder.kind != Kind::Request) return holder.kind != Kind::Window;
     if (holder.origin.call->timing == Timing::Persistent) return true;
     if (holder.direction == Direction::None) return collectives_pin_;
+    if (lone_messages_pin_ && is_alone(held)) return true;
     return holder.direction == Direction::Send ? sends_pin_ : receives_pin_;
   }
 
@@ -187,7 +188,6 @@ class ContextIds final : public Model {
   bool agrees_;
   bool highest_bit_;
   std::int64_t window_ids_;
-
   std::int64_t file_ids_;
   std::int64_t pointer_ids_;
   bool split_outsiders_;
@@ -197,6 +197,7 @@ class ContextIds final : public Model {
   bool sends_pin_;
   bool receives_pin_;
   bool collectives_pin_;
+  bool lone_messages_pin_;
   bool files_pin_;
 
   std::vector<IdMap> maps_;
@@ -221,7 +222,6 @@ HEADROOM_MODELS {
                   "The highest common free bit of the lowest 32-bit word; the lowest common free id; or a plain count "
                   "without agreement."),
            count("per_window", "ids", "What a window holds on each member; 1 if unknown.", 16),
-
            count("per_file", "ids", "What an open file holds; 1 if unknown.", 16),
            count("per_shared_pointer", "ids", "What the first use of a file's shared pointer adds on that rank.", 16),
            flag("split_asks_outsiders", "In a split, the id must be free even on callers without a colour."),
@@ -231,6 +231,7 @@ HEADROOM_MODELS {
            flag("split_type_twice", "MPI_Comm_split_type goes through a second communicator, which it frees."),
            flag("sends_pin", "A nonblocking send keeps the id of a freed communicator; true if unknown."),
            flag("receives_pin", "A nonblocking receive does so; true if unknown."),
+           flag("lone_messages_pin", "On a communicator of one rank, both do so in any case."),
            flag("collectives_pin", "A nonblocking collective does so; true if unknown."),
            flag("files_pin", "An open file keeps the id of the freed communicator that it was opened on."),
            reaction("exhausted", "A member has no free id.", {"free", "slots"}),

@@ -19,6 +19,8 @@ class Requests final : public Model {
         on_arrival_(reactions_or(settings, "exhausted_on_arrival", "exhausted")),
         instant_send_(threshold(settings, "instant_send", -1)),
         whole_write_(threshold(settings, "whole_write", INT64_MAX)), unexpected_(is_on(settings, "unexpected")),
+        lone_sends_queue_(is_on(settings, "lone_sends_queue")),
+        instant_alone_(settings.get<std::string>("instant_alone").value_or("none")),
         sends_apart_(settings.limit("send_cap").value.has_value()), leak_(settings["collective_leak"]),
         leaks_(is_on(settings, "collective_leak")), queued_(static_cast<std::size_t>(context.machine().ranks())) {
     if (sends_apart_)
@@ -33,7 +35,7 @@ class Requests final : public Model {
     if (unexpected_) interests.hooks.insert(interests.hooks.end(), {Hook::Unexpected, Hook::Match});
     if (sends_apart_) interests.hooks.insert(interests.hooks.end(), {Hook::Send, Hook::SendDone});
     if (leaks_) interests.enter.push_back(Action::Collective);
-    if (instant_send_ >= 0) interests.hooks.push_back(Hook::Pins);
+    if (instant_send_ >= 0 || instant_alone_ != "none") interests.hooks.push_back(Hook::Pins);
     return interests;
   }
 
@@ -110,12 +112,24 @@ class Requests final : public Model {
 
   /// Complete within its call, so the library answers with a shared, built-in request.
   [[nodiscard]] bool is_instant(const Object& request) const {
-    if (instant_send_ < 0 || request.direction == Direction::None) return false;
+    if (request.direction == Direction::None) return is_alone(request) && has_nothing_to_do(*request.origin.call);
+    if (instant_send_ < 0) return false;
     if (request.origin.call->timing == Timing::Persistent && !request.implicit) return false;
     if (request.peer == kNoPeer) return true;
-    // A communicator of one has its own path, which always queues.
-    if (request.peer == request.rank && request.group != nullptr && request.group->ranks.size() == 1) return false;
+    if (lone_sends_queue_ && is_alone(request)) return false;
     return request.direction == Direction::Send && request.sent_at_once && request.size <= instant_send_;
+  }
+
+  [[nodiscard]] bool has_nothing_to_do(const Call& lone_call) const {
+    if (lone_call.action != Action::Collective || lone_call.timing != Timing::Nonblocking) return false;
+    switch (lone_call.form) {
+      case Form::Barrier: return instant_alone_ != "none";
+      case Form::Broadcast:
+      case Form::Reduce:
+      case Form::Allreduce:
+      case Form::ReduceScatter: return instant_alone_ == "reductions";
+      default: return false;
+    }
   }
 
   [[nodiscard]] bool takes_one(const Object& request) const {
@@ -156,6 +170,8 @@ class Requests final : public Model {
   std::int64_t instant_send_;
   std::int64_t whole_write_;
   bool unexpected_;
+  bool lone_sends_queue_;
+  std::string instant_alone_;
   bool sends_apart_;
   Setting leak_;
   bool leaks_;
@@ -183,6 +199,10 @@ HEADROOM_MODELS {
           {count("cap", "requests", "The requests of one process."), at_least("requests"),
            count("send_cap", "requests", "If a number: sends have a pool of their own, held until the data has left."),
            size("instant_send", "The largest eager nonblocking send that takes no request; if unknown, all take one."),
+           flag("lone_sends_queue", "On a communicator of one rank, even such a send takes one."),
+           choice("instant_alone", {"none", "barrier", "reductions"},
+                  "The nonblocking collectives that take none on a communicator of one rank. The last includes "
+                  "barrier and broadcast."),
            size("whole_write", "The largest blocking eager send that takes no request; if unknown, none takes one."),
            flag("unexpected", "A message that arrives before its receive takes a request on the receiver."),
            flag("collective_leak", "A defect: a send inside a collective never gives its request back."),

@@ -39,6 +39,11 @@ inline constexpr std::int64_t kPage = 4096;
 
 constexpr std::int64_t round_up(std::int64_t bytes, std::int64_t step) { return (bytes + step - 1) / step * step; }
 
+/// Whether the object is, or is a request on, a communicator of one rank. Libraries take short cuts there.
+inline bool is_alone(const Object& object) {
+  return object.group != nullptr && object.group->ranks.size() == 1 && object.group->remote.empty();
+}
+
 /// The low 32 bits, read as signed.
 constexpr std::int64_t wrap32(std::int64_t value) { return static_cast<std::int32_t>(value); }
 

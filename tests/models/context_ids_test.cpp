@@ -93,6 +93,33 @@ TEST(ContextIds, ASendThatEndsAtOncePinsNothingOnCh4) {
   }
 }
 
+TEST(ContextIds, OnACommunicatorOfOneRankMpich402PinsToo) {
+  for (const auto& [profile, pinned] : {std::pair{"mpich-4.0.2", 2}, {"openmpi-4.1.4", 1}}) {
+    Script job(profile);
+    const Handle receives = job.group_of({0});
+    const Handle sends = job.group_of({0});
+    job.irecv(0, 0, receives);
+    job.isend(0, 0, 8, 0, sends);
+    job.receive(0, 0, 0, sends);
+    for (const Handle communicator : {receives, sends}) job.free(calls::Comm_free, communicator, {0});
+    EXPECT_EQ(job.in_use("context-ids"), pinned) << profile;
+  }
+}
+
+TEST(ContextIds, ALoneCollectiveWithNothingToDoHoldsNoRequestAndPinsNothing) {
+  for (const auto& [profile, call, held] : {std::tuple{"mpich-3.2.1", &calls::Ibarrier, 0},
+                                            {"mpich-3.2.1", &calls::Iallreduce, 1},
+                                            {"mpich-5.0.2", &calls::Iallreduce, 0},
+                                            {"mpich-5.0.2", &calls::Iallgather, 1}}) {
+    Script job(profile);
+    const Handle alone = job.group_of({0});
+    job.make(0, *call, {.on = alone});
+    job.free(calls::Comm_free, alone, {0});
+    EXPECT_EQ(job.in_use("context-ids"), held) << profile << " " << call->name;
+    EXPECT_EQ(job.in_use("requests"), held) << profile << " " << call->name;
+  }
+}
+
 TEST(ContextIds, Ch4CrashesOrReturnsABadHandleWhereAnErrorWasDue) {
   for (const auto& [call, effect] : {std::pair{&calls::Win_create, Effect::Fail},
                                      {&calls::Win_allocate, Effect::Kill},
