@@ -152,7 +152,7 @@ void Run::end(Ending ending) {
   if (doom_) ending = *doom_;
   if (!initialized && ending.type == Ending::Type::Finished)
     refuse(fmt::format("{} never called MPI_Init, so nothing was checked", job.program.string()));
-  if (!judge.is_dying()) segments.count_all();
+  if (!judge.is_dying() && !judge.is_over()) segments.count_all();
   // What stops a run that has no limits is the program's own fault, unless a profile says otherwise.
   if (!job.enact && judge.is_dying()) {
     ending = judge.conclude({}).ending;
