@@ -36,6 +36,7 @@ def parse_options() -> argparse.Namespace:
     add("--programs", type=positive, metavar="N", help="only the first N random programs of each library")
     add("--long", action="store_true", help="also run the long probes, and the programs under the limit, on the real libraries")
     add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
+    add("--set", nargs="+", default=[], metavar="MODEL.KEY=VALUE", help="try the profiles with other values")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
@@ -67,7 +68,7 @@ def main() -> int:
     build = options.build.resolve()
     work = build / "fidelity"
     envs = Path(os.environ.get("HEADROOM_MPI_ENVS") or work / "envs").resolve()
-    simulator = Simulator(build / "bin", work)
+    simulator = Simulator(build / "bin", work, options.set)
     columns = []
     for name in options.library:
         if reason := why_missing(name, envs):

@@ -79,5 +79,5 @@ int main(int argc, char** argv) {
       if (me == 0) progress->round = i + 1;
     }
   MPI_Barrier(WORLD);
-  _exit(0); /* tidying up so many handles can take longer than making them */
+  exit(0); /* MPI_Finalize can take longer to tidy up so many handles than it took to make them */
 }

@@ -51,10 +51,15 @@ def has_few_ids(library: str) -> bool:
     return recorded_limit(library, "context-ids") < SMALL_ID_POOL
 
 
-def is_on_intercommunicator(step: Step) -> bool:
+def intercommunicator_history(step: Step) -> list[str]:
+    """The calls that led to the intercommunicator that the step works on; none if it works on an ordinary one."""
     if not step.needs or step.needs[0].call == "MPI_Intercomm_merge":
-        return False
-    return step.needs[0].call == "MPI_Intercomm_create" or is_on_intercommunicator(step.needs[0])
+        return []
+    maker = step.needs[0]
+    if maker.call == "MPI_Intercomm_create":
+        return [maker.call]
+    earlier = intercommunicator_history(maker)
+    return earlier and [*earlier, maker.call]
 
 
 def is_broken(library: str, step: Step) -> bool:
@@ -63,7 +68,9 @@ def is_broken(library: str, step: Step) -> bool:
         case "mvapich-4.1", "MPI_Dist_graph_create":
             return True
         case "mpich-3.2.1" | "mpich-4.0.2" | "intel-2021.17", "MPI_Comm_split":
-            return is_on_intercommunicator(step)
+            return bool(intercommunicator_history(step))
+        case "mpich-5.0.2", "MPI_Comm_split":
+            return "MPI_Comm_split" in intercommunicator_history(step)
         case "openmpi-4.1.4", "MPI_Win_create" | "MPI_Win_create_dynamic":
             return len(step.lines) == 1
     return False

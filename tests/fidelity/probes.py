@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jobs import HERE, Ending, Job
 from real import RealLibrary
@@ -68,7 +68,9 @@ def recorded_rows() -> list[Row]:
 
 def read(row: Row, count: int, run: Callable[[Job], Ending]) -> Reading:
     def attempt(n: int) -> Ending:
-        return run(Job("limits", 2, (row.probe, str(n))))
+        """A probe does not finalise, so its exit status says nothing."""
+        ending = run(Job("limits", 2, (row.probe, str(n))))
+        return replace(ending, passed=ending.round == n and not ending.resource)
 
     if row.probe == "tag-bound":
         return Reading(attempt(0).round, False)

@@ -2,15 +2,17 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from jobs import HERE, Ending, Job, folder_for, output_in, progress_in, run_tool, watch
+from jobs import HERE, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool, watch
 
 PATIENCE = 120
 
 
 class Simulator:
-    def __init__(self, binaries: Path, work: Path) -> None:
+    def __init__(self, binaries: Path, work: Path, settings: Sequence[str] = ()) -> None:
+        self.options = [word for setting in settings for word in ("--set", setting)]
         self.headroom = binaries / "headroom"
         self.folder = work / "headroom"
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -19,10 +21,12 @@ class Simulator:
 
     def run(self, profile: str, job: Job) -> Ending:
         """The program itself says how far it came, as on a real library. The report names the resource."""
-        command = [self.headroom, "run", "-n", job.ranks, "--profile", profile, "--json", "report.json", "--",
-                   self.folder / job.program, *job.arguments]
+        command = [self.headroom, "run", "-n", job.ranks, "--profile", profile, *self.options, "--json", "report.json",
+                   "--", self.folder / job.program, *job.arguments]
         with folder_for(job) as folder:
             status = watch(command, folder, os.environ, PATIENCE)
+            if status == 2:
+                raise HarnessError(f"headroom cannot run the job:\n{output_in(folder)}")
             resource = ""
             if status == 3:
                 resource = json.loads((folder / "report.json").read_text())["verdicts"][0]["findings"][0]["resource"]
