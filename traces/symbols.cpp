@@ -63,6 +63,8 @@ bool is_runtime(const std::string& object) {
   return std::regex_match(object, runtime);
 }
 
+} // namespace
+
 std::string line_of(const std::string& path, int number) {
   constexpr std::size_t kLongest = 400;
   std::error_code error;
@@ -74,8 +76,6 @@ std::string line_of(const std::string& path, int number) {
   if (line.ends_with('\r')) line.pop_back();
   return line.substr(0, kLongest);
 }
-
-} // namespace
 
 class Symbols::Module {
  public:

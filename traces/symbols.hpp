@@ -10,6 +10,9 @@
 
 namespace headroom {
 
+/// The text of a line of a source file, or nothing.
+std::string line_of(const std::string& path, int number);
+
 class Symbols {
  public:
   /// Frames in any other file than `program` are a library's.

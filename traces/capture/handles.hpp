@@ -54,6 +54,14 @@ class Handles {
     return handle;
   }
 
+  /// Unassigns this very handle: another thread may have got the same key since the library freed it.
+  Handle take(Kind kind, Key key, Handle handle) {
+    Handle newer = find(kind, key);
+    if (newer == handle) return take(kind, key);
+    while (newer != kNoHandle && below_[newer] != handle) newer = below_[newer];
+    return newer == kNoHandle ? kNoHandle : std::exchange(below_[newer], below_[handle]);
+  }
+
  private:
   std::unordered_map<Key, Handle>& newest(Kind kind) { return newest_[static_cast<std::size_t>(kind)]; }
 

@@ -78,7 +78,7 @@ void Interception::note_results(int code) {
   }
   // Only now, since a callback of the call may still have used it.
   if (given_.freed != nullptr && event.handle != kNoHandle && !event.failed)
-    description_.spent.push_back(sink_.handles.take(call.kind, description_.freed));
+    description_.spent.push_back(sink_.handles.take(call.kind, description_.freed, event.handle));
 }
 
 void Interception::note_ended_requests(int code) {

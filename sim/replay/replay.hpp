@@ -1,0 +1,20 @@
+// Judges a trace under any number of profiles.
+#pragma once
+
+#include "sim/core/profile.hpp"
+#include "sim/core/verdict.hpp"
+#include "traces/formats/trace.hpp"
+
+namespace headroom::replay {
+
+/// How the machine differs from the recorded one.
+struct Changes {
+  std::optional<int> ranks_per_node{};
+  std::optional<std::int64_t> node_memory{};
+  std::optional<std::int64_t> shm_size{};
+};
+
+/// Throws trace::Error.
+Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes);
+
+} // namespace headroom::replay

@@ -1,0 +1,40 @@
+#include "recording.hpp"
+
+#include <fmt/core.h>
+
+namespace headroom::smpi {
+
+Recording::Recording(const Job& job, const Machine& machine, SiteResolver resolve)
+    : job_(job), resolve_(std::move(resolve)),
+      contents_{job.enact ? "a live run under " + job.profiles.front().name : "a live survey", {job.program}, machine} {
+  contents_.command.insert(contents_.command.end(), job.arguments.begin(), job.arguments.end());
+}
+
+template <class Work> void Recording::attempt(Work work) {
+  if (stopped_) return;
+  try {
+    if (!writer_) writer_.emplace(trace::open_file(job_.trace, "wbe"), contents_);
+    work();
+  } catch (const trace::Error& error) {
+    stopped_ = true;
+    fmt::print(stderr, "headroom: the recording stops here: cannot write '{}': {}\n", job_.trace.string(), error.what());
+  }
+}
+
+void Recording::write(const Event& event) {
+  attempt([&] {
+    while (contents_.sites.size() <= event.site)
+      contents_.sites.push_back(resolve_(static_cast<SiteId>(contents_.sites.size())));
+    writer_->write(event);
+  });
+}
+
+void Recording::finish(const Ending& ending) {
+  contents_.end = {std::string(name_of(ending.type)), ending.message, ending.rank, ending.call, ending.site, ending.status};
+  // Under another library the program would have gone on.
+  if (ending.type == Ending::Type::Limit)
+    contents_.end = {trace::End::kCut, fmt::format("the recorded run hit a limit of {}", job_.profiles.front().name)};
+  attempt([&] { writer_->finish(); });
+}
+
+} // namespace headroom::smpi

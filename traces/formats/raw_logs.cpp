@@ -1,0 +1,195 @@
+// The recorder's folder. Each log is read twice: only a receive's end tells what its wildcard matched.
+#include "readers.hpp"
+#include "site_table.hpp"
+#include "traces/capture/calls.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <deque>
+
+namespace headroom::trace {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_wildcard(const Event& event) {
+  return (event.receive.peer == kAnySource || event.receive.tag == kAnyTag) && event.call->timing != Timing::Persistent;
+}
+
+template <class Work> auto in_file(const fs::path& path, Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", path.filename().string(), error.what()));
+  }
+}
+
+/// What the first reading finds.
+class Preview {
+ public:
+  void add(const Event& event, std::uint64_t millisecond) {
+    const Action action = event.call->action;
+    if (event.call->kind != Kind::Memory) last = {event.call, event.phase == Phase::Enter};
+    if (action == Action::Init) start = millisecond;
+    finalized = finalized || (action == Action::Finalize && event.phase == Phase::Complete);
+    if (event.phase == Phase::Complete) {
+      complete(event);
+    } else if (has_wildcard(event)) {
+      (event.request != kNoHandle ? by_request_[event.request] : by_thread_[event.thread]) = matches.size();
+      matches.emplace_back(event.receive.peer, event.receive.tag);
+    } else if (event.request != kNoHandle) {
+      by_request_.erase(event.request);
+    }
+  }
+
+  std::deque<std::pair<Rank, std::int32_t>> matches; ///< For each receive with a wildcard.
+  std::pair<const Call*, bool> last{};               ///< The last call, and whether it is still open.
+  std::uint64_t start = 0;
+  bool finalized = false;
+
+ private:
+  void complete(const Event& event) {
+    if (const auto open = by_thread_.extract(event.thread); open && event.flag && !event.failed)
+      matches[open.mapped()] = {event.receive.peer, event.receive.tag};
+    for (std::size_t i = 0; event.call->action == Action::Complete && i + 2 < event.list.size(); i += 3)
+      if (const auto open = by_request_.extract(static_cast<Handle>(event.list[i]));
+          open && event.list[i + 1] >= 0)
+        matches[open.mapped()] = {static_cast<Rank>(event.list[i + 1]), static_cast<std::int32_t>(event.list[i + 2])};
+    if (event.call->action == Action::Cancel)
+      for (const std::int64_t request : event.list) by_request_.erase(static_cast<Handle>(request));
+  }
+
+  std::map<Handle, std::size_t> by_request_;
+  std::map<std::uint16_t, std::size_t> by_thread_;
+};
+
+std::vector<fs::path> logs_by_rank(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  int unranked = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() != kLogSuffix || !entry.is_regular_file()) continue;
+    const LogHeader header = in_file(entry.path(), [&] { return RawLog(entry.path()).header; });
+    unranked += header.rank == LogHeader::kNoRank ? 1 : 0;
+    if (header.rank == LogHeader::kNoRank) continue;
+    if (paths.empty()) paths.resize(static_cast<std::size_t>(header.ranks));
+    if (std::ssize(paths) != header.ranks || !paths[static_cast<std::size_t>(header.rank)].empty())
+      throw Error("it has the logs of more than one MPI job; record each by itself");
+    paths[static_cast<std::size_t>(header.rank)] = entry.path();
+  }
+  if (paths.empty())
+    throw Error(unranked > 0 ? "no rank got through MPI_Init, or had room for its log" : "it holds no trace and no logs");
+  if (const auto missing = std::ranges::find(paths, fs::path()); missing != paths.end())
+    throw Error(fmt::format("the log of rank {} of {} is missing", missing - paths.begin(), paths.size()));
+  return paths;
+}
+
+class RawLogs final : public Streams {
+ public:
+  RawLogs(const fs::path& folder, int status) {
+    for (const fs::path& path : logs_by_rank(folder)) in_file(path, [&] { add_rank(path); });
+    contents_.assumes_touches = true;
+    contents_.end = ending(status);
+  }
+
+
+  const TimedEvent* next(Rank rank) override {
+    RankState& state = ranks_[static_cast<std::size_t>(rank)];
+    Event& event = state.timed.event;
+    if (event.call != nullptr && touch_follows(event)) return &state.timed;
+    const Event* logged = state.log.next();
+    if (logged == nullptr) return nullptr;
+    for (const RawLog::Stack& stack : std::exchange(state.log.stacks, {}))
+      state.sites.push_back(sites_.add(stack, state.log));
+    event = *logged;
+    event.rank = rank;
+    event.site = event.site < state.sites.size() ? state.sites[event.site] : UINT32_MAX;
+    name_match(state);
+    // Clocks of nodes differ, but MPI_Init ends at about the same time on all.
+    state.timed.millisecond = static_cast<std::int64_t>(state.log.millisecond - state.preview.start);
+    return &state.timed;
+  }
+
+ private:
+  struct RankState {
+    RawLog log;
+    Preview preview{};
+    std::vector<SiteId> sites{0};
+    TimedEvent timed{};
+    std::vector<std::int64_t> list{};
+  };
+
+  void add_rank(const fs::path& path) {
+    RankState& state = ranks_.emplace_back(RankState{RawLog(path)});
+    for (RawLog log(path);;) {
+      const Event* event = log.next();
+      log.stacks.clear();
+      for (const Gap& gap : std::exchange(log.gaps, {})) contents_.add_gap(gap);
+      if (event != nullptr) {
+        state.preview.add(*event, log.millisecond);
+        continue;
+      }
+      contents_.add_rank(log.host);
+      if (ranks_.size() > 1) return;
+      contents_.origin = "recorded on " + log.library;
+      contents_.command = log.command;
+      return;
+    }
+  }
+
+  /// Makes the event the next one of the touch that follows a new shared window.
+  static bool touch_follows(Event& event) {
+    if (event.call == &calls::touch) return std::exchange(event.phase, Phase::Complete) == Phase::Enter;
+    if (event.call->form != Form::Shared || event.phase != Phase::Complete || event.failed || event.size <= 0)
+      return false;
+    event = {.call = &calls::touch, .thread = event.thread, .rank = event.rank, .on = event.handle, .size = event.size};
+    return true;
+  }
+
+  static void name_match(RankState& state) {
+    Event& event = state.timed.event;
+    if (event.phase == Phase::Enter && has_wildcard(event) && !state.preview.matches.empty()) {
+      std::tie(event.receive.peer, event.receive.tag) = state.preview.matches.front();
+      state.preview.matches.pop_front();
+    }
+    if (event.phase == Phase::Enter || event.call->action != Action::Complete) return;
+    // The status of a send holds whatever was there, and would not compress.
+    state.list.assign(event.list.begin(), event.list.end());
+    for (std::size_t i = 0; i + 2 < state.list.size(); i += 3)
+      std::tie(state.list[i + 1], state.list[i + 2]) = std::pair(kNoPeer, 0);
+    event.list = state.list;
+  }
+
+  [[nodiscard]] End ending(int status) const {
+    const auto first = [&](auto test) {
+      const auto found = std::ranges::find_if(ranks_, test);
+      return found == ranks_.end() ? std::nullopt : std::optional(static_cast<Rank>(found - ranks_.begin()));
+    };
+    if (const auto rank = first([](const RankState& state) { return state.log.header.error != 0; }))
+      return {End::kCut,
+              fmt::format("the recording of rank {} stopped: {}", *rank,
+                          std::strerror(ranks_[static_cast<std::size_t>(*rank)].log.header.error)),
+              rank};
+    if (const auto rank = first([](const RankState& state) { return state.preview.last.first == &calls::Abort; }))
+      return {"abort", fmt::format("rank {} called MPI_Abort", *rank), rank, "MPI_Abort", {}, status};
+    const std::string with = status != 0 ? fmt::format(" with status {}", status) : "";
+    auto rank = first([](const RankState& state) { return !state.preview.finalized && !state.preview.last.second; });
+    if (!rank) rank = first([](const RankState& state) { return !state.preview.finalized; });
+    if (!rank) return status == 0 ? End{} : End{.type = "exit-status", .message = "the job ended" + with, .status = status};
+    const auto [call, is_open] = ranks_[static_cast<std::size_t>(*rank)].preview.last;
+    const std::string name(call != nullptr ? call->name : "MPI_Init");
+    return {End::kCut, fmt::format("the job died{}; rank {} was last seen {} {}", with, *rank, is_open ? "in" : "after", name),
+            rank, name, {}, status};
+  }
+
+  SiteTable sites_{contents_};
+  std::deque<RankState> ranks_;
+};
+
+} // namespace
+
+std::unique_ptr<Streams> read_raw_logs(const fs::path& folder, int status) {
+  return std::make_unique<RawLogs>(folder, status);
+}
+
+} // namespace headroom::trace

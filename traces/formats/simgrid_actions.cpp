@@ -1,0 +1,228 @@
+#include "simgrid_actions.hpp"
+
+#include "traces/capture/calls.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace headroom::trace {
+namespace {
+
+// SimGrid writes MPI_ANY_SOURCE as the first, and reads it as the second.
+constexpr std::int64_t kWrittenAnySource = -333;
+constexpr std::int64_t kReadAnySource = -555;
+constexpr std::int64_t kWrittenAnyTag = -444;
+constexpr std::int64_t kWrittenNobody = -666;
+
+/// The bytes of SimGrid's datatypes, by their numbers.
+constexpr std::array<std::int64_t, 60> kTypeSizes{
+    8, 4,  1,  2,  8,  4, 1, 8, 1,  1,  2, 4, 8, 8,  16, 4, 1, 1, 2, 4,  8,  1, 2, 4,  8,  8, 16, 32, 8, 8,
+    8, 16, 16, 8,  8,  8, 16, 16, 4, 4, 8, 16, 8, 16, 32, 1, 2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0,  1,  8, 8};
+
+} // namespace
+
+std::optional<std::int64_t> whole_number(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc{} || end != word.end() || !(std::abs(value) <= 1e13) || value != std::floor(value))
+    return std::nullopt;
+  return static_cast<std::int64_t>(value);
+}
+
+std::int64_t Actions::number() {
+  if (arguments_.empty()) throw Error("the action has too few arguments");
+  const std::optional<std::int64_t> value = whole_number(arguments_.front());
+  if (!value) throw Error(fmt::format("'{:.40}' is not a whole number up to 1e13", arguments_.front()));
+  arguments_ = arguments_.subspan(1);
+  return *value;
+}
+
+Rank Actions::peer(bool may_be_any) {
+  const std::int64_t value = number();
+  if (may_be_any && (value == kWrittenAnySource || value == kReadAnySource)) return kAnySource;
+  if (value == kWrittenNobody || value == kWrittenAnySource) return kNoPeer;
+  if (value < 0 || value >= contents_->machine.ranks())
+    throw Error(fmt::format("rank {} is missing: the trace has ranks 0 to {}", value, contents_->machine.ranks() - 1));
+  return static_cast<Rank>(value);
+}
+
+std::int64_t Actions::type_size() {
+  if (arguments_.empty()) return default_size_;
+  const std::int64_t type = number();
+  if (type < -1 || type >= std::ssize(kTypeSizes)) throw Error(fmt::format("there is no datatype {}", type));
+  if (type >= 0) return kTypeSizes.at(static_cast<std::size_t>(type));
+  contents_->add_gap({"eager-buffers", "SimGrid's traces lack the size of a derived datatype; each counts as a byte"});
+  return 1;
+}
+
+std::optional<Event> Actions::enter(std::string_view action, Words arguments) {
+  arguments_ = arguments;
+  list_.clear();
+  std::optional<Event> event = translate(action);
+  if (!event) return event;
+  event->rank = rank_;
+  event->site = site;
+  event->list = list_;
+  return event;
+}
+
+void Actions::complete(Event& event) {
+  event.phase = Phase::Complete;
+  handles_.give_back(event.handle);
+  if (event.call->action != Action::Complete) return;
+  for (const std::int64_t handle : std::exchange(list_, {})) {
+    list_.insert(list_.end(), {handle, kNoPeer, 0});
+    handles_.give_back(static_cast<Handle>(handle));
+  }
+  event.list = list_;
+}
+
+std::optional<Event> Actions::translate(std::string_view action) {
+  static const std::map<std::string_view, const Call*> known{
+      {"send", &calls::Send},           {"isend", &calls::Isend},         {"ssend", &calls::Ssend},
+      {"issend", &calls::Issend},       {"recv", &calls::Recv},           {"irecv", &calls::Irecv},
+      {"sendrecv", &calls::Sendrecv},   {"wait", &calls::Wait},           {"test", &calls::Request_free},
+      {"waitall", &calls::Waitall},     {"init", &calls::Init},           {"finalize", &calls::Finalize},
+      {"barrier", &calls::Barrier},     {"bcast", &calls::Bcast},         {"reduce", &calls::Reduce},
+      {"allreduce", &calls::Allreduce}, {"scan", &calls::Scan},           {"exscan", &calls::Exscan},
+      {"gather", &calls::Gather},       {"scatter", &calls::Scatter},     {"allgather", &calls::Allgather},
+      {"alltoall", &calls::Alltoall},   {"gatherv", &calls::Gatherv},     {"scatterv", &calls::Scatterv},
+      {"allgatherv", &calls::Allgatherv}, {"alltoallv", &calls::Alltoallv}, {"reducescatter", &calls::Reduce_scatter},
+      {"compute", nullptr},             {"sleep", nullptr},               {"comm_size", nullptr},
+      {"comm_split", nullptr},          {"comm_dup", nullptr}};
+  const auto found = known.find(action);
+  if (found == known.end()) throw Error(fmt::format("'{:.40}' is not an action that can be replayed", action));
+  if (found->second == nullptr) return std::nullopt;
+  const Call& call = *found->second;
+  if (call.action == Action::Init && !arguments_.empty()) default_size_ = sizeof(double);
+  if (call.action == Action::Init || call.action == Action::Finalize) return Event{.call = &call};
+  if (call.action == Action::SendReceive) return exchange();
+  if (call.action == Action::Send || call.action == Action::Receive) return message(call);
+  if (call.action != Action::Collective) return &call == &calls::Waitall ? wait_for_all() : wait(call);
+  if (call.name.ends_with('v') || call.form == Form::ReduceScatter) return varying(call);
+  switch (call.form) {
+    case Form::Barrier: return Event{.call = &call, .on = kWorld};
+    case Form::Broadcast: return uniform(call, false, true);
+    case Form::Reduce: return uniform(call, true, true);
+    case Form::Allreduce:
+    case Form::Scan: return uniform(call, true, false);
+    default: return two_sided(call, call.form == Form::Gather || call.form == Form::Scatter);
+  }
+}
+
+Event Actions::message(const Call& call) {
+  const bool sends = call.action == Action::Send;
+  Event event{.call = &call, .on = kWorld};
+  Transfer& side = sends ? event.send : event.receive;
+  side.peer = peer(!sends);
+  const std::int64_t tag = number();
+  side.tag = !sends && tag == kWrittenAnyTag ? kAnyTag : static_cast<std::int32_t>(tag);
+  side.count = number();
+  if (!sends) side.count = std::max<std::int64_t>(side.count, 0); // A negative one asks SimGrid to probe.
+  if (side.count < 0 || (side.tag != kAnyTag && (tag < 0 || tag > INT32_MAX)))
+    throw Error("the tag or the count is out of range");
+  side.element_size = type_size();
+  event.flag = side.peer == kAnySource || side.tag == kAnyTag;
+  if (call.timing == Timing::Nonblocking) {
+    event.request = handles_.reserve();
+    const Rank other = std::max(side.peer, kNoPeer);
+    pending_.emplace(sends ? Envelope{rank_, other, tag} : Envelope{other, rank_, tag}, event.request);
+  }
+  return event;
+}
+
+Event Actions::exchange() {
+  contents_->add_gap({"tags", "SimGrid's traces lack the tags of MPI_Sendrecv"});
+  Event event{.call = &calls::Sendrecv, .on = kWorld};
+  event.send.count = number();
+  event.send.peer = peer(false);
+  event.receive.count = number();
+  event.receive.peer = peer(true);
+  event.receive.tag = kAnyTag;
+  event.send.element_size = type_size();
+  event.receive.element_size = type_size();
+  return event;
+}
+
+/// The trace does not say whether a test succeeded, so it lets go of the request without waiting.
+Event Actions::wait(const Call& call) {
+  const Envelope envelope{std::max<std::int64_t>(number(), kNoPeer), std::max<std::int64_t>(number(), kNoPeer), number()};
+  Event event{.call = &call};
+  if (call.action == Action::Free) contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
+  const auto oldest = pending_.lower_bound(envelope);
+  if (oldest == pending_.end() || oldest->first != envelope) return event;
+  if (call.action == Action::Free)
+    event.handle = oldest->second;
+  else
+    list_.push_back(oldest->second);
+  pending_.erase(oldest);
+  return event;
+}
+
+Event Actions::wait_for_all() {
+  for (const auto& [envelope, handle] : std::exchange(pending_, {})) list_.push_back(handle);
+  return {.call = &calls::Waitall};
+}
+
+Event Actions::uniform(const Call& call, bool flops, bool rooted) {
+  Event event{.call = &call, .on = kWorld};
+  event.receive.count = number();
+  if (flops && !arguments_.empty()) arguments_ = arguments_.subspan(1);
+  const Rank root = !rooted ? kNoPeer : arguments_.empty() ? 0 : peer(false);
+  event.receive.element_size = type_size();
+  event.send = event.receive;
+  event.send.peer = root;
+  return event;
+}
+
+Event Actions::two_sided(const Call& call, bool rooted) {
+  Event event{.call = &call, .on = kWorld};
+  // Of a call with both datatypes, SimGrid leaves out a receive count of 0.
+  const bool lacks_count = arguments_.size() == (rooted ? 4 : 3);
+  event.send.count = number();
+  event.receive.count = lacks_count ? 0 : number();
+  if (rooted) event.send.peer = arguments_.empty() ? 0 : peer(false);
+  event.send.element_size = type_size();
+  event.receive.element_size = type_size();
+  return event;
+}
+
+/// The trace has no displacements, so the blocks are taken to follow each other.
+void Actions::read_blocks(Transfer& side) {
+  side.blocks = static_cast<std::uint32_t>(contents_->machine.ranks());
+  const std::size_t first = list_.size();
+  for (std::uint32_t i = 0; i < side.blocks; ++i) list_.push_back(number());
+  for (std::uint32_t i = 0; i < side.blocks; ++i) {
+    list_.push_back(side.count);
+    side.count += list_[first + i];
+  }
+}
+
+Event Actions::varying(const Call& call) {
+  Event event{.call = &call, .on = kWorld};
+  if (call.form == Form::ReduceScatter) {
+    read_blocks(event.receive);
+    if (!arguments_.empty()) arguments_ = arguments_.subspan(1);
+    event.send.count = event.receive.count;
+    event.send.element_size = event.receive.element_size = type_size();
+    return event;
+  }
+  for (Transfer* side : {&event.send, &event.receive}) {
+    if (call.form == Form::Alltoall) number();
+    if (call.form == Form::Alltoall || (call.form == Form::Scatter) == (side == &event.send))
+      read_blocks(*side);
+    else
+      side->count = number();
+  }
+  if (call.form == Form::Gather || call.form == Form::Scatter) event.send.peer = peer(false);
+  // What follows the counts of an allgatherv may be displacements alone.
+  if (call.form == Form::Allgather && std::ssize(arguments_) == contents_->machine.ranks() && arguments_.size() != 2)
+    arguments_ = {};
+  event.send.element_size = type_size();
+  event.receive.element_size = type_size();
+  return event;
+}
+
+} // namespace headroom::trace

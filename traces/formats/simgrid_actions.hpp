@@ -1,0 +1,52 @@
+// The actions of one rank in a time-independent trace, as events.
+#pragma once
+
+#include "trace.hpp"
+#include "traces/capture/handles.hpp"
+
+#include <map>
+
+namespace headroom::trace {
+
+using Words = std::span<const std::string_view>;
+
+/// A whole number as the format has them: "2000" or "1e6".
+std::optional<std::int64_t> whole_number(std::string_view word);
+
+class Actions {
+ public:
+  Actions(Rank rank, Contents& contents) : rank_(rank), contents_(&contents) {}
+
+  /// The enter event of an action, or nothing for one that is no call. Throws Error.
+  std::optional<Event> enter(std::string_view action, Words arguments);
+  /// Makes it the complete event.
+  void complete(Event& event);
+
+  SiteId site = 0;
+
+ private:
+  using Envelope = std::array<std::int64_t, 3>; ///< Source, destination and tag.
+
+  std::optional<Event> translate(std::string_view action);
+  Event message(const Call& call);
+  Event exchange();
+  Event wait(const Call& call);
+  Event wait_for_all();
+  Event uniform(const Call& call, bool flops, bool rooted);
+  Event two_sided(const Call& call, bool rooted);
+  Event varying(const Call& call);
+  void read_blocks(Transfer& side);
+  std::int64_t number();
+  Rank peer(bool may_be_any);
+  std::int64_t type_size();
+
+  Rank rank_;
+  Contents* contents_;
+  Words arguments_; ///< Those that have not been read.
+  std::int64_t default_size_ = 1;
+  capture::Handles handles_;
+  std::multimap<Envelope, Handle> pending_;
+  std::vector<std::int64_t> list_;
+};
+
+} // namespace headroom::trace
