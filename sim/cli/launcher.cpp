@@ -88,6 +88,7 @@ Launcher::Launcher(Words command, const Settings& settings)
   if (command_.empty() || command_.front().empty()) throw UserError("no program to run; give it after --");
   prepare_program(command_.front(), supervisor_, job_);
   job_.arguments.assign(command_.begin() + 1, command_.end());
+  job_.trace = settings.trace;
   job_.scratch = supervisor_.scratch();
   if (settings.repeats) input_.emplace(supervisor_.scratch() / "input");
 }
@@ -105,6 +106,7 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   job.enact = mode == Mode::Enact;
 
   const bool first = runs_++ == 0;
+  job_.trace.clear();
   if (!first && input_) input_->rewind();
   spdlog::debug("run {}: {} {} profile(s) on {} with {}", runs_, job.enact ? "enacting" : "observing", profiles.size(),
                 job.loadable.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));

@@ -11,6 +11,7 @@ class Launcher {
  public:
   struct Settings {
     std::optional<Supervisor::Seconds> timeout{};
+    std::filesystem::path trace{}; ///< Where to record the first run.
     bool verbose = false;
     bool repeats = false; ///< There may be more than one run.
   };

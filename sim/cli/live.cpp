@@ -1,6 +1,7 @@
 #include "live.hpp"
 
 #include "sim/core/user_error.hpp"
+#include "sim/replay/files.hpp"
 #include "target_ranks.hpp"
 
 #include <fmt/core.h>
@@ -66,6 +67,11 @@ void LiveRun::add_to(Options& options) {
   layout.machine.add_node_to(options);
   models.add_to(options);
   reports.add_to(options);
+  options.push_back({"--record", "TRACE", "also write the run's trace, for 'headroom replay'", [this](Text text) {
+                       if (text.empty()) throw UserError("the name is empty");
+                       settings.trace = std::filesystem::absolute(text);
+                     }});
+  options.push_back({"--overwrite", "", "replace that trace if it exists", [this](Text) { overwrite = true; }});
   options.push_back({"--timeout", "SECONDS", "stop a run after this much real time, and report what it used so far",
                      [this](Text text) { settings.timeout = parse_seconds(text); }});
   options.push_back({"-v,--verbose", "", "log what headroom does", [this](Text) { settings.verbose = true; }});
@@ -78,6 +84,7 @@ int LiveRun::execute(const Words& command) {
                                 "'headroom survey --profile {0}'",
                                 profiles.front(), chosen.size()));
   reports.check();
+  if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
   settings.repeats = confirm || target_ranks;
   return reports.deliver(simulate(*this, command, chosen));
 }

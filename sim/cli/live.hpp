@@ -11,6 +11,7 @@ struct LiveRun {
   Layout layout{};
   std::optional<int> target_ranks{};
   bool confirm = false;
+  bool overwrite = false;
   ModelOptions models{};
   ReportOptions reports{};
   Launcher::Settings settings{};

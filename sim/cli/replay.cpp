@@ -3,6 +3,7 @@
 #include "options.hpp"
 #include "sim/core/user_error.hpp"
 #include "sim/replay/files.hpp"
+#include "timing.hpp"
 
 namespace headroom::cli {
 namespace {
@@ -14,9 +15,11 @@ class Replay : public Command {
     syntax.options.push_back({"--profile", "NAME|FILE",
                               "an MPI library, a family or 'current'; may be repeated (default: all)",
                               [this](const std::string& text) { profiles_.push_back(text); }, Option::Use::Repeatable});
+    machine_.add_cluster_to(syntax.options);
     machine_.add_node_to(syntax.options);
     for (Option& option : syntax.options)
-      if (const std::size_t start = option.help.find("(default"); option.names != "--profile")
+      if (const std::size_t start = option.help.find("(default");
+          option.names != "--profile" && start != std::string::npos)
         option.help = option.help.substr(0, start) + "(default: as in the trace)";
     models_.add_to(syntax.options);
     reports_.add_to(syntax.options);
@@ -27,9 +30,14 @@ class Replay : public Command {
     if (operands.size() != 1) throw UserError("'headroom replay' takes one trace");
     std::vector<Profile> profiles = models_.catalogue().select(profiles_, models_.overrides);
     reports_.check();
-    const auto events = replay::open_trace(operands.front());
-    return reports_.deliver(replay::replay(*events, std::move(profiles),
-                                           {machine_.ranks_per_node, machine_.node_memory, machine_.shm_size}));
+    if (machine_.platform.empty() && !machine_.hostfile.empty()) throw UserError("--hostfile goes with --platform");
+    replay::Changes changes{{}, machine_.ranks_per_node, machine_.node_memory, machine_.shm_size};
+    PlatformRun timed{};
+    if (!machine_.platform.empty()) changes.machine = (timed = time_on_platform(operands.front(), machine_)).machine;
+    Report report = replay::replay(*replay::open_trace(operands.front()), std::move(profiles), changes);
+    report.simulated_seconds = timed.seconds;
+    report.notes.insert(report.notes.end(), timed.notes.begin(), timed.notes.end());
+    return reports_.deliver(std::move(report));
   }
 
  private:

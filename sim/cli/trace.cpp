@@ -35,7 +35,8 @@ class Trace : public Command {
     Text verb = operands[0];
     if (std::ranges::count(verbs, verb) == 0)
       throw UserError("'headroom trace' has no command '" + verb + "'" + did_you_mean(verb, verbs));
-    if ((verb == "pack") == output_.empty()) throw UserError("-o TRACE goes with 'headroom trace pack', which needs it");
+    if ((verb == "pack") == output_.empty())
+      throw UserError("-o TRACE goes with 'headroom trace pack', which needs it");
     if (rank_ && verb != "dump") throw UserError("--rank goes with 'headroom trace dump'");
     if (verb == "pack") replay::check_new_trace(output_, overwrite_);
 

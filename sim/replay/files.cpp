@@ -21,6 +21,7 @@ class Named final : public trace::Sequence {
 
   [[nodiscard]] const trace::Contents& contents() const override { return events_->contents(); }
   [[nodiscard]] std::vector<trace::Fact> facts() const override { return events_->facts(); }
+  [[nodiscard]] trace::Work work() const override { return events_->work(); }
   const Event* next() override {
     return naming([&] { return events_->next(); });
   }
@@ -45,7 +46,8 @@ class Named final : public trace::Sequence {
     if (fs::exists(path) && !fs::is_regular_file(path)) throw trace::Error("it is not a regular file");
     trace::File file = trace::open_file(path, "rbe");
     if (path.extension() == ".otf2") return interleave(trace::read_otf2(path));
-    const bool is_native = std::ungetc(std::fgetc(file.get()), file.get()) == static_cast<unsigned char>(trace::kMagic[0]);
+    const bool is_native =
+        std::ungetc(std::fgetc(file.get()), file.get()) == static_cast<unsigned char>(trace::kMagic[0]);
     return is_native ? trace::read_native(std::move(file)) : interleave(trace::read_simgrid(path));
   }
 

@@ -38,13 +38,15 @@ void check_fit(const Event& event, const RunState& state) {
   const Call& call = *event.call;
   const Record* on = state.objects.find(event.rank, event.on);
   const Kind kind = kind_worked_on(call);
-  if (on != nullptr && kind != Kind::None && on->kind != kind) trace::refuse_event(event, "works on the wrong kind of object");
+  if (on != nullptr && kind != Kind::None && on->kind != kind)
+    trace::refuse_event(event, "works on the wrong kind of object");
   if (event.phase == Phase::Complete) {
     if (call.action == Action::Probe || call.action == Action::MatchProbe) check_probe(event, on, state);
     return;
   }
   if (call.action == Action::Free || call.action == Action::MatchedReceive)
-    if (const Record* freed = state.objects.find(event.rank, event.handle); freed != nullptr && freed->kind != call.kind)
+    if (const Record* freed = state.objects.find(event.rank, event.handle);
+        freed != nullptr && freed->kind != call.kind)
       trace::refuse_event(event, "frees the wrong kind of object");
   if (on == nullptr || call.action != Action::Collective || call.form == Form::Neighbor) return;
   const std::size_t members = (call.form == Form::ReduceScatter ? on->group->ranks : peers_of(*on)).size();

@@ -18,7 +18,8 @@ class Interleaving final : public trace::Sequence {
  public:
   explicit Interleaving(std::unique_ptr<trace::Streams> streams)
       : streams_(std::move(streams)), checker_(streams_->contents()),
-        judge_(no_models_, streams_->contents().machine, [](SiteId) { return Site{}; }, false),
+        judge_(
+            no_models_, streams_->contents().machine, [](SiteId) { return Site{}; }, false),
         ranks_(streams_->contents().machine.node_of.size()) {
     for (Rank rank = 0; rank < std::ssize(ranks_); ++rank) {
       advance(rank);
@@ -28,6 +29,9 @@ class Interleaving final : public trace::Sequence {
 
   [[nodiscard]] const trace::Contents& contents() const override { return streams_->contents(); }
   [[nodiscard]] std::vector<trace::Fact> facts() const override { return streams_->facts(); }
+  [[nodiscard]] trace::Work work() const override {
+    return ranks_[static_cast<std::size_t>(given_.value())].next->work;
+  }
 
   const Event* next() override {
     if (given_ && goes_on(*given_)) return give(*given_);
@@ -80,7 +84,8 @@ class Interleaving final : public trace::Sequence {
     const std::int64_t now = state_of(rank).next->millisecond;
     advance(rank);
     const trace::TimedEvent* next = state_of(rank).next;
-    if (next != nullptr && next->event.phase == Phase::Complete && next->millisecond == now && admits(rank)) return true;
+    if (next != nullptr && next->event.phase == Phase::Complete && next->millisecond == now && admits(rank))
+      return true;
     enqueue(rank);
     return false;
   }
@@ -110,8 +115,9 @@ class Interleaving final : public trace::Sequence {
     trace::End& end = streams_->end();
     if (!streams_->saw_completions() && end.type == trace::End::kFinished) end = {"deadlock"};
     if (!streams_->saw_completions()) return;
-    const std::string why = fmt::format("rank {} got through {}, which the recorded calls of the other ranks do not explain",
-                                        event.rank, event.call->name);
+    const std::string why =
+        fmt::format("rank {} got through {}, which the recorded calls of the other ranks do not explain", event.rank,
+                    event.call->name);
     end = {trace::End::kUnexplained, end.type == trace::End::kCut ? end.message : why, event.rank,
            std::string(event.call->name)};
   }

@@ -45,7 +45,10 @@ std::string text_of(const char* name, const Transfer& side) {
 std::string line_of(const Event& event, const Site& site) {
   const bool enters = event.phase == Phase::Enter;
   std::string line = fmt::format("{}{} {} {}", event.rank, event.thread != 0 ? fmt::format(".{}", event.thread) : "",
-                                 enters ? "enter" : event.failed ? "failed" : "complete", event.call->name);
+                                 enters         ? "enter"
+                                 : event.failed ? "failed"
+                                                : "complete",
+                                 event.call->name);
   const auto add = [&](const char* name, std::int64_t value) {
     if (value != 0) line += fmt::format(" {}={}", name, value);
   };

@@ -16,8 +16,8 @@ constexpr std::size_t kBatchEvents = 1 << 14;
 constexpr std::size_t kBatchListEntries = 1 << 20;
 
 Machine machine_of(const trace::Contents& recorded, const Changes& changes) {
-  Machine machine = recorded.machine;
-  if (changes.ranks_per_node) {
+  Machine machine = changes.machine.value_or(recorded.machine);
+  if (changes.ranks_per_node && !changes.machine) {
     machine = {};
     for (Rank rank = 0; rank < recorded.machine.ranks(); ++rank) {
       machine.node_of.push_back(rank / *changes.ranks_per_node);
@@ -53,7 +53,8 @@ void admit_gaps(Verdict& verdict, const trace::Contents& contents) {
   }
   for (Finding& finding : verdict.findings) {
     const bool touched = finding.call == "MPI_Win_allocate_shared" && finding.severity == Severity::Failure &&
-                         finding.scope == Scope::Node && (finding.effect == Effect::Fault || finding.effect == Effect::Kill);
+                         finding.scope == Scope::Node &&
+                         (finding.effect == Effect::Fault || finding.effect == Effect::Kill);
     if (!contents.assumes_touches || !touched) continue;
     finding.certainty = Certainty::Conditional;
     finding.notes.emplace_back("this assumes that the program touches every page of its shared windows: a trace of a "
@@ -120,7 +121,7 @@ class Replay {
       const Event* read = events_.next();
       if (read == nullptr) return false;
       Event event = *read;
-      if (event.color == kNodeColor && machine_.node_of != contents_.machine.node_of) {
+      if (event.color == kNodeColor && is_moved_) {
         event.color = contents_.machine.node(event.rank);
         splits_by_node_ = true;
       }
@@ -163,8 +164,8 @@ class Replay {
   Ending ending_under(Schedule& schedule) const {
     const trace::End& end = contents_.end;
     const Ending::Type type = named<Ending::Type>(end.type).value_or(Ending::Type::Cut);
-    Ending ending{type == Ending::Type::Limit ? Ending::Type::Cut : type, end.message, end.rank, end.call, end.site,
-                  end.status};
+    Ending ending{
+        type == Ending::Type::Limit ? Ending::Type::Cut : type, end.message, end.rank, end.call, end.site, end.status};
     // A job that hung and was killed leaves a trace that merely stops. Another thread may always have gone on.
     const bool may_have_hung = end.type == trace::End::kCut && !has_threads_;
     if (!may_have_hung && type != Ending::Type::Deadlock) return ending;
@@ -189,6 +190,7 @@ class Replay {
   std::vector<Entry> batch_;
   std::vector<std::int64_t> lists_;
   std::vector<Signals::Choice> choices_;
+  bool is_moved_ = machine_.node_of != contents_.machine.node_of;
   bool splits_by_node_ = false;
   bool has_threads_ = false;
 };

@@ -9,6 +9,7 @@ namespace headroom::replay {
 
 /// How the machine differs from the recorded one.
 struct Changes {
+  std::optional<Machine> machine{};
   std::optional<int> ranks_per_node{};
   std::optional<std::int64_t> node_memory{};
   std::optional<std::int64_t> shm_size{};

@@ -5,8 +5,10 @@
 namespace headroom::smpi {
 
 Recording::Recording(const Job& job, const Machine& machine, SiteResolver resolve)
-    : job_(job), resolve_(std::move(resolve)),
-      contents_{job.enact ? "a live run under " + job.profiles.front().name : "a live survey", {job.program}, machine} {
+    : job_(job), resolve_(std::move(resolve)), contents_{job.enact ? "a live run under " + job.profiles.front().name
+                                                                   : "a live survey",
+                                                         {job.program},
+                                                         machine} {
   contents_.command.insert(contents_.command.end(), job.arguments.begin(), job.arguments.end());
 }
 
@@ -17,7 +19,8 @@ template <class Work> void Recording::attempt(Work work) {
     work();
   } catch (const trace::Error& error) {
     stopped_ = true;
-    fmt::print(stderr, "headroom: the recording stops here: cannot write '{}': {}\n", job_.trace.string(), error.what());
+    fmt::print(stderr, "headroom: the recording stops here: cannot write '{}': {}\n", job_.trace.string(),
+               error.what());
   }
 }
 
@@ -30,7 +33,8 @@ void Recording::write(const Event& event) {
 }
 
 void Recording::finish(const Ending& ending) {
-  contents_.end = {std::string(name_of(ending.type)), ending.message, ending.rank, ending.call, ending.site, ending.status};
+  contents_.end = {
+      std::string(name_of(ending.type)), ending.message, ending.rank, ending.call, ending.site, ending.status};
   // Under another library the program would have gone on.
   if (ending.type == Ending::Type::Limit)
     contents_.end = {trace::End::kCut, fmt::format("the recorded run hit a limit of {}", job_.profiles.front().name)};

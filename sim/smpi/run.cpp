@@ -2,6 +2,8 @@
 
 #include "placement.hpp"
 #include "process.hpp"
+#include "recording.hpp"
+#include "sim/core/without_limits.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -27,16 +29,6 @@ std::string module_name(const Job& job, const std::string& loaded) {
   return name.starts_with("libsimgrid") || name.starts_with("libheadroom") || name.starts_with("libboost_context")
              ? ""
              : loaded;
-}
-
-Profile without_limits(Profile profile) {
-  for (Profile::Choice& model : profile.models) model.settings = {};
-  return profile;
-}
-
-Machine without_caps(Machine machine) {
-  for (Node& node : machine.nodes) node.memory = node.shared_memory = {.known = true};
-  return machine;
 }
 
 void flush_output() {
@@ -67,12 +59,15 @@ Run::Run(const Job& the_job, const std::vector<simgrid::s4u::Host*>& hosts)
     processes.push_back(std::make_unique<Process>(rank, hosts[static_cast<std::size_t>(rank)]));
   for (const Profile& profile : job.profiles)
     if (!job.enact) observers_.emplace_back(profile, machine, [this](SiteId site) { return resolve(site); });
+  if (!job.trace.empty())
+    recording_ = std::make_unique<Recording>(job, machine, [this](SiteId site) { return resolve(site); });
   spdlog::debug("{} ranks on {} nodes, {} profiles", machine.ranks(), machine.nodes.size(), job.profiles.size());
 }
 
 Run::~Run() = default;
 
 void Run::raise(const Event& event) {
+  if (recording_) recording_->write(event);
   const std::size_t earlier = judge.state().signals.choices.size();
   try {
     judge.process(event);
@@ -168,6 +163,7 @@ void Run::end(Ending ending) {
   report.folded = memory.has_folded();
   if (job.enact) report.verdicts.push_back(judge.conclude(ending));
   for (Schedule& observer : observers_) report.verdicts.push_back(observer.conclude(ending, &judge));
+  if (recording_) recording_->finish(job.enact ? report.verdicts.front().ending : ending);
 
   // A crash in the middle of the program's own output can leave a stream locked.
   std::signal(SIGALRM, [](int) { _exit(0); });

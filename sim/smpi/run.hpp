@@ -15,6 +15,7 @@
 namespace headroom::smpi {
 
 class Process;
+class Recording;
 
 class Run {
  public:
@@ -80,6 +81,7 @@ class Run {
   void wake_all();
 
   std::deque<Schedule> observers_;
+  std::unique_ptr<Recording> recording_;
   std::optional<Ending> doom_;
   std::int64_t events_ = 0;
   std::int64_t events_after_doom_ = 0;

@@ -32,6 +32,7 @@ struct Job {
 
   std::vector<Profile> profiles{};
   bool enact = false; ///< The program meets the decisions of the only profile. Otherwise they are just noted.
+  std::filesystem::path trace{}; ///< Where to record the run, if anywhere.
 
   std::function<void(const Progress&)> on_progress{};
   std::chrono::milliseconds progress_interval{250};

@@ -32,6 +32,12 @@ int find_object(dl_phdr_info* object, std::size_t /*size*/, void* data) {
 
 } // namespace
 
+std::string object_at(const void* address) {
+  Search search{reinterpret_cast<std::uintptr_t>(address)};
+  dl_iterate_phdr(find_object, &search);
+  return search.name;
+}
+
 CallStacks::CallStacks(std::function<std::string(const std::string&)> name_of) : name_of_(std::move(name_of)) {}
 
 // Two stacks are the same if every return address still lies in its slot. That takes a few loads.

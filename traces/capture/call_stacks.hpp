@@ -26,6 +26,9 @@ struct CodeAddress {
   auto operator<=>(const CodeAddress&) const = default;
 };
 
+/// The loader's name for the object that an address lies in; empty for the program itself.
+std::string object_at(const void* address);
+
 class CallStacks {
  public:
   /// One thread's memory of the stacks that it has had.

@@ -24,7 +24,9 @@ bool makes_handle(const Call& call) {
 bool has_sound_blocks(const Event& event) {
   if (event.list.size() != 2 * (std::size_t{event.send.blocks} + event.receive.blocks)) return false;
   const auto fits = [&](const Transfer& side) {
-    const auto is_block = [&](std::int64_t count) { return is_sound({.count = count, .element_size = side.element_size}); };
+    const auto is_block = [&](std::int64_t count) {
+      return is_sound({.count = count, .element_size = side.element_size});
+    };
     return std::ranges::all_of(event.counts(side), is_block) && std::ranges::all_of(event.displacements(side), is_size);
   };
   return fits(event.send) && fits(event.receive);
@@ -38,8 +40,8 @@ void refuse_event(const Event& event, std::string_view fault) {
 
 void Contents::add_rank(const std::string& node) {
   // Neighbours mostly share a node, so the search starts at the end.
-  const auto known = std::find_if(machine.nodes.rbegin(), machine.nodes.rend(),
-                                  [&](const Node& other) { return other.name == node; });
+  const auto known =
+      std::find_if(machine.nodes.rbegin(), machine.nodes.rend(), [&](const Node& other) { return other.name == node; });
   const bool is_new = known == machine.nodes.rend();
   machine.node_of.push_back(static_cast<int>(is_new ? std::ssize(machine.nodes) : machine.nodes.rend() - known - 1));
   if (is_new) machine.nodes.push_back({node, {.known = true}, {.known = true}});

@@ -64,9 +64,10 @@ void listen_to(OTF2_GlobalDefReaderCallbacks* on) {
       on, define<[](All all, Id id, Id, auto type, auto paradigm, auto, Id size, const Wide* members) {
         if (paradigm == OTF2_PARADIGM_MPI) all.groups[id] = {type, {members, members + size}};
       }>);
-  OTF2_GlobalDefReaderCallbacks_SetCommCallback(on, define<[](All all, Id id, Id name, Id group, Id parent, auto flags) {
-    all.comms[id] = {name, group, parent, (flags & OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS) != 0};
-  }>);
+  OTF2_GlobalDefReaderCallbacks_SetCommCallback(
+      on, define<[](All all, Id id, Id name, Id group, Id parent, auto flags) {
+        all.comms[id] = {name, group, parent, (flags & OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS) != 0};
+      }>);
 }
 
 template <Type Which, auto Fill, class... Arguments>
@@ -188,7 +189,8 @@ void Archive::read_definitions() {
 void Archive::open_threads() {
   OTF2_Reader* archive = reader_.get();
   for (const Process& process : processes)
-    for (const Thread& thread : process.threads) require(OTF2_Reader_SelectLocation(archive, thread.location), "a rank");
+    for (const Thread& thread : process.threads)
+      require(OTF2_Reader_SelectLocation(archive, thread.location), "a rank");
   const bool has_mappings = OTF2_Reader_OpenDefFiles(archive) == OTF2_SUCCESS;
   require(OTF2_Reader_OpenEvtFiles(archive), "its events");
   const std::unique_ptr<OTF2_EvtReaderCallbacks, decltype(&OTF2_EvtReaderCallbacks_Delete)> callbacks(

@@ -66,7 +66,7 @@ class Archive {
   [[nodiscard]] std::int64_t millisecond_of(std::uint64_t time) const;
 
   std::string creator;
-  std::vector<Process> processes; ///< By rank.
+  std::vector<Process> processes;             ///< By rank.
   std::map<std::uint32_t, const Call*> calls; ///< The regions that are MPI calls. Null for one that the table lacks.
   std::map<std::uint32_t, Communicator> communicators; ///< Those of MPI.
   std::uint64_t events = 0;                            ///< Of every sort, as far as they have been read.

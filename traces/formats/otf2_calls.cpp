@@ -62,26 +62,29 @@ void Calls::add_early_communicators(const Step& blank) {
 
 std::deque<Step>* Calls::earliest() {
   std::deque<Step>* first = nullptr;
-  for (std::uint16_t thread = 0; thread < strands_.size(); ++thread) {
+  for (std::size_t thread = 0; thread < strands_.size(); ++thread) {
     std::deque<Step>& steps = strands_[thread].steps;
     while (steps.empty() && read_call(thread)) {
     }
     if (!steps.empty() && (first == nullptr || steps.front().time < first->front().time)) first = &steps;
   }
   for (bool more = true; first != nullptr && first->front().awaits_match && std::exchange(more, false);)
-    for (std::uint16_t thread = 0; thread < strands_.size(); ++thread) more = read_call(thread) || more;
+    for (std::size_t thread = 0; thread < strands_.size(); ++thread) more = read_call(thread) || more;
   if (first != nullptr && first->front().awaits_match) unmatched_.erase(first->front().requests.front());
   return first;
 }
 
-bool Calls::read_call(std::uint16_t thread) {
+bool Calls::read_call(std::size_t thread) {
   Thread& source = archive_.processes[static_cast<std::size_t>(rank_)].threads[thread];
   std::optional<Record> enter;
   std::vector<Record> records;
   while (const std::optional<Record> record = archive_.next(source)) {
-    Step blank{.event = {.thread = thread}, .time = enter.value_or(*record).time, .left = record->time};
+    Step blank{.event = {.thread = static_cast<std::uint16_t>(thread)},
+               .time = enter.value_or(*record).time,
+               .left = record->time};
     if (record->type == Type::Resume) {
-      if (record->subject != 0) contents_.add_gap({"all", "the archive lacks the calls made while measurement was off"});
+      if (record->subject != 0)
+        contents_.add_gap({"all", "the archive lacks the calls made while measurement was off"});
     } else if (record->type == Type::Enter) {
       if (!enter && archive_.calls.contains(record->subject)) enter = record;
     } else if (record->type != Type::Leave) {
@@ -168,7 +171,8 @@ void Calls::add_record(const Call* call, const Record& record, const Step& blank
     case Type::Cancelled:
     case Type::IsendComplete: add_ending(call, record, blank); break;
     case Type::Collective:
-      if (is(call, Action::Collective, Timing::Blocking) && call->form != Form::Fence) add_collective(*call, record, blank);
+      if (is(call, Action::Collective, Timing::Blocking) && call->form != Form::Fence)
+        add_collective(*call, record, blank);
       break;
     case Type::Destroy: add(calls::Comm_free, blank).communicator = record.subject; break;
     default: break;
@@ -206,7 +210,8 @@ void Calls::add_ending(const Call* call, const Record& record, const Step& blank
 
 void Calls::add_collective(const Call& call, const Record& record, const Step& blank) {
   const auto on = archive_.communicators.find(record.subject);
-  const std::size_t members = on != archive_.communicators.end() ? std::max<std::size_t>(on->second.ranks.size(), 1) : 1;
+  const std::size_t members =
+      on != archive_.communicators.end() ? std::max<std::size_t>(on->second.ranks.size(), 1) : 1;
   Step& step = add(call, blank);
   step.on = record.subject;
   step.event.send = step.event.receive = {
@@ -217,8 +222,8 @@ void Calls::add_collective(const Call& call, const Record& record, const Step& b
 void Calls::add_constructor(const Call& call, const std::vector<Record>& records, const Step& blank) {
   const auto parent = std::ranges::find(records, Type::Collective, &Record::type);
   const auto creation = std::ranges::find(records, Type::Create, &Record::type);
-  const auto made = creation != records.end() ? archive_.communicators.find(creation->subject)
-                                              : archive_.communicators.end();
+  const auto made =
+      creation != records.end() ? archive_.communicators.find(creation->subject) : archive_.communicators.end();
   const bool gets_one = made != archive_.communicators.end() && made->second.has_lifetime;
   if (call.form == Form::Intercommunicator || call.form == Form::Merge) return;
   if (call.form == Form::CreateGroup ? !gets_one : parent == records.end()) return;
@@ -226,7 +231,8 @@ void Calls::add_constructor(const Call& call, const std::vector<Record>& records
   if (call.form != Form::CreateGroup) step.on = parent->subject;
   step.event.color = kNoColor;
   if (!gets_one) return;
-  const std::vector<std::int64_t> ranks = made->second.ranks.empty() ? std::vector<std::int64_t>{rank_} : made->second.ranks;
+  const std::vector<std::int64_t> ranks =
+      made->second.ranks.empty() ? std::vector<std::int64_t>{rank_} : made->second.ranks;
   step.communicator = made->first;
   step.event.color = static_cast<std::int32_t>(ranks.front());
   step.event.key = static_cast<std::int32_t>(std::ranges::find(ranks, rank_) - ranks.begin());

@@ -35,7 +35,7 @@ class Calls {
   };
 
   /// Reads the thread's next MPI call. False at its end.
-  bool read_call(std::uint16_t thread);
+  bool read_call(std::size_t thread);
   void add_call(const Call* call, const std::vector<Record>& records, const Step& blank);
   void add_record(const Call* call, const Record& record, const Step& blank);
   void add_send(const Call* call, const Record& record, const Step& blank);

@@ -27,7 +27,6 @@ class Otf2Trace final : public Streams {
     }
   }
 
-
   [[nodiscard]] std::vector<Fact> facts() const override {
     std::uint64_t locations = 0;
     for (const otf2::Process& process : archive_.processes) locations += process.threads.size();
@@ -76,7 +75,8 @@ class Otf2Trace final : public Streams {
     if (known != archive_.communicators.end() && known->second.is_self) return kSelf;
     const Handle handle = state.handles.find(Kind::Communicator, id);
     if (handle == kNoHandle)
-      contents_.add_gap({"all", "the archive has calls on intercommunicators, or on communicators that it never makes"});
+      contents_.add_gap(
+          {"all", "the archive has calls on intercommunicators, or on communicators that it never makes"});
     return handle;
   }
 

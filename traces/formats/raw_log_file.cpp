@@ -16,10 +16,12 @@ LogHeader header_of(const std::filesystem::path& path) {
   if (std::fread(&header, sizeof header, 1, open_file(path, "rbe").get()) != 1) return {};
   if (header.magic != LogHeader::kMagic) throw Error("it is not a log of the recorder's");
   if (header.version != LogHeader::kVersion)
-    throw Error(fmt::format("it has log version {}, and this release reads version {}", header.version, LogHeader::kVersion));
+    throw Error(
+        fmt::format("it has log version {}, and this release reads version {}", header.version, LogHeader::kVersion));
   if (header.length > std::filesystem::file_size(path) - sizeof header)
     throw Error("it is shorter than the length that its header states");
-  if (header.rank != LogHeader::kNoRank && (header.rank < 0 || header.rank >= header.ranks || header.ranks > kMostRanks))
+  if (header.rank != LogHeader::kNoRank &&
+      (header.rank < 0 || header.rank >= header.ranks || header.ranks > kMostRanks))
     throw Error(fmt::format("it is of rank {} of {}", header.rank, header.ranks));
   return header;
 }

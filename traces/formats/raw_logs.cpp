@@ -53,8 +53,7 @@ class Preview {
     if (const auto open = by_thread_.extract(event.thread); open && event.flag && !event.failed)
       matches[open.mapped()] = {event.receive.peer, event.receive.tag};
     for (std::size_t i = 0; event.call->action == Action::Complete && i + 2 < event.list.size(); i += 3)
-      if (const auto open = by_request_.extract(static_cast<Handle>(event.list[i]));
-          open && event.list[i + 1] >= 0)
+      if (const auto open = by_request_.extract(static_cast<Handle>(event.list[i])); open && event.list[i + 1] >= 0)
         matches[open.mapped()] = {static_cast<Rank>(event.list[i + 1]), static_cast<std::int32_t>(event.list[i + 2])};
     if (event.call->action == Action::Cancel)
       for (const std::int64_t request : event.list) by_request_.erase(static_cast<Handle>(request));
@@ -78,7 +77,8 @@ std::vector<fs::path> logs_by_rank(const fs::path& folder) {
     paths[static_cast<std::size_t>(header.rank)] = entry.path();
   }
   if (paths.empty())
-    throw Error(unranked > 0 ? "no rank got through MPI_Init, or had room for its log" : "it holds no trace and no logs");
+    throw Error(unranked > 0 ? "no rank got through MPI_Init, or had room for its log"
+                             : "it holds no trace and no logs");
   if (const auto missing = std::ranges::find(paths, fs::path()); missing != paths.end())
     throw Error(fmt::format("the log of rank {} of {} is missing", missing - paths.begin(), paths.size()));
   return paths;
@@ -91,7 +91,6 @@ class RawLogs final : public Streams {
     contents_.assumes_touches = true;
     contents_.end = ending(status);
   }
-
 
   const TimedEvent* next(Rank rank) override {
     RankState& state = ranks_[static_cast<std::size_t>(rank)];
@@ -175,11 +174,16 @@ class RawLogs final : public Streams {
     const std::string with = status != 0 ? fmt::format(" with status {}", status) : "";
     auto rank = first([](const RankState& state) { return !state.preview.finalized && !state.preview.last.second; });
     if (!rank) rank = first([](const RankState& state) { return !state.preview.finalized; });
-    if (!rank) return status == 0 ? End{} : End{.type = "exit-status", .message = "the job ended" + with, .status = status};
+    if (!rank)
+      return status == 0 ? End{} : End{.type = "exit-status", .message = "the job ended" + with, .status = status};
     const auto [call, is_open] = ranks_[static_cast<std::size_t>(*rank)].preview.last;
     const std::string name(call != nullptr ? call->name : "MPI_Init");
-    return {End::kCut, fmt::format("the job died{}; rank {} was last seen {} {}", with, *rank, is_open ? "in" : "after", name),
-            rank, name, {}, status};
+    return {End::kCut,
+            fmt::format("the job died{}; rank {} was last seen {} {}", with, *rank, is_open ? "in" : "after", name),
+            rank,
+            name,
+            {},
+            status};
   }
 
   SiteTable sites_{contents_};

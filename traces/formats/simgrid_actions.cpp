@@ -18,8 +18,8 @@ constexpr std::int64_t kWrittenNobody = -666;
 
 /// The bytes of SimGrid's datatypes, by their numbers.
 constexpr std::array<std::int64_t, 60> kTypeSizes{
-    8, 4,  1,  2,  8,  4, 1, 8, 1,  1,  2, 4, 8, 8,  16, 4, 1, 1, 2, 4,  8,  1, 2, 4,  8,  8, 16, 32, 8, 8,
-    8, 16, 16, 8,  8,  8, 16, 16, 4, 4, 8, 16, 8, 16, 32, 1, 2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0,  1,  8, 8};
+    8, 4,  1,  2, 8, 4, 1,  8,  1, 1, 2, 4,  8, 8,  16, 4, 1, 1, 2, 4,  8,  1, 2, 4,  8,  8, 16, 32, 8, 8,
+    8, 16, 16, 8, 8, 8, 16, 16, 4, 4, 8, 16, 8, 16, 32, 1, 2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0,  1,  8, 8};
 
 } // namespace
 
@@ -37,6 +37,16 @@ std::int64_t Actions::number() {
   if (!value) throw Error(fmt::format("'{:.40}' is not a whole number up to 1e13", arguments_.front()));
   arguments_ = arguments_.subspan(1);
   return *value;
+}
+
+double Actions::amount() {
+  if (arguments_.empty()) throw Error("the action has too few arguments");
+  const std::string_view word = arguments_.front();
+  double value = 0;
+  if (std::from_chars(word.begin(), word.end(), value).ptr != word.end() || !std::isfinite(value) || value < 0)
+    throw Error(fmt::format("'{:.40}' is not an amount of work", word));
+  arguments_ = arguments_.subspan(1);
+  return value;
 }
 
 Rank Actions::peer(bool may_be_any) {
@@ -80,20 +90,42 @@ void Actions::complete(Event& event) {
 }
 
 std::optional<Event> Actions::translate(std::string_view action) {
-  static const std::map<std::string_view, const Call*> known{
-      {"send", &calls::Send},           {"isend", &calls::Isend},         {"ssend", &calls::Ssend},
-      {"issend", &calls::Issend},       {"recv", &calls::Recv},           {"irecv", &calls::Irecv},
-      {"sendrecv", &calls::Sendrecv},   {"wait", &calls::Wait},           {"test", &calls::Request_free},
-      {"waitall", &calls::Waitall},     {"init", &calls::Init},           {"finalize", &calls::Finalize},
-      {"barrier", &calls::Barrier},     {"bcast", &calls::Bcast},         {"reduce", &calls::Reduce},
-      {"allreduce", &calls::Allreduce}, {"scan", &calls::Scan},           {"exscan", &calls::Exscan},
-      {"gather", &calls::Gather},       {"scatter", &calls::Scatter},     {"allgather", &calls::Allgather},
-      {"alltoall", &calls::Alltoall},   {"gatherv", &calls::Gatherv},     {"scatterv", &calls::Scatterv},
-      {"allgatherv", &calls::Allgatherv}, {"alltoallv", &calls::Alltoallv}, {"reducescatter", &calls::Reduce_scatter},
-      {"compute", nullptr},             {"sleep", nullptr},               {"comm_size", nullptr},
-      {"comm_split", nullptr},          {"comm_dup", nullptr}};
+  static const std::map<std::string_view, const Call*> known{{"send", &calls::Send},
+                                                             {"isend", &calls::Isend},
+                                                             {"ssend", &calls::Ssend},
+                                                             {"issend", &calls::Issend},
+                                                             {"recv", &calls::Recv},
+                                                             {"irecv", &calls::Irecv},
+                                                             {"sendrecv", &calls::Sendrecv},
+                                                             {"wait", &calls::Wait},
+                                                             {"test", &calls::Request_free},
+                                                             {"waitall", &calls::Waitall},
+                                                             {"init", &calls::Init},
+                                                             {"finalize", &calls::Finalize},
+                                                             {"barrier", &calls::Barrier},
+                                                             {"bcast", &calls::Bcast},
+                                                             {"reduce", &calls::Reduce},
+                                                             {"allreduce", &calls::Allreduce},
+                                                             {"scan", &calls::Scan},
+                                                             {"exscan", &calls::Exscan},
+                                                             {"gather", &calls::Gather},
+                                                             {"scatter", &calls::Scatter},
+                                                             {"allgather", &calls::Allgather},
+                                                             {"alltoall", &calls::Alltoall},
+                                                             {"gatherv", &calls::Gatherv},
+                                                             {"scatterv", &calls::Scatterv},
+                                                             {"allgatherv", &calls::Allgatherv},
+                                                             {"alltoallv", &calls::Alltoallv},
+                                                             {"reducescatter", &calls::Reduce_scatter},
+                                                             {"compute", nullptr},
+                                                             {"sleep", nullptr},
+                                                             {"comm_size", nullptr},
+                                                             {"comm_split", nullptr},
+                                                             {"comm_dup", nullptr}};
   const auto found = known.find(action);
   if (found == known.end()) throw Error(fmt::format("'{:.40}' is not an action that can be replayed", action));
+  if (action == "compute") work.flops += amount();
+  if (action == "sleep") work.seconds += amount();
   if (found->second == nullptr) return std::nullopt;
   const Call& call = *found->second;
   if (call.action == Action::Init && !arguments_.empty()) default_size_ = sizeof(double);
@@ -148,9 +180,11 @@ Event Actions::exchange() {
 
 /// The trace does not say whether a test succeeded, so it lets go of the request without waiting.
 Event Actions::wait(const Call& call) {
-  const Envelope envelope{std::max<std::int64_t>(number(), kNoPeer), std::max<std::int64_t>(number(), kNoPeer), number()};
+  const Envelope envelope{std::max<std::int64_t>(number(), kNoPeer), std::max<std::int64_t>(number(), kNoPeer),
+                          number()};
   Event event{.call = &call};
-  if (call.action == Action::Free) contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
+  if (call.action == Action::Free)
+    contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
   const auto oldest = pending_.lower_bound(envelope);
   if (oldest == pending_.end() || oldest->first != envelope) return event;
   if (call.action == Action::Free)
@@ -169,7 +203,7 @@ Event Actions::wait_for_all() {
 Event Actions::uniform(const Call& call, bool flops, bool rooted) {
   Event event{.call = &call, .on = kWorld};
   event.receive.count = number();
-  if (flops && !arguments_.empty()) arguments_ = arguments_.subspan(1);
+  if (flops) work.flops += amount();
   const Rank root = !rooted ? kNoPeer : arguments_.empty() ? 0 : peer(false);
   event.receive.element_size = type_size();
   event.send = event.receive;
@@ -204,7 +238,7 @@ Event Actions::varying(const Call& call) {
   Event event{.call = &call, .on = kWorld};
   if (call.form == Form::ReduceScatter) {
     read_blocks(event.receive);
-    if (!arguments_.empty()) arguments_ = arguments_.subspan(1);
+    work.flops += amount();
     event.send.count = event.receive.count;
     event.send.element_size = event.receive.element_size = type_size();
     return event;

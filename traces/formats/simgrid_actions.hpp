@@ -23,6 +23,7 @@ class Actions {
   void complete(Event& event);
 
   SiteId site = 0;
+  Work work{}; ///< Since its user last cleared it.
 
  private:
   using Envelope = std::array<std::int64_t, 3>; ///< Source, destination and tag.
@@ -37,6 +38,7 @@ class Actions {
   Event varying(const Call& call);
   void read_blocks(Transfer& side);
   std::int64_t number();
+  double amount();
   Rank peer(bool may_be_any);
   std::int64_t type_size();
 

@@ -81,9 +81,11 @@ std::vector<fs::path> files_of(const fs::path& given) {
     const bool exists = fs::is_regular_file(path, error);
     if (!exists && files.empty() && rank_of(line->text)) return {given};
     if (!exists)
-      lines.fail(line->number, files.empty() ? fmt::format("it is not a trace: '{:.60}' is neither an action of "
-                                                           "SimGrid's nor the name of a file", line->text)
-                                             : fmt::format("a rank is missing: there is no file '{:.200}'", line->text));
+      lines.fail(line->number, files.empty()
+                                   ? fmt::format("it is not a trace: '{:.60}' is neither an action of "
+                                                 "SimGrid's nor the name of a file",
+                                                 line->text)
+                                   : fmt::format("a rank is missing: there is no file '{:.200}'", line->text));
     if (files.size() == kMostRanks) lines.fail(line->number, "the list is too long");
     if (files.empty() || files.back() != path) files.push_back(path);
   }
@@ -104,8 +106,8 @@ class TextTrace final : public Streams {
       ranks_.push_back({Actions(rank, contents_)});
     }
     if (ranks_.empty()) throw Error("it has no actions");
-    for (const char* resource : {"context-ids", "datatypes", "groups", "bsend-buffer", "shared-memory",
-                                 "window-attach", "node-memory", "int32"})
+    for (const char* resource : {"context-ids", "datatypes", "groups", "bsend-buffer", "shared-memory", "window-attach",
+                                 "node-memory", "int32"})
       contents_.add_gap({resource, "SimGrid's traces hold only messages and collectives on MPI_COMM_WORLD"});
   }
 
@@ -117,6 +119,7 @@ class TextTrace final : public Streams {
     Event& event = state.timed.event;
     if (event.call != nullptr && event.phase == Phase::Enter) {
       state.actions.complete(event);
+      state.timed.work = std::exchange(state.actions.work, {});
       return &state.timed;
     }
     Lines& lines = files_[file_of_[static_cast<std::size_t>(rank)]];
@@ -176,8 +179,14 @@ class TextTrace final : public Streams {
       state.actions.site = site_at(arguments);
       return false;
     }
+    const Work before = std::exchange(state.actions.work, {});
     const std::optional<Event> event = state.actions.enter(action, arguments);
-    if (event) state.timed.event = *event;
+    if (event) {
+      state.timed = {*event, 0, before};
+    } else {
+      state.actions.work.flops += before.flops;
+      state.actions.work.seconds += before.seconds;
+    }
     return event.has_value();
   }
 

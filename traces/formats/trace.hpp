@@ -58,6 +58,12 @@ struct Fact {
   std::uint64_t value = 0;
 };
 
+/// What a rank did before an event, where a format tells.
+struct Work {
+  double flops = 0;
+  double seconds = 0;
+};
+
 /// Its readers throw Error.
 class Source {
  public:
@@ -73,11 +79,14 @@ class Sequence : public Source {
  public:
   /// Null after the last. The event holds until the next call.
   virtual const Event* next() = 0;
+  /// Before the last event that `next` gave.
+  [[nodiscard]] virtual Work work() const { return {}; }
 };
 
 struct TimedEvent {
   Event event{};
   std::int64_t millisecond = 0; ///< Since the start of the job, or 0 in a format without times.
+  Work work{};
 };
 
 /// The events of each rank by themselves.

@@ -11,7 +11,10 @@ namespace {
 constexpr std::size_t kLongestList = 1 << 23;
 
 enum Field : std::uint8_t { kDestination = 4, kSource = 8, kRoot = 12, kListLength = 13 };
-enum Flag : std::uint8_t { kComplete = 1, kFailed = 2, kFlag = 4, kHandled = 8 };
+constexpr unsigned kComplete = 1;
+constexpr unsigned kFailed = 2;
+constexpr unsigned kFlag = 4;
+constexpr unsigned kHandled = 8;
 
 /// The format's order. A root has a field of its own: unlike a peer, it is the same on all ranks.
 template <class AnEvent, class Visit> void for_each_field(AnEvent& event, Visit visit) {
@@ -129,8 +132,7 @@ Event& EventDecoder::decode(std::uint64_t tag, Input& input) {
   event_.handled = (flags & kHandled) != 0;
   event_.rank = rank_ = static_cast<Rank>(rank);
   event_.list = list_;
-  for_each_field(event_,
-                 [&]<class T>(std::size_t i, T& value, unsigned bias) { value = T(history.last[i] - bias); });
+  for_each_field(event_, [&]<class T>(std::size_t i, T& value, unsigned bias) { value = T(history.last[i] - bias); });
   return event_;
 }
 

@@ -1,4 +1,5 @@
-// Events as bytes. A value is stored as its change, so that a loop gives the same bytes in every turn and on every rank.
+// Events as bytes. A value is stored as its change, so that a loop gives the same bytes in every turn and on every
+// rank.
 #pragma once
 
 #include "bytes.hpp"

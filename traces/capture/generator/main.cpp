@@ -10,6 +10,8 @@ int main(int argc, char** argv) try {
   using namespace headroom::generator;
   const std::map<std::string, void (*)(const Rows&, std::ostream&)> writers{
       {"calls.hpp", write_calls},
+      {"entries.c", write_entries},
+      {"recorder_wrappers.cpp", write_recorder_wrappers},
       {"own_calls.hpp", write_own_calls},
       {"live_wrappers.cpp", write_live_wrappers},
       {"fortran_bindings.cpp", write_fortran_bindings},

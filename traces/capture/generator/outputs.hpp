@@ -17,5 +17,14 @@ void write_live_wrappers(const Rows& rows, std::ostream& out);
 void write_fortran_bindings(const Rows& rows, std::ostream& out);
 void write_mpi_interfaces(const Rows& rows, std::ostream& out);
 void write_mpi_f08_interfaces(const Rows& rows, std::ostream& out);
+/// The MPI_* and PMPI_* functions of the preloaded library, in C.
+void write_entries(const Rows& rows, std::ostream& out);
+/// What those call in a real job.
+void write_recorder_wrappers(const Rows& rows, std::ostream& out);
+
+/// The start of a wrapper's body: `given`, with each parameter in its role.
+void write_given(const Row& row, std::ostream& out);
+/// Capture may put storage of its own in place of an ignored status.
+bool is_replaced(const Parameter& parameter);
 
 } // namespace headroom::generator

@@ -5,9 +5,6 @@
 namespace headroom::generator {
 namespace {
 
-/// Capture may put storage of its own in place of an ignored status.
-bool is_replaced(const Parameter& parameter) { return parameter.role == "status" || parameter.role == "statuses"; }
-
 std::string arguments(const Row& row) {
   std::string list;
   for (const Parameter& parameter : row.parameters) {
@@ -25,6 +22,14 @@ std::string live_call(const Row& row) {
 }
 
 } // namespace
+
+bool is_replaced(const Parameter& parameter) { return parameter.role == "status" || parameter.role == "statuses"; }
+
+void write_given(const Row& row, std::ostream& out) {
+  out << "  capture::Arguments given;\n";
+  for (const Parameter& parameter : row.parameters)
+    if (!parameter.role.empty()) out << "  given." << parameter.role << " = " << parameter.name << ";\n";
+}
 
 void write_own_calls(const Rows& rows, std::ostream& out) {
   out << "// Generated from calls.table.\n#pragma once\n\n#include <mpi.h>\n\nnamespace headroom::smpi {\n\n";
@@ -48,9 +53,7 @@ void write_live_wrappers(const Rows& rows, std::ostream& out) {
       out << "  return " << live_call(row) << ";\n}\n";
       continue;
     }
-    out << "  capture::Arguments given;\n";
-    for (const Parameter& parameter : row.parameters)
-      if (!parameter.role.empty()) out << "  given." << parameter.role << " = " << parameter.name << ";\n";
+    write_given(row, out);
     out << "  capture::Interception call(calls::" << row.name << ", given, HEADROOM_CALLER);\n"
         << "  return call.finish(call.admitted() ? "
         << (row.runs == "smpi" ? "smpi::forwarded([&] { return " + live_call(row) + "; })" : live_call(row))

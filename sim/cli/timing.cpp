@@ -1,0 +1,112 @@
+#include "timing.hpp"
+
+#include "cluster.hpp"
+#include "platform.hpp"
+
+#include "sim/core/units.hpp"
+#include "sim/core/user_error.hpp"
+#include "sim/replay/files.hpp"
+#include "sim/replay/script.hpp"
+
+#include <fmt/core.h>
+#include <simgrid/s4u/Actor.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/NetZone.hpp>
+#include <simgrid/version.h>
+#include <smpi/smpi.h>
+#include <sys/resource.h>
+
+#include <fstream>
+
+namespace headroom::cli {
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+Words hosts_in(const Supervisor& supervisor) {
+  Words hosts;
+  std::ifstream file(supervisor.scratch() / "hosts");
+  for (std::string host; std::getline(file, host);) hosts.push_back(host);
+  return hosts;
+}
+
+int fullest_node(const Machine& machine) {
+  std::vector<int> ranks(machine.nodes.size());
+  for (const int node : machine.node_of) ++ranks[static_cast<std::size_t>(node)];
+  return std::ranges::max(ranks);
+}
+
+/// Only a child can load the platform, so the caps come back as bytes.
+Machine machine_on(const Cluster& cluster, const Words& hosts, Supervisor& supervisor) {
+  trace::Contents placed;
+  for (const std::string& host : hosts) placed.add_rank(host);
+  const std::array<std::pair<const char*, Limit Node::*>, 2> caps{
+      {{"memory", &Node::memory}, {"shm", &Node::shared_memory}}};
+  const ChildEnd end = supervisor.run(
+      [&](const Reply& reply) {
+        const Platform platform(cluster.platform, cluster.platform, cluster.smpi_options);
+        trace::Output sizes;
+        for (const Node& node : placed.machine.nodes)
+          for (const auto& [property, cap] : caps) {
+            const s4u::Host& host = *s4u::Host::by_name(node.name);
+            const char* text = host.get_property(property);
+            if (text == nullptr) text = host.get_englobing_zone()->get_property(property);
+            sizes.integer(text != nullptr ? parse_size(text) : -1);
+          }
+        reply.answer(sizes.bytes);
+      },
+      Streams::Captured);
+  if (!end.answer) throw UserError("SimGrid cannot load the platform: " + end.output);
+  trace::Input sizes(*end.answer);
+  for (Node& node : placed.machine.nodes)
+    for (const auto& [property, cap] : caps)
+      if (const std::int64_t bytes = sizes.integer(); bytes >= 0)
+        node.*
+            cap = {.value = bytes, .known = true, .evidence = fmt::format("the platform's \"{}\" property", property)};
+  return placed.machine;
+}
+
+/// In a child. Gives no answer unless every rank gets to its end.
+void simulate(const Cluster& cluster, const Words& hosts, const std::filesystem::path& folder, const Reply& reply) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  Words options = cluster.smpi_options;
+  options.insert(options.end(),
+                 {"--cfg=network/model:SMPI", "--cfg=smpi/privatization:no",
+                  SIMGRID_VERSION >= 33300 ? "--cfg=precision/timing:1e-9" : "--cfg=surf/precision:1e-9"});
+  const Platform platform(cluster.platform, cluster.platform, options);
+  SMPI_init();
+  SMPI_app_instance_register("replay", nullptr, static_cast<int>(hosts.size()));
+  std::size_t finished = 0;
+  for (Rank rank = 0; rank < std::ssize(hosts); ++rank)
+    s4u::Actor::create(std::to_string(rank), s4u::Host::by_name(hosts[static_cast<std::size_t>(rank)]), [&, rank] {
+      smpi_replay_run("replay", rank, 0, replay::script_of(folder, rank).c_str());
+      ++finished;
+    });
+  s4u::Engine::get_instance()->run();
+  if (finished == hosts.size()) reply.answer(fmt::format("{}", s4u::Engine::get_clock()));
+}
+
+} // namespace
+
+PlatformRun time_on_platform(const std::filesystem::path& trace, MachineOptions options) {
+  const auto events = replay::open_trace(trace);
+  const Machine& recorded = events->contents().machine;
+  if (!options.ranks_per_node && options.hostfile.empty()) options.ranks_per_node = fullest_node(recorded);
+  Supervisor supervisor;
+  const Cluster cluster = prepare_cluster({recorded.ranks(), options}, supervisor);
+  const Words hosts = hosts_in(supervisor);
+  PlatformRun run{machine_on(cluster, hosts, supervisor)};
+  const Words notes = replay::write_scripts(*events, supervisor.scratch());
+  const ChildEnd end = supervisor.run(
+      [&](const Reply& reply) { simulate(cluster, hosts, supervisor.scratch(), reply); }, Streams::Captured);
+  if (supervisor.interrupted()) throw UserError("the replay was interrupted");
+  if (end.answer) return {run.machine, std::stod(*end.answer), notes};
+  run.notes = {"there is no simulated time: SimGrid's replay of these events does not get to its end"};
+  return run;
+}
+
+} // namespace headroom::cli

@@ -1,0 +1,115 @@
+/* job WHAT [N]: what the recorder has to cope with. */
+#include <mpi.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int rank, size, count;
+
+static void duplicate(void) {
+  for (int i = 0; i < count; ++i) {
+    MPI_Comm copy;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy); /* leaks */
+  }
+}
+
+static void ring(void) {
+  for (int i = 0; i < count; ++i) {
+    MPI_Request requests[2];
+    int got, sum;
+    MPI_Irecv(&got, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(&i, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    MPI_Allreduce(&got, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  }
+}
+
+static int free_inner(MPI_Comm comm, int key, void* inner, void* state) { return MPI_Comm_free(inner); }
+
+static void callback(void) {
+  static MPI_Comm outer, inner;
+  int key;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_inner, &key, NULL);
+  MPI_Comm_dup(MPI_COMM_WORLD, &outer);
+  MPI_Comm_dup(outer, &inner);
+  MPI_Comm_set_attr(outer, key, &inner);
+  MPI_Comm_free(&outer);
+  MPI_Comm_free_keyval(&key);
+}
+
+static void write_file(void) {
+  MPI_File file;
+  MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+}
+
+static void* converse(void* tag) {
+  for (int i = 0; i < count; ++i) {
+    MPI_Datatype type;
+    int got;
+    MPI_Type_contiguous(1, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    MPI_Sendrecv(&i, 1, type, 0, *(int*)tag, &got, 1, type, 0, *(int*)tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Type_free(&type);
+  }
+  return NULL;
+}
+
+static void threads(void) {
+  pthread_t others[4];
+  int tags[4] = {0, 1, 2, 3};
+  for (int i = 0; i < 4; ++i) pthread_create(&others[i], NULL, converse, &tags[i]);
+  for (int i = 0; i < 4; ++i) pthread_join(others[i], NULL);
+}
+
+static void memory(void) {
+  MPI_Win window;
+  char* part;
+  void* volatile block = malloc(48 << 20); /* allocates */
+  free(block);
+  MPI_Win_allocate_shared(4 << 20, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &part, &window);
+  MPI_Win_free(&window);
+}
+
+static void hang(void) {
+  static char message[1 << 20];
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Send(message, sizeof message, MPI_CHAR, (rank + 1) % size, 0, MPI_COMM_WORLD); /* hangs */
+}
+
+static void die(const char* how) {
+  duplicate();
+  if (rank == 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 42);
+  if (rank == 1) raise(strcmp(how, "crash") == 0 ? SIGSEGV : SIGKILL);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+int main(int argc, char** argv) {
+  const char* what = argv[1];
+  int provided;
+  MPI_Init_thread(&argc, &argv, strcmp(what, "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  count = argc > 2 ? atoi(argv[2]) : 0;
+  if (strcmp(what, "duplicate") == 0) {
+    duplicate();
+  } else if (strcmp(what, "ring") == 0) {
+    ring();
+  } else if (strcmp(what, "traps") == 0) {
+    callback();
+    write_file();
+    memory();
+  } else if (strcmp(what, "threads") == 0) {
+    threads();
+  } else if (strcmp(what, "hang") == 0) {
+    hang();
+  } else {
+    die(what);
+  }
+  MPI_Finalize();
+  if (rank == 0) puts("done");
+  return 0;
+}

@@ -1,0 +1,161 @@
+// Real jobs on Debian's MPICH and Open MPI.
+#include "trace_test.hpp"
+
+#include <csignal>
+
+namespace headroom::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+constexpr const char* kJob = "tests/traces/programs/job.c";
+
+class Record : public TraceTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (!fs::exists("/usr/bin/mpicc." + GetParam())) GTEST_SKIP() << GetParam() << " is not installed";
+    compile(kJob, {"-g", "-O2", "-pthread"}, "mpicc." + GetParam());
+  }
+
+  static Words mpirun(int ranks = 2) {
+    const Words launcher{"mpirun." + GetParam(), "-n", std::to_string(ranks)};
+    if (GetParam() == "mpich") return launcher;
+    return launcher + Words{"--allow-run-as-root",
+                            "--oversubscribe",
+                            "--mca",
+                            "pml",
+                            "ob1",
+                            "--mca",
+                            "btl",
+                            "self,vader",
+                            "--mca",
+                            "odls_base_sigkill_timeout",
+                            "0"};
+  }
+  static Words recording(const Words& job, int ranks = 2) {
+    return Words{"headroom", "record", "-o", "job.hrt", "--overwrite", "--"} + mpirun(ranks) + job;
+  }
+  Result record(const Words& job, int ranks = 2) { return execute(recording(job, ranks)); }
+};
+
+TEST_P(Record, ALeakFailsWhereMpichReallyDoes) {
+  const Result job = record({"./job", "duplicate", "2100"});
+  ASSERT_TRUE(GetParam() == "mpich" ? exits(job, 1, "Too many communicators") : exits(job, 0, "wrote job.hrt"));
+  if (GetParam() == "mpich") {
+    EXPECT_EQ(info("job.hrt")["MPI_Comm_dup"], std::to_string(2 * 2047));
+  }
+  fs::remove(folder() / "job");
+  const Result result = replay("job.hrt");
+  ASSERT_TRUE(exits(result, 3));
+  EXPECT_EQ(result.failure().call_index, 2047);
+  EXPECT_EQ(result.failure().site.line, marked_line(kJob, "/* leaks */"));
+}
+
+TEST_P(Record, NamesWhatWildcardsMatchedInUnderAByteAnEvent) {
+  ASSERT_TRUE(exits(record({"./job", "ring", "300"}), 0));
+  EXPECT_THAT(dump("job.hrt"), HasSubstr("enter MPI_Irecv on=1 request=3 receive=1x4,peer=1,tag=7 wildcard=1"));
+  EXPECT_LT(fs::file_size(folder() / "job.hrt"), std::stoul(info("job.hrt")["events"]));
+  EXPECT_TRUE(exits(replay("job.hrt", {}), 0));
+}
+
+TEST_P(Record, SeesCallbacksAndMemoryButNotTheLibrarysOwnCalls) {
+  ASSERT_TRUE(exits(record({"./job", "traps"}), 0));
+  Words calls;
+  for (const auto& [name, count] : info("job.hrt"))
+    if (name.starts_with("MPI_")) calls.push_back(name.substr(4) + ' ' + count);
+  EXPECT_EQ(calls, (Words{"Comm_create_keyval 2", "Comm_dup 4", "Comm_free 4", "Comm_free_keyval 2", "File_close 2",
+                          "File_open 2", "File_write_at_all 2", "Finalize 2", "Init_thread 2", "Win_allocate_shared 2",
+                          "Win_free 2"}));
+  EXPECT_TRUE(replay("job.hrt").verdict().findings.empty());
+  EXPECT_EQ(replay("job.hrt", {"--profile", "unlimited", "--node-memory", "32MiB"}).failure().site.line,
+            marked_line(kJob, "/* allocates */"));
+  const Result small = replay("job.hrt", {"--profile", "unlimited", "--shm-size", "6MiB"});
+  EXPECT_EQ(small.failure().resource, "shared-memory");
+  EXPECT_EQ(small.failure().certainty, Certainty::Conditional);
+}
+
+TEST_P(Record, ThreadsLoseNothing) {
+  ASSERT_TRUE(exits(record({"./job", "threads", "500"}, 1), 0));
+  EXPECT_EQ(info("job.hrt")["MPI_Sendrecv"], "2000");
+  const Result result = replay("job.hrt");
+  ASSERT_TRUE(exits(result, 0));
+  EXPECT_TRUE(result.verdict().findings.empty());
+  EXPECT_THAT(unjudged(result), testing::Not(testing::Contains("all")));
+  EXPECT_LE(result.use("datatypes").peak, 4);
+}
+
+TEST_P(Record, FortranCountsEachCallOnce) {
+  constexpr const char* kSource = "tests/traces/programs/interfaces.f90";
+  ASSERT_TRUE(exits(record({compile(kSource, {"-g"}, "mpif90." + GetParam())}), 0));
+  Info rows = info("job.hrt");
+  EXPECT_EQ(rows["MPI_Comm_dup"] + ' ' + rows["MPI_Bcast"] + ' ' + rows["MPI_Init"], "6 6 2");
+  for (const char* marker : {"! header", "! module", "! modern"})
+    EXPECT_THAT(dump("job.hrt"), HasSubstr("interfaces.f90:" + std::to_string(marked_line(kSource, marker)) + '\n'));
+}
+
+TEST_P(Record, AJobThatDiesLeavesAllItsCalls) {
+  for (const std::string how : {"abort", "crash", "kill"}) {
+    ASSERT_TRUE(exits(record({"./job", how, "5"}), 1, "wrote job.hrt"));
+    EXPECT_EQ(info("job.hrt")["MPI_Comm_dup"], "10");
+    EXPECT_TRUE(how == "abort" ? exits(replay("job.hrt"), 1, "rank 1 called MPI_Abort")
+                               : exits(replay("job.hrt"), 5, "died"));
+  }
+}
+
+TEST_P(Record, AHangThatIsEndedReplaysAsThatDeadlock) {
+  const pid_t job = start(recording({"./job", "hang"}));
+  const std::string ready = "until headroom trace info job.hrt.logs 2>&1 | grep -q 'MPI_Send  *2'; do sleep 0.1; done";
+  EXPECT_EQ(std::system(("cd '" + folder().string() +
+                         "' && PATH='" HEADROOM_BINARY_DIR "/bin':$PATH timeout 60 sh -c \"" + ready + '"')
+                            .c_str()),
+            0);
+  kill(job, SIGTERM);
+  ASSERT_THAT(finish(job).err, HasSubstr("wrote job.hrt"));
+  const Result result = replay("job.hrt");
+  ASSERT_TRUE(exits(result, 3));
+  EXPECT_EQ(result.failure().kind, FindingKind::Deadlock);
+  EXPECT_EQ(result.failure().site.line, marked_line(kJob, "/* hangs */"));
+}
+
+TEST_P(Record, LogsPackLaterAndAMissingRankIsRefused) {
+  ASSERT_TRUE(
+      exits(execute(mpirun() + Words{"headroom-record", "--join", "-o", "logs", "--", "./job", "duplicate", "3"}), 0));
+  compile(kJob, {"-g", "-pthread"}, "mpicc." + GetParam());
+  ASSERT_TRUE(exits(execute({"headroom", "trace", "pack", "logs", "-o", "job.hrt"}), 0));
+  EXPECT_TRUE(exits(replay("job.hrt"), 0, "rebuilt"));
+  fs::remove(*fs::directory_iterator(folder() / "logs"));
+  EXPECT_TRUE(exits(replay("logs"), 2, "of 2 is missing"));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Record, testing::Values("mpich", "openmpi"), [](const auto& test) { return test.param; });
+
+class RecordOnOpenMpi : public Record {};
+
+TEST_P(RecordOnOpenMpi, NoRoomStopsTheRecordingAndNotTheJob) {
+  const Result job = record({"prlimit", "--fsize=5000000", "./job", "ring", "200000"}, 1);
+  ASSERT_TRUE(exits(job, 5, "the recording stops here"));
+  EXPECT_EQ(job.out, "done\n");
+  EXPECT_TRUE(exits(replay("job.hrt"), 5, "File too large"));
+}
+
+TEST_P(RecordOnOpenMpi, PythonIsBlamedByItsOwnLine) {
+  constexpr const char* kScript = "tests/traces/programs/leak.py";
+  if (!fs::exists("/usr/lib/python3/dist-packages/mpi4py")) GTEST_SKIP() << "python3-mpi4py is not installed";
+  ASSERT_TRUE(exits(record({"/usr/bin/python3", source_path(kScript)}), 0));
+  const Finding leak = replay("job.hrt").verdict().findings.at(0);
+  EXPECT_EQ(leak.site.line, marked_line(kScript, "# leaks"));
+  EXPECT_EQ(leak.site.function, "step");
+  EXPECT_EQ(leak.forecast.value().call_index, 2047);
+}
+
+TEST_P(RecordOnOpenMpi, ACommandWithoutMpiLeavesNoFile) {
+  EXPECT_TRUE(exits(execute({"headroom", "record", "-o", "job.hrt", "--", "true"}), 2, "nothing was recorded"));
+  EXPECT_TRUE(exits(execute({"headroom", "record", "-o", "job.hrt", "--", "./absent"}), 2, "cannot run './absent'"));
+  EXPECT_FALSE(fs::exists(folder() / "job.hrt") || fs::exists(folder() / "job.hrt.logs"));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, RecordOnOpenMpi, testing::Values("openmpi"), [](const auto& test) { return test.param; });
+
+} // namespace
+} // namespace headroom::test

@@ -1,0 +1,71 @@
+// The recorder's two halves: entry points that know no MPI, and the wrappers behind them.
+#include "outputs.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+namespace headroom::generator {
+namespace {
+
+/// A local call raises no event, so it goes straight to the library.
+Rows recorded(Rows rows) {
+  std::erase_if(rows, [](const Row& row) { return row.traits.empty(); });
+  for (Row& row : rows)
+    for (Parameter& parameter : row.parameters)
+      if (parameter.type.starts_with("MPI_")) parameter.type = "pointer"; // Libraries drop old callback types.
+  return rows;
+}
+
+template <class Spell> std::string joined(const Row& row, Spell spell) {
+  std::string list;
+  for (const Parameter& parameter : row.parameters) list += ", " + spell(parameter);
+  return list;
+}
+
+std::string without_comma(const std::string& list, const char* empty = "") {
+  return list.empty() ? empty : list.substr(2);
+}
+
+} // namespace
+
+// PMPI_* is taken too: Fortran bindings go straight to it, so each call of any language comes by here once.
+void write_entries(const Rows& all, std::ostream& out) {
+  const Rows rows = recorded(all);
+  out << "// Generated from calls.table.\n#include \"traces/recorder/preload.h\"\n\n"
+         "struct HeadroomEntry headroom_entries[] = {\n";
+  for (const Row& row : rows) out << "  {.name = \"PMPI_" << row.name << "\"},\n";
+  out << "  {0}};\n";
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    const std::string words = joined(row, [](const Parameter& parameter) { return "Word " + parameter.name; });
+    const std::string names = joined(row, [](const Parameter& parameter) { return parameter.name; });
+    const std::string head = row.name + "(" + without_comma(words, "void") + ")";
+    out << "\nHEADROOM_EXPORT int MPI_" << head << " {\n  const struct HeadroomEntry* entry = headroom_entry(" << i
+        << ");\n  if (!entry->wrapper) return ((int (*)(" << without_comma(words, "void") << "))entry->library)("
+        << without_comma(names) << ");\n  volatile int kept_frame = ((int (*)(struct HeadroomCaller" << words
+        << "))entry->wrapper)(HEADROOM_CALLER" << names << ");\n  return kept_frame;\n}\nHEADROOM_EXPORT int PMPI_"
+        << head << " __attribute__((alias(\"MPI_" << row.name << "\")));\n";
+  }
+}
+
+void write_recorder_wrappers(const Rows& all, std::ostream& out) {
+  const Rows rows = recorded(all);
+  out << "// Generated from calls.table.\n#include \"traces/capture/calls.hpp\"\n"
+         "#include \"traces/recorder/recorded.hpp\"\n\nnamespace headroom::recorder {\nusing Range = int[3];\n";
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    const std::string passed = joined(row, [](const Parameter& parameter) {
+      return is_replaced(parameter) ? "given." + parameter.role : parameter.name;
+    });
+    out << "\nstatic int " << row.name << "(HeadroomCaller caller" << (row.parameters.empty() ? "" : ", ")
+        << c_parameters(row) << ") {\n";
+    write_given(row, out);
+    out << "  Recorded call(calls::" << row.name << ", given, caller);\n  return call.finish(reinterpret_cast<int (*)("
+        << c_parameters(row) << ")>(entries[" << i << "].library)(" << without_comma(passed) << "));\n}\n";
+  }
+  out << "\nvoid* const kWrappers[] = {\n";
+  for (const Row& row : rows) out << "  reinterpret_cast<void*>(" << row.name << "),\n";
+  out << "};\n\n} // namespace headroom::recorder\n";
+}
+
+} // namespace headroom::generator

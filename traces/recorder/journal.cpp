@@ -1,0 +1,145 @@
+#include "journal.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+namespace headroom::recorder {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string file_of(const std::string& loaded) {
+  std::error_code error;
+  return fs::canonical(loaded.empty() ? "/proc/self/exe" : loaded, error);
+}
+
+bool is_named(const std::string& path, std::initializer_list<std::string_view> starts) {
+  const std::string name = fs::path(path).filename();
+  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+bool is_part_of_library(const std::string& path) { return is_named(path, {"libheadroom-", "mca_", "libmca_"}); }
+
+bool is_binding(const std::string& path) {
+  return is_named(
+      path, {"libmpifort", "libmpichfort", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpicxx", "libmpichcxx"});
+}
+
+std::string build_id_in(const dl_phdr_info& object) {
+  const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
+  for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+    if (segment.p_type != PT_NOTE) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+    const auto* start = reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr);
+    for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment.p_memsz;) {
+      const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(start + at);
+      at += sizeof *note + padded(note->n_namesz);
+      if (note->n_type == NT_GNU_BUILD_ID && at + note->n_descsz <= segment.p_memsz)
+        return {start + at, note->n_descsz};
+      at += padded(note->n_descsz);
+    }
+  }
+  return {};
+}
+
+std::string build_id_of(const std::string& file) {
+  std::pair<std::string, std::string> search{file, ""};
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
+        auto& [wanted, id] = *static_cast<decltype(search)*>(data);
+        if (file_of(object->dlpi_name) != wanted) return 0;
+        id = build_id_in(*object);
+        return 1;
+      },
+      &search);
+  return search.second;
+}
+
+std::vector<std::string> command_line() {
+  std::vector<std::string> words;
+  std::ifstream file("/proc/self/cmdline");
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  return words;
+}
+
+} // namespace
+
+Journal::Journal(const std::string& folder, std::string_view library_version, std::string library_file)
+    : log(folder), library_file_(std::move(library_file)), stacks_([this](const std::string& loaded) {
+        return loaded == library_file_ || is_part_of_library(loaded) || is_binding(loaded) ? "" : file_of(loaded);
+      }) {
+  output_.tag(trace::Tag::Header);
+  output_.text(library_version);
+  for (const std::string& text : {host_name(), file_of("."), file_of("")}) output_.text(text);
+  const std::vector<std::string> command = command_line();
+  output_.number(command.size());
+  for (const std::string& word : command) output_.text(word);
+  commit();
+}
+
+void Journal::commit() {
+  log.append(output_.bytes);
+  output_.bytes.clear();
+}
+
+void Journal::write(const Event& event) {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  if (const auto millisecond = static_cast<std::uint64_t>(now.tv_sec * 1000 + now.tv_nsec / 1'000'000);
+      millisecond != millisecond_) {
+    output_.tag(trace::Tag::Time);
+    output_.number(millisecond - std::exchange(millisecond_, millisecond));
+  }
+  encoder_.encode(event, output_);
+  commit();
+}
+
+void Journal::write_gap(const std::string& resource, const std::string& why) {
+  if (!gaps_.insert(resource).second) return;
+  output_.tag(trace::Tag::Gap);
+  output_.text(resource);
+  output_.text(why);
+  commit();
+}
+
+bool Journal::is_library(const void* address) {
+  const auto [known, is_new] = is_library_.try_emplace(address);
+  if (!is_new) return known->second;
+  const std::string file = capture::object_at(address);
+  return known->second = file == library_file_ || is_part_of_library(file);
+}
+
+SiteId Journal::site_of(capture::CallStacks::Cache& cache, const capture::Caller& caller, const std::string& script) {
+  if (!script.empty()) {
+    SiteId& site = script_sites_[script];
+    return site != 0 ? site : site = define_site(0, script);
+  }
+  const SiteId native = stacks_.identify(cache, caller);
+  if (native >= native_sites_.size()) native_sites_.resize(std::size_t{native} + 1);
+  SiteId& site = native_sites_[native];
+  return site != 0 || native == 0 ? site : site = define_site(native, "");
+}
+
+SiteId Journal::define_site(SiteId native, const std::string& script) {
+  for (; modules_ < stacks_.modules().size(); ++modules_) {
+    output_.tag(trace::Tag::Module);
+    output_.text(stacks_.modules()[modules_]);
+    output_.text(build_id_of(stacks_.modules()[modules_]));
+  }
+  output_.tag(trace::Tag::Stack);
+  output_.number(stacks_.stack(native).size());
+  for (const auto& [module, offset] : stacks_.stack(native)) {
+    output_.number(module);
+    output_.number(offset);
+  }
+  output_.text(script);
+  commit();
+  return ++sites_;
+}
+
+} // namespace headroom::recorder

@@ -1,0 +1,156 @@
+#include "real_rank.hpp"
+
+#include "traces/capture/calls.hpp"
+
+#include <algorithm>
+
+namespace headroom::recorder {
+namespace {
+
+/// "Open MPI v4.1.4", without what follows it.
+std::string library_version() {
+  // MPICH's bound, which is the largest.
+  std::string text(std::max(MPI_MAX_LIBRARY_VERSION_STRING, 8192), '\0');
+  int length = 0;
+  PMPI_Get_library_version(text.data(), &length);
+  text.resize(text.find_first_of(std::string_view(",\n\0", 3)));
+  std::ranges::replace(text, '\t', ' ');
+  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }), text.end());
+  return text;
+}
+
+bool errors_return(MPI_Comm comm) {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  PMPI_Comm_get_errhandler(comm, &handler);
+  const bool returns = handler != MPI_ERRORS_ARE_FATAL;
+  PMPI_Errhandler_free(&handler);
+  return returns;
+}
+
+} // namespace
+
+RealRank::RealRank(const std::string& folder, const char* library_file)
+    : journal(folder, library_version(), library_file) {}
+
+/// Asking at every call would be slow, so the handler of the last constructor stands for all.
+int RealRank::admit(const Call& call, const capture::Arguments& given) {
+  if (call.action == Action::Construct && given.comm && *given.comm != MPI_COMM_NULL && !finalized_)
+    errors_return_ = errors_return(*given.comm);
+  return MPI_SUCCESS;
+}
+
+/// Fortran bindings make keys and error handlers without the C functions, and the library has its own info objects.
+int RealRank::reject(Kind kind) {
+  if (kind != Kind::Keyval && kind != Kind::ErrorHandler && kind != Kind::Info && kind != Kind::Operation)
+    journal.write_gap("all", "the program uses a " + std::string(name_of(kind)) + " from a call that is not recorded");
+  return MPI_SUCCESS;
+}
+
+int RealRank::enter(Event& event) {
+  event.thread = thread->number;
+  event.handled = errors_return_;
+  if (poll_) journal.write(*std::exchange(poll_, std::nullopt));
+  if (std::exchange(polling_, false) && event.call->timing == Timing::Polling) {
+    poll_list_.assign(event.list.begin(), event.list.end());
+    poll_.emplace(event).list = poll_list_;
+  } else {
+    journal.write(event);
+  }
+  return MPI_SUCCESS;
+}
+
+void RealRank::complete(const Event& event) {
+  polling_ = event.failed && event.call->timing == Timing::Polling;
+  const std::optional<Event> poll = std::exchange(poll_, std::nullopt);
+  if (poll && polling_ && poll->thread == event.thread) return;
+  if (poll) journal.write(*poll);
+  journal.write(event);
+  if (event.call->action == Action::Init && !event.failed) name_rank();
+  finalized_ = finalized_ || event.call->action == Action::Finalize;
+}
+
+/// A spawned process has a world of its own, and stays without a rank.
+void RealRank::name_rank() {
+  MPI_Comm parent = MPI_COMM_NULL;
+  PMPI_Comm_get_parent(&parent);
+  const capture::Shape world = shape_of(MPI_COMM_WORLD);
+  if (parent == MPI_COMM_NULL) journal.log.set_rank(world.rank, world.size);
+}
+
+SiteId RealRank::site_of(const capture::Caller& caller) {
+  return journal.site_of(thread->stacks, caller, thread->script.bytes);
+}
+
+capture::Shape RealRank::shape_of(MPI_Comm comm) {
+  capture::Shape shape;
+  int inter = 0;
+  PMPI_Comm_rank(comm, &shape.rank);
+  PMPI_Comm_size(comm, &shape.size);
+  PMPI_Comm_test_inter(comm, &inter);
+  shape.inter = inter != 0;
+  shape.peers = shape.size;
+  if (shape.inter) PMPI_Comm_remote_size(comm, &shape.peers);
+  return shape;
+}
+
+Rank RealRank::world_rank_of(MPI_Comm comm, int peer) {
+  const capture::Shape shape = shape_of(comm);
+  if (peer < 0 || peer >= shape.peers) return INT32_MAX;
+  MPI_Group group = MPI_GROUP_NULL;
+  (shape.inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group);
+  int in_world = 0;
+  PMPI_Group_translate_ranks(group, 1, &peer, world_group(), &in_world);
+  PMPI_Group_free(&group);
+  return in_world;
+}
+
+std::vector<std::pair<int, int>> RealRank::grid_of(MPI_Comm comm) {
+  int topology = MPI_UNDEFINED;
+  int count = 0;
+  PMPI_Topo_test(comm, &topology);
+  if (topology != MPI_CART || PMPI_Cartdim_get(comm, &count) != MPI_SUCCESS) return {};
+  std::vector<int> extents(static_cast<std::size_t>(count) + 1);
+  std::vector<int> periods = extents;
+  std::vector<int> coordinates = extents;
+  PMPI_Cart_get(comm, count, extents.data(), periods.data(), coordinates.data());
+  std::vector<std::pair<int, int>> grid;
+  for (std::size_t i = 0; i + 1 < extents.size(); ++i) grid.emplace_back(extents[i], coordinates[i]);
+  return grid;
+}
+
+MPI_Group RealRank::world_group() {
+  if (world_group_ == MPI_GROUP_NULL) PMPI_Comm_group(MPI_COMM_WORLD, &world_group_);
+  return world_group_;
+}
+
+bool RealRank::is_predefined(MPI_Datatype datatype) {
+  if (datatype == MPI_DATATYPE_NULL || datatype == MPI_Datatype{}) return true;
+  if (handles.find(Kind::Datatype, capture::key_of(datatype)) != kNoHandle) return false;
+  std::array<int, 4> envelope{};
+  auto& [integers, addresses, datatypes, combiner] = envelope;
+  PMPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
+  return datatypes == 0;
+}
+
+void RealRank::write_both(Event event) {
+  enter(event);
+  event.phase = Phase::Complete;
+  complete(event);
+}
+
+void RealRank::note_block(const capture::Caller& caller, void* block, std::size_t bytes) {
+  if (finalized_) return;
+  const Handle handle = handles.reserve();
+  handles.assign(Kind::Memory, capture::key_of(block), handle);
+  write_both(
+      {.call = &calls::malloc, .site = site_of(caller), .handle = handle, .size = static_cast<std::int64_t>(bytes)});
+}
+
+void RealRank::forget_block(const capture::Caller& caller, void* block) {
+  const Handle handle = handles.take(Kind::Memory, capture::key_of(block));
+  if (handle == kNoHandle || finalized_) return;
+  write_both({.call = &calls::free, .site = site_of(caller), .handle = handle});
+  handles.give_back(handle);
+}
+
+} // namespace headroom::recorder

@@ -1,0 +1,53 @@
+// Capture's sink on a real MPI library.
+#pragma once
+
+#include "journal.hpp"
+#include "traces/capture/sink.hpp"
+
+namespace headroom::recorder {
+
+struct Thread {
+  std::uint16_t number = 0;
+  int depth = 0;     ///< Of MPI calls.
+  bool busy = false; ///< In the recorder, whose own calls and blocks are not the program's.
+  capture::CallStacks::Cache stacks{};
+  trace::Output script{}; ///< The interpreter's frames at the call in hand.
+};
+
+/// Its user holds a lock.
+class RealRank final : public capture::Sink {
+ public:
+  RealRank(const std::string& folder, const char* library_file);
+
+  int admit(const Call& call, const capture::Arguments& given) override;
+  int reject(Kind kind) override;
+  int enter(Event& event) override;
+  void complete(const Event& event) override;
+  int leave(int code) override { return code; }
+
+  SiteId site_of(const capture::Caller& caller) override;
+  capture::Shape shape_of(MPI_Comm comm) override;
+  Rank world_rank_of(MPI_Comm comm, int peer) override;
+  std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) override;
+  MPI_Group world_group() override;
+  bool is_predefined(MPI_Datatype datatype) override;
+
+  void note_block(const capture::Caller& caller, void* block, std::size_t bytes);
+  void forget_block(const capture::Caller& caller, void* block);
+
+  Journal journal;
+  Thread* thread = nullptr; ///< The one that holds the lock.
+
+ private:
+  void write_both(Event event);
+  void name_rank();
+
+  MPI_Group world_group_ = MPI_GROUP_NULL;
+  bool errors_return_ = false;
+  bool polling_ = false;      ///< The last event in the log is a poll that found nothing.
+  std::optional<Event> poll_; ///< The next poll, which is written only if it finds something.
+  std::vector<std::int64_t> poll_list_;
+  bool finalized_ = false;
+};
+
+} // namespace headroom::recorder

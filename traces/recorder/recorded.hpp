@@ -1,0 +1,27 @@
+// One MPI call of a real job. Every generated wrapper of the recorder is one of these around the library's call.
+#pragma once
+
+#include "link.h"
+#include "traces/capture/interception.hpp"
+
+namespace headroom::recorder {
+
+/// Threads take turns in the recorder, but not in the library's call.
+class Recorded {
+ public:
+  Recorded(const Call& call, capture::Arguments& given, HeadroomCaller caller);
+  ~Recorded();
+  Recorded(const Recorded&) = delete;
+  Recorded& operator=(const Recorded&) = delete;
+
+  int finish(int code);
+
+ private:
+  std::optional<capture::Interception> interception_;
+};
+
+/// In the order of the link's entries. Generated.
+extern void* const kWrappers[];
+extern const HeadroomEntry* entries;
+
+} // namespace headroom::recorder
