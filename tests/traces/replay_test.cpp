@@ -21,7 +21,8 @@ class Replay : public TraceTest {
 TEST_F(Replay, GivesTheVeryVerdictsOfASurveyOfRandomPrograms) {
   std::set<Outcome> outcomes;
   for (int seed = 1; seed <= 12; ++seed) {
-    const Words options = kProfiles + Words{"--set", "context-ids.slots=" + std::to_string(32 << seed % 2)};
+    const Words options =
+        kProfiles + Words{"--set", "context-ids.slots=32", "--set", "context-ids.reserved=" + std::to_string(2 * seed)};
     const Result live =
         survey(2 + seed % 4, {program_, std::to_string(seed)}, options + kRecord + Words{"--ranks-per-node", "2"});
     const Result replayed = replay("live.hrt", options);
@@ -33,7 +34,7 @@ TEST_F(Replay, GivesTheVeryVerdictsOfASurveyOfRandomPrograms) {
 }
 
 TEST_F(Replay, FailsWhereARunOfRandomProgramsFailed) {
-  const Words limit{"--set", "context-ids.slots=32"};
+  const Words limit{"--set", "context-ids.slots=32", "--set", "context-ids.reserved=16"};
   std::set<std::string> resources;
   for (int seed = 21; seed <= 32; ++seed) {
     const Result live = run(2 + seed % 3, "mpich-3.0.4", {program_, std::to_string(seed)}, limit + kRecord);
