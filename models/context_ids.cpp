@@ -1,4 +1,5 @@
 // Communicators, windows and files hold context ids, and a new id must be free on every member.
+#include "models/api/slots.hpp"
 #include "models/common/declare.hpp"
 #include "models/common/id_map.hpp"
 #include "models/common/pool.hpp"
@@ -16,7 +17,7 @@ constexpr std::int64_t kMostReserved = 1024;
 constexpr std::size_t kBitmapsShown = 4;
 constexpr std::int64_t kLongestBitmap = 32768;
 
-class ContextIds final : public Model {
+class ContextIds final : public Model, public SlotMap {
  public:
   ContextIds(const Settings& settings, Context& context)
       : context_(context), reserved_(cost(settings, "reserved")), slots_(threshold(settings, "slots", INT64_MAX)),
@@ -84,6 +85,13 @@ class ContextIds final : public Model {
     if (holder.direction == Direction::None) return collectives_pin_;
     if (lone_messages_pin_ && is_alone(held)) return true;
     return holder.direction == Direction::Send ? sends_pin_ : receives_pin_;
+  }
+
+  [[nodiscard]] std::string slots(Rank rank, std::int64_t most) const override {
+    std::string slots;
+    for (std::int64_t id = 0; agrees_ && id < std::min(slots_, most); ++id)
+      slots += maps_[static_cast<std::size_t>(rank)].has(id) ? '#' : '.';
+    return slots;
   }
 
  private:
@@ -173,8 +181,7 @@ class ContextIds final : public Model {
     breach.remedy = "make the widest communicators first, or free overlapping ones before making this one";
     for (const Rank rank : asked_) {
       if (breach.bitmaps.size() == kBitmapsShown || slots_ > kLongestBitmap) break;
-      Bitmap bitmap{rank};
-      for (std::int64_t id = 0; id < slots_; ++id) bitmap.slots += map_of(rank).has(id) ? '#' : '.';
+      Bitmap bitmap{rank, slots(rank, slots_)};
       if (std::ranges::find(breach.bitmaps, bitmap.slots, &Bitmap::slots) == breach.bitmaps.end())
         breach.bitmaps.push_back(std::move(bitmap));
     }

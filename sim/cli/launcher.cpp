@@ -1,6 +1,7 @@
 #include "launcher.hpp"
 
 #include "program.hpp"
+#include "sim/core/text_file.hpp"
 #include "sim/core/user_error.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/terminal.hpp"
@@ -11,6 +12,7 @@
 
 #include <cstring>
 #include <fcntl.h>
+#include <fstream>
 #include <unistd.h>
 
 namespace headroom::cli {
@@ -20,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 /// Shorter runs show no progress.
 constexpr std::chrono::seconds kQuietStart{1};
+constexpr std::size_t kLongestTestimony = std::size_t{1} << 30;
 
 /// The child draws on the parent's terminal, also where its own output is discarded.
 class ProgressLine {
@@ -80,7 +83,8 @@ Report report_of_death(const ChildEnd& end, const smpi::Job& job, int ranks) {
 } // namespace
 
 Launcher::Launcher(Words command, const Settings& settings)
-    : command_(std::move(command)), verbose_(settings.verbose), supervisor_(settings.timeout) {
+    : command_(std::move(command)), verbose_(settings.verbose), progress_(settings.progress),
+      supervisor_(settings.timeout) {
   // spdlog's own default is standard output, which is the program's.
   spdlog::set_default_logger(spdlog::stderr_logger_mt("headroom"));
   spdlog::set_level(verbose_ ? spdlog::level::debug : spdlog::level::warn);
@@ -90,6 +94,7 @@ Launcher::Launcher(Words command, const Settings& settings)
   job_.arguments.assign(command_.begin() + 1, command_.end());
   job_.trace = settings.trace;
   job_.scratch = supervisor_.scratch();
+  job_.witnesses = settings.witnesses;
   if (settings.repeats) input_.emplace(supervisor_.scratch() / "input");
 }
 
@@ -108,6 +113,7 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   const bool first = runs_++ == 0;
   job_.trace.clear();
   if (!first && input_) input_->rewind();
+  if (!first) job.witnesses.clear();
   spdlog::debug("run {}: {} {} profile(s) on {} with {}", runs_, job.enact ? "enacting" : "observing", profiles.size(),
                 job.loadable.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));
   const ChildEnd end = simulate(job, first || verbose_ ? Streams::Inherited : Streams::Discarded);
@@ -120,14 +126,23 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
 
 ChildEnd Launcher::simulate(smpi::Job job, Streams streams) {
   const ProgressLine line;
-  if (line.wanted()) job.on_progress = [&](const Progress& progress) { line.draw(progress); };
-  return supervisor_.run(
+  if (progress_ && line.wanted()) job.on_progress = [&](const Progress& progress) { line.draw(progress); };
+  const auto testimony = [&](std::size_t i) { return job.scratch / fmt::format("testimony-{}", i); };
+  ChildEnd end = supervisor_.run(
       [&](const Reply& reply) {
-        job.on_report = [&](const Report& report) { reply.answer(render_json(report)); };
+        job.on_report = [&](const Report& report) {
+          for (std::size_t i = 0; i < job.witnesses.size(); ++i)
+            if (!(std::ofstream(testimony(i)) << job.witnesses[i]->testify(report) << std::flush))
+              return reply.refuse("cannot write to the temporary folder; set TMPDIR to another");
+          reply.answer(render_json(report));
+        };
         job.on_refusal = [&](const std::string& cause) { reply.refuse(cause); };
         smpi::simulate(job);
       },
       streams);
+  for (std::size_t i = 0; end.answer && i < job.witnesses.size(); ++i)
+    job.witnesses[i]->testimony = read_bytes(testimony(i), "temporary file", kLongestTestimony);
+  return end;
 }
 
 } // namespace headroom::cli

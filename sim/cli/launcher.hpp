@@ -14,6 +14,8 @@ class Launcher {
     std::filesystem::path trace{}; ///< Where to record the first run.
     bool verbose = false;
     bool repeats = false; ///< There may be more than one run.
+    bool progress = true;
+    std::vector<Witness*> witnesses{}; ///< Of the first run.
   };
   enum class Mode : std::uint8_t { Enact, Observe };
 
@@ -31,6 +33,7 @@ class Launcher {
 
   Words command_;
   bool verbose_;
+  bool progress_;
   Supervisor supervisor_;
   smpi::Job job_;
   std::optional<RepeatableInput> input_;

@@ -2,6 +2,7 @@
 
 #include "diagnosis.hpp"
 #include "leaks.hpp"
+#include "models/api/slots.hpp"
 
 #include <fmt/core.h>
 
@@ -13,10 +14,20 @@ namespace headroom {
 Judge::Judge(const Profile& profile, const Machine& machine, SiteResolver resolve, bool enacted)
     : profile_(profile), machine_(machine), resolve_(std::move(resolve)), state_(machine, models_),
       books_(machine, state_.activities), failures_(machine, state_, resolve_, enacted) {
-  for (const auto& [type, settings] : profile.models) models_.add(type->make(settings, *this));
+  for (const auto& [type, settings] : profile.models) {
+    std::unique_ptr<Model> model = type->make(settings, *this);
+    if (slot_map_ == nullptr) slot_map_ = dynamic_cast<const SlotMap*>(model.get());
+    models_.add(std::move(model));
+  }
 }
 
 void Judge::process(const Event& event) {
+  apply(event);
+  for (const auto& observer : observers_)
+    if (!deadlock_) observer(event);
+}
+
+void Judge::apply(const Event& event) {
   if (event.phase == Phase::Complete) {
     state_.complete(event);
     return;

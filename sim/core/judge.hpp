@@ -7,6 +7,8 @@
 
 namespace headroom {
 
+class SlotMap;
+
 class Judge final : private Context {
  public:
   /// `machine` and `profile` must outlive the judge. If `enacted`, the program meets the decisions.
@@ -22,6 +24,7 @@ class Judge final : private Context {
   [[nodiscard]] const Books& books() const { return books_; }
   [[nodiscard]] const ModelSet& models() const { return models_; }
   [[nodiscard]] const Profile& profile() const { return profile_; }
+  [[nodiscard]] const Machine& machine() const override { return machine_; }
 
   std::optional<Strike> take_strike(Rank rank) { return failures_.take_strike(rank); }
   /// The job is dying of a limit, and this rank has had its last call.
@@ -35,12 +38,15 @@ class Judge final : private Context {
   bool look_past_deadlock();
   void could_differ(const std::string& why);
 
+  /// `observer` is called after each event, up to the first deadlock.
+  void observe(std::function<void(const Event&)> observer) { observers_.push_back(std::move(observer)); }
+  [[nodiscard]] Site site(SiteId id) const { return resolve_(id); }
+  [[nodiscard]] const SlotMap* slot_map() const { return slot_map_; }
   [[nodiscard]] std::vector<Gauge> gauges() const;
   /// `hindsight` has followed the same run to its end without limits.
   Verdict conclude(Ending ending, const Judge* hindsight = nullptr);
 
  private:
-  [[nodiscard]] const Machine& machine() const override { return machine_; }
   [[nodiscard]] Ledger& ledger() override { return books_; }
   [[nodiscard]] const Object* object(Rank rank, Handle handle) const override {
     return state_.objects.find(rank, handle);
@@ -50,6 +56,7 @@ class Judge final : private Context {
   void decide(Decision decision) override;
   void cannot_judge(std::string_view resource, std::string_view why) override;
 
+  void apply(const Event& event);
   [[nodiscard]] bool buffering_cured_deadlock() const;
   [[nodiscard]] std::vector<Finding> failures(const Judge* hindsight);
   [[nodiscard]] Ending mismatch_ending(const Mismatch& mismatch) const;
@@ -68,6 +75,8 @@ class Judge final : private Context {
   std::optional<Ending> crash_;
   std::vector<Unjudged> unjudged_;
   std::vector<std::string> could_differ_;
+  std::vector<std::function<void(const Event&)>> observers_;
+  const SlotMap* slot_map_ = nullptr;
 };
 
 } // namespace headroom

@@ -61,6 +61,10 @@ Run::Run(const Job& the_job, const std::vector<simgrid::s4u::Host*>& hosts)
     if (!job.enact) observers_.emplace_back(profile, machine, [this](SiteId site) { return resolve(site); });
   if (!job.trace.empty())
     recording_ = std::make_unique<Recording>(job, machine, [this](SiteId site) { return resolve(site); });
+  for (Witness* witness : job.witnesses) {
+    if (job.enact) witness->follow(judge);
+    for (Schedule& observer : observers_) witness->follow(observer.judge());
+  }
   spdlog::debug("{} ranks on {} nodes, {} profiles", machine.ranks(), machine.nodes.size(), job.profiles.size());
 }
 

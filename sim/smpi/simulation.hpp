@@ -3,7 +3,7 @@
 
 #include "sim/core/profile.hpp"
 #include "sim/core/progress.hpp"
-#include "sim/core/verdict.hpp"
+#include "sim/core/witness.hpp"
 
 #include <chrono>
 #include <cstdint>
@@ -34,6 +34,7 @@ struct Job {
   bool enact = false; ///< The program meets the decisions of the only profile. Otherwise they are just noted.
   std::filesystem::path trace{}; ///< Where to record the run, if anywhere.
 
+  std::vector<Witness*> witnesses{};
   std::function<void(const Progress&)> on_progress{};
   std::chrono::milliseconds progress_interval{250};
 
