@@ -84,10 +84,11 @@ class Record : public Command {
     const std::uint64_t count = replay::save_trace(*events, trace_);
     const trace::End& end = events->contents().end;
     const bool whole = end.type == trace::End::kFinished;
+    const int ranks = events->contents().machine.ranks();
     fs::remove_all(logs);
     fmt::print(stderr, "headroom: {}\n",
                report::printable(fmt::format(
-                   "wrote {}: {} ranks, {} events, {}{}", trace_, events->contents().machine.ranks(), count,
+                   "wrote {}: {} events of {} rank{}, {}{}", trace_, count, ranks, ranks == 1 ? "" : "s",
                    format_size(static_cast<std::int64_t>(fs::file_size(trace_))), whole ? "" : "; " + end.message)));
     return status != 0 ? 1 : whole ? 0 : 5;
   } catch (const trace::Error& error) {

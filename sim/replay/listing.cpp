@@ -71,7 +71,7 @@ void summarise(trace::Sequence& events, const Print& print) {
   Totals totals;
   while (const Event* event = events.next()) totals.add(*event);
   const trace::Contents& contents = events.contents();
-  const auto row = [&](std::string_view name, const auto& value) { print(fmt::format("{:<24}{}", name, value)); };
+  const auto row = [&](std::string_view name, const auto& value) { print(fmt::format("{:<22}  {}", name, value)); };
   row("origin", contents.origin);
   row("command", fmt::format("{}", fmt::join(contents.command, " ")));
   row("ranks", contents.machine.ranks());
@@ -87,7 +87,7 @@ void summarise(trace::Sequence& events, const Print& print) {
   for (const trace::Gap& gap : contents.gaps) row("cannot judge", gap.resource + ": " + gap.why);
   for (const std::string& note : contents.notes) row("note", note);
   print("");
-  for (const auto& [name, count] : totals.calls) row(std::string(name) + ' ', count);
+  for (const auto& [name, count] : totals.calls) row(name, count);
 }
 
 void dump(trace::Sequence& events, std::optional<Rank> only, const Print& print) {

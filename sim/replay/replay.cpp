@@ -3,6 +3,7 @@
 #include "fit.hpp"
 #include "sim/core/schedule.hpp"
 #include "sim/core/without_limits.hpp"
+#include "sweep.hpp"
 
 #include <fmt/core.h>
 
@@ -120,6 +121,7 @@ class Replay {
     while (batch_.size() < kBatchEvents && lists_.size() < kBatchListEntries) {
       const Event* read = events_.next();
       if (read == nullptr) return false;
+      if (sweep_.is_part(*read, hindsight_.state())) continue;
       Event event = *read;
       if (event.color == kNodeColor && is_moved_) {
         event.color = contents_.machine.node(event.rank);
@@ -186,6 +188,7 @@ class Replay {
   const Profile no_limits_;
   const Machine no_caps_;
   Judge hindsight_;
+  Sweep sweep_;
   std::deque<Schedule> schedules_;
   std::vector<Entry> batch_;
   std::vector<std::int64_t> lists_;

@@ -42,6 +42,15 @@ TEST_F(SimGrid, TheOrderOfReadingMakesNoFlood) {
   EXPECT_LT(result.use("eager-buffers").peak, 32 * 1000);
 }
 
+TEST_F(SimGrid, ARequestThatIsOnlyTestedIsNoLeak) {
+  std::string actions;
+  for (int i = 0; i < 50; ++i) actions += "0 send 1 0 1\n1 irecv 0 0 1\n1 test 0 1 0\n0 barrier\n1 barrier\n";
+  const Result result = replay(write("t", whole(actions)));
+  ASSERT_TRUE(exits(result, 0));
+  EXPECT_TRUE(result.verdict().findings.empty()) << result;
+  EXPECT_THAT(unjudged(result), Contains("requests"));
+}
+
 TEST_F(SimGrid, NamesTheLineOfAnError) {
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 1 0\n"))), 2, "t:3: the action has too few arguments"));
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 1 0 1,5\n"))), 2, "t:3: '1,5' is not a whole number"));
@@ -126,6 +135,18 @@ TEST_F(PublicTraces, SimGridTracesReplayWithTheirCounts) {
     EXPECT_EQ(counts(path, {"ranks", "sends", "receives", "collectives"}), expected) << path;
     EXPECT_TRUE(exits(replay(data_ / path), 0)) << path;
   }
+}
+
+// The times are those of smpirun -replay, in SimGrid 3.32.
+TEST_F(PublicTraces, APlatformGivesSimGridsOwnTimes) {
+  const Words options{"--profile", "unlimited",  "--ranks-per-node",
+                      "1",         "--platform", data_ / "../platforms/cluster_backbone.xml"};
+  for (const auto& [path, seconds] :
+       std::map<fs::path, double>{{"simgrid-replay-32/smpi_replay.txt", 77.478821},
+                                  {"simgrid-replay-small/actions_allgatherv.txt", 0.065770},
+                                  {"simgrid-replay-small/actions_reducescatter.txt", 0.092487},
+                                  {"simgrid-replay-small/actions_with_isend.txt", 3.000200}})
+    EXPECT_NEAR(replay(data_ / path, options).report.simulated_seconds.value_or(0), seconds, seconds / 20000) << path;
 }
 
 } // namespace

@@ -24,6 +24,9 @@ class Record : public TraceTest, public testing::WithParamInterface<std::string>
     return launcher + Words{"--allow-run-as-root",
                             "--oversubscribe",
                             "--mca",
+                            "mpi_yield_when_idle",
+                            "1",
+                            "--mca",
                             "pml",
                             "ob1",
                             "--mca",
@@ -133,10 +136,18 @@ INSTANTIATE_TEST_SUITE_P(On, Record, testing::Values("mpich", "openmpi"), [](con
 class RecordOnOpenMpi : public Record {};
 
 TEST_P(RecordOnOpenMpi, NoRoomStopsTheRecordingAndNotTheJob) {
-  const Result job = record({"prlimit", "--fsize=5000000", "./job", "ring", "200000"}, 1);
+  const Result job = record({"prlimit", "--fsize=300000", "./job", "ring", "10000"}, 1);
   ASSERT_TRUE(exits(job, 5, "the recording stops here"));
   EXPECT_EQ(job.out, "done\n");
   EXPECT_TRUE(exits(replay("job.hrt"), 5, "File too large"));
+}
+
+TEST_P(RecordOnOpenMpi, WhatFinalizeSweepsUpIsStillALeak) {
+  ASSERT_TRUE(exits(record({"./job", "sweep"}, 1), 0));
+  EXPECT_EQ(info("job.hrt")["MPI_Comm_free"], "64");
+  const Finding leak = replay("job.hrt").verdict().findings.at(0);
+  EXPECT_EQ(leak.kind, FindingKind::Leak);
+  EXPECT_EQ(leak.site.line, marked_line(kJob, "/* swept */"));
 }
 
 TEST_P(RecordOnOpenMpi, PythonIsBlamedByItsOwnLine) {

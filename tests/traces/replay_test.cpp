@@ -68,6 +68,12 @@ TEST_F(Replay, AsksAboutAnotherMachineAndNeverOverwritesUnasked) {
   const Result spread = replay("live.hrt", small + Words{"--ranks-per-node", "1"});
   EXPECT_TRUE(exits(spread, 0));
   EXPECT_EQ(spread.report.nodes, 4);
+
+  const auto seconds = [&](const char* ranks_per_node) {
+    return replay("live.hrt", {"--profile", "unlimited", "--platform", "flat", "--ranks-per-node", ranks_per_node})
+        .report.simulated_seconds.value();
+  };
+  EXPECT_GT(seconds("1"), seconds("4"));
 }
 
 } // namespace

@@ -103,6 +103,7 @@ class RawLogs final : public Streams {
     event = *logged;
     event.rank = rank;
     event.site = event.site < state.sites.size() ? state.sites[event.site] : UINT32_MAX;
+    if (is_from_library(event)) event.variable = 0;
     name_match(state);
     // Clocks of nodes differ, but MPI_Init ends at about the same time on all.
     state.timed.millisecond = static_cast<std::int64_t>(state.log.millisecond - state.preview.start);
@@ -134,6 +135,13 @@ class RawLogs final : public Streams {
       contents_.command = log.command;
       return;
     }
+  }
+
+  /// A library keeps each handle in an object of its own, whether the program still has that object or not.
+  [[nodiscard]] bool is_from_library(const Event& event) const {
+    if (event.site >= contents_.sites.size()) return false;
+    const std::vector<Frame>& stack = contents_.sites[event.site].stack;
+    return !stack.empty() && stack.front().in_library;
   }
 
   /// Makes the event the next one of the touch that follows a new shared window.

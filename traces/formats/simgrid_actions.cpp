@@ -81,7 +81,9 @@ std::optional<Event> Actions::enter(std::string_view action, Words arguments) {
 void Actions::complete(Event& event) {
   event.phase = Phase::Complete;
   handles_.give_back(event.handle);
-  if (event.call->action != Action::Complete) return;
+  event.failed = event.call->timing == Timing::Polling;
+  if (event.failed) event.list = {};
+  if (event.failed || event.call->action != Action::Complete) return;
   for (const std::int64_t handle : std::exchange(list_, {})) {
     list_.insert(list_.end(), {handle, kNoPeer, 0});
     handles_.give_back(static_cast<Handle>(handle));
@@ -98,7 +100,7 @@ std::optional<Event> Actions::translate(std::string_view action) {
                                                              {"irecv", &calls::Irecv},
                                                              {"sendrecv", &calls::Sendrecv},
                                                              {"wait", &calls::Wait},
-                                                             {"test", &calls::Request_free},
+                                                             {"test", &calls::Test},
                                                              {"waitall", &calls::Waitall},
                                                              {"init", &calls::Init},
                                                              {"finalize", &calls::Finalize},
@@ -128,6 +130,7 @@ std::optional<Event> Actions::translate(std::string_view action) {
   if (action == "sleep") work.seconds += amount();
   if (found->second == nullptr) return std::nullopt;
   const Call& call = *found->second;
+  if (!tested_.empty() && (call.timing == Timing::Nonblocking || call.action == Action::Finalize)) return free_tested();
   if (call.action == Action::Init && !arguments_.empty()) default_size_ = sizeof(double);
   if (call.action == Action::Init || call.action == Action::Finalize) return Event{.call = &call};
   if (call.action == Action::SendReceive) return exchange();
@@ -178,24 +181,32 @@ Event Actions::exchange() {
   return event;
 }
 
-/// The trace does not say whether a test succeeded, so it lets go of the request without waiting.
 Event Actions::wait(const Call& call) {
   const Envelope envelope{std::max<std::int64_t>(number(), kNoPeer), std::max<std::int64_t>(number(), kNoPeer),
                           number()};
-  Event event{.call = &call};
-  if (call.action == Action::Free)
-    contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
   const auto oldest = pending_.lower_bound(envelope);
-  if (oldest == pending_.end() || oldest->first != envelope) return event;
-  if (call.action == Action::Free)
-    event.handle = oldest->second;
-  else
-    list_.push_back(oldest->second);
-  pending_.erase(oldest);
-  return event;
+  if (oldest == pending_.end() || oldest->first != envelope) return {.call = &call};
+  list_.push_back(oldest->second);
+  if (call.timing == Timing::Polling) {
+    contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
+    tested_[oldest->second] = oldest;
+  } else {
+    tested_.erase(oldest->second);
+    pending_.erase(oldest);
+  }
+  return {.call = &call};
+}
+
+/// A test may have ended its request or not. If no wait follows before the next request is made, it did.
+Event Actions::free_tested() {
+  const auto tested = tested_.extract(tested_.begin());
+  pending_.erase(tested.mapped());
+  repeat = true;
+  return {.call = &calls::Request_free, .handle = tested.key()};
 }
 
 Event Actions::wait_for_all() {
+  tested_.clear();
   for (const auto& [envelope, handle] : std::exchange(pending_, {})) list_.push_back(handle);
   return {.call = &calls::Waitall};
 }

@@ -23,7 +23,8 @@ class Actions {
   void complete(Event& event);
 
   SiteId site = 0;
-  Work work{}; ///< Since its user last cleared it.
+  bool repeat = false; ///< The event comes before the action, which is to be given again.
+  Work work{};         ///< Since its user last cleared it.
 
  private:
   using Envelope = std::array<std::int64_t, 3>; ///< Source, destination and tag.
@@ -33,6 +34,7 @@ class Actions {
   Event exchange();
   Event wait(const Call& call);
   Event wait_for_all();
+  Event free_tested();
   Event uniform(const Call& call, bool flops, bool rooted);
   Event two_sided(const Call& call, bool rooted);
   Event varying(const Call& call);
@@ -48,6 +50,7 @@ class Actions {
   std::int64_t default_size_ = 1;
   capture::Handles handles_;
   std::multimap<Envelope, Handle> pending_;
+  std::map<Handle, std::multimap<Envelope, Handle>::iterator> tested_;
   std::vector<std::int64_t> list_;
 };
 

@@ -125,7 +125,9 @@ class TextTrace final : public Streams {
     Lines& lines = files_[file_of_[static_cast<std::size_t>(rank)]];
     while (const std::optional<Line> line = next_line(lines, rank)) {
       try {
-        if (read_action(state, line->text)) return &state.timed;
+        const bool is_call = read_action(state, line->text);
+        if (std::exchange(state.actions.repeat, false)) state.passed.push_front(*line);
+        if (is_call) return &state.timed;
       } catch (const Error& error) {
         lines.fail(line->number, error.what());
       }

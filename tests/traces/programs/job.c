@@ -39,6 +39,23 @@ static void callback(void) {
   MPI_Comm_free_keyval(&key);
 }
 
+static MPI_Comm left_open[64];
+
+static int sweep(MPI_Comm comm, int key, void* value, void* state) {
+  for (int i = 0; i < 64; ++i) MPI_Comm_free(&left_open[i]);
+  return MPI_SUCCESS;
+}
+
+static void leave_to_finalize(void) {
+  int key;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sweep, &key, NULL);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+  for (int i = 0; i < 64; ++i) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &left_open[i]); /* swept */
+    MPI_Barrier(left_open[i]);
+  }
+}
+
 static void write_file(void) {
   MPI_File file;
   MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
@@ -104,6 +121,8 @@ int main(int argc, char** argv) {
     memory();
   } else if (strcmp(what, "threads") == 0) {
     threads();
+  } else if (strcmp(what, "sweep") == 0) {
+    leave_to_finalize();
   } else if (strcmp(what, "hang") == 0) {
     hang();
   } else {
