@@ -16,7 +16,7 @@ TEST_F(SimGrid, ReadsAFileAsPeopleSaveIt) {
   const std::string clean = dump(write("clean", whole("0 send 1 5 1000 1\n1 recv -333 -444 1000 1\n")));
   EXPECT_THAT(clean, HasSubstr("MPI_Send on=1 send=1000x4,peer=1,tag=5"));
   EXPECT_EQ(dump(write("saved", "\xef\xbb\xbf# two ranks\r\n0 Init\r\n\r\n1\tINIT \r\n 0 send 1 5 1e3 1\r\n"
-                                "1 recv -333 -444 1e3 1\r\n0 finalize\r\n1 finalize")),
+                                "1 recv -333 -444 1e3 1\r\n0 finalize\r1 finalize")),
             clean);
 }
 
@@ -55,6 +55,7 @@ TEST_F(SimGrid, NamesTheLineOfAnError) {
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 1 0\n"))), 2, "t:3: the action has too few arguments"));
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 1 0 1,5\n"))), 2, "t:3: '1,5' is not a whole number"));
   EXPECT_TRUE(exits(replay(write("t", whole("0 Put 1 0 1 1\n"))), 2, "t:3: 'put' is not an action"));
+  EXPECT_TRUE(exits(replay(write("t", "0 init\r\n\r\n0 send\r\n")), 2, "t:3:"));
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 2 0 1\n"))), 2, "rank 2 is missing"));
   EXPECT_TRUE(exits(replay(write("t", "0 init\n2 init\n")), 2, "rank 1 is missing"));
   EXPECT_TRUE(exits(replay(write("list", "t\nabsent\n")), 2, "list:2: a rank is missing"));

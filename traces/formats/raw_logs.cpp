@@ -30,7 +30,11 @@ class Preview {
  public:
   void add(const Event& event, std::uint64_t millisecond) {
     const Action action = event.call->action;
-    if (event.call->kind != Kind::Memory) last = {event.call, event.phase == Phase::Enter};
+    // A library that aborts runs exit handlers, whose calls stand inside the fatal one.
+    depth_ -= event.phase == Phase::Complete ? 1 : 0;
+    if (event.call->kind != Kind::Memory && depth_ == 0) last = {event.call, event.phase == Phase::Enter};
+    depth_ += event.phase == Phase::Enter ? 1 : 0;
+    aborted = aborted || action == Action::Abort;
     if (action == Action::Init) start = millisecond;
     finalized = finalized || (action == Action::Finalize && event.phase == Phase::Complete);
     if (event.phase == Phase::Complete) {
@@ -47,6 +51,7 @@ class Preview {
   std::pair<const Call*, bool> last{};               ///< The last call, and whether it is still open.
   std::uint64_t start = 0;
   bool finalized = false;
+  bool aborted = false;
 
  private:
   void complete(const Event& event) {
@@ -59,6 +64,7 @@ class Preview {
       for (const std::int64_t request : event.list) by_request_.erase(static_cast<Handle>(request));
   }
 
+  std::int64_t depth_ = 0;
   std::map<Handle, std::size_t> by_request_;
   std::map<std::uint16_t, std::size_t> by_thread_;
 };
@@ -177,7 +183,7 @@ class RawLogs final : public Streams {
               fmt::format("the recording of rank {} stopped: {}", *rank,
                           std::strerror(ranks_[static_cast<std::size_t>(*rank)].log.header.error)),
               rank};
-    if (const auto rank = first([](const RankState& state) { return state.preview.last.first == &calls::Abort; }))
+    if (const auto rank = first([](const RankState& state) { return state.preview.aborted; }))
       return {"abort", fmt::format("rank {} called MPI_Abort", *rank), rank, "MPI_Abort", {}, status};
     const std::string with = status != 0 ? fmt::format(" with status {}", status) : "";
     auto rank = first([](const RankState& state) { return !state.preview.finalized && !state.preview.last.second; });

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestLine = 8 << 20;
 constexpr int kRanksPerNode = 64;
-constexpr std::string_view kBlank = " \t\r";
+constexpr std::string_view kBlank = " \t";
 
 std::vector<std::string_view> words_of(std::string_view line) {
   std::vector<std::string_view> words;
@@ -39,13 +39,15 @@ class Lines {
   std::optional<Line> next() {
     for (;;) {
       std::size_t end = 0;
-      while ((end = window_.view().find('\n')) == std::string_view::npos && window_.view().size() <= kLongestLine &&
+      while ((end = window_.view().find_first_of("\r\n")) == std::string_view::npos &&
+             window_.view().size() <= kLongestLine &&
              window_.extend(std::max(FileWindow::kStep, window_.view().size()))) {
       }
       if (window_.view().empty()) return std::nullopt;
       const std::string_view line = window_.view().substr(0, end);
+      const char ending = end != std::string_view::npos ? window_.view()[end] : '\n';
       window_.consume(std::min(line.size() + 1, window_.view().size()));
-      ++number_;
+      number_ += std::exchange(ending_, ending) == '\r' && ending == '\n' && line.empty() ? 0 : 1;
       if (line.size() > kLongestLine || line.find('\0') != std::string_view::npos)
         fail(number_, "it is not a trace: neither headroom's, nor OTF2, nor SimGrid's text in UTF-8");
       const std::size_t first = line.find_first_not_of(kBlank);
@@ -62,6 +64,7 @@ class Lines {
   std::string name_;
   FileWindow window_;
   std::uint64_t number_ = 0;
+  char ending_ = '\n'; ///< Of the last line.
 };
 
 std::optional<Rank> rank_of(std::string_view line) {

@@ -52,7 +52,7 @@ static void load_recorder(const char* interface) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%.*slibheadroom-record-%s.so", slash != NULL ? (int)(slash + 1 - self.dli_fname) : 0,
            self.dli_fname, interface);
-  void* recorder = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void* recorder = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
   void (*attach)(struct HeadroomLink*) = recorder != NULL ? dlsym(recorder, "headroom_attach") : NULL;
   if (attach != NULL)
     attach(&headroom_link);

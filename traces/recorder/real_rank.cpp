@@ -2,6 +2,8 @@
 
 #include "traces/capture/calls.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 
 namespace headroom::recorder {
@@ -25,6 +27,18 @@ bool errors_return(MPI_Comm comm) {
   const bool returns = handler != MPI_ERRORS_ARE_FATAL;
   PMPI_Errhandler_free(&handler);
   return returns;
+}
+
+/// A library with the large-count form refuses the other for a large type, and it may be newer or older than mpi.h.
+int datatypes_in(MPI_Datatype datatype) {
+  using Large = int(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
+  static auto* const large = reinterpret_cast<Large*>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_envelope_c"));
+  std::array<int, 4> counts{};
+  std::array<MPI_Count, 4> large_counts{};
+  if (large == nullptr) PMPI_Type_get_envelope(datatype, counts.data(), &counts[1], &counts[3], &counts[2]);
+  if (large != nullptr)
+    large(datatype, large_counts.data(), &large_counts[1], &large_counts[2], &large_counts[3], &counts[2]);
+  return counts[3] + static_cast<int>(large_counts[3]);
 }
 
 } // namespace
@@ -126,10 +140,7 @@ MPI_Group RealRank::world_group() {
 bool RealRank::is_predefined(MPI_Datatype datatype) {
   if (datatype == MPI_DATATYPE_NULL || datatype == MPI_Datatype{}) return true;
   if (handles.find(Kind::Datatype, capture::key_of(datatype)) != kNoHandle) return false;
-  std::array<int, 4> envelope{};
-  auto& [integers, addresses, datatypes, combiner] = envelope;
-  PMPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
-  return datatypes == 0;
+  return datatypes_in(datatype) == 0;
 }
 
 void RealRank::write_both(Event event) {
