@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
+#include <utility>
 
 namespace headroom {
 namespace {
@@ -16,6 +18,12 @@ constexpr std::int64_t kNoId = -1;
 constexpr std::int64_t kMostReserved = 1024;
 constexpr std::size_t kBitmapsShown = 4;
 constexpr std::int64_t kLongestBitmap = 32768;
+
+struct Loan {
+  Rank rank = 0;
+  Origin origin{};
+  std::int64_t id = 0;
+};
 
 class ContextIds final : public Model, public SlotMap {
  public:
@@ -30,9 +38,12 @@ class ContextIds final : public Model, public SlotMap {
         highest_bit_(settings.get<std::string>("allocation") == "bitmap"),
         window_ids_(settings.get<std::int64_t>("per_window").value_or(1)),
         file_ids_(settings.get<std::int64_t>("per_file").value_or(1)),
-        pointer_ids_(cost(settings, "per_shared_pointer")), split_outsiders_(is_on(settings, "split_asks_outsiders")),
+        pointer_ids_(cost(settings, "per_shared_pointer")), side_ids_(cost(settings, "per_side")),
+        window_splits_(settings.get<std::string>("window_splits").value_or("none")),
+        split_outsiders_(is_on(settings, "split_asks_outsiders")),
+        split_leaders_(is_on(settings, "split_asks_leaders")),
         create_outsiders_(is_on(settings, "create_asks_outsiders")), sides_apart_(is_on(settings, "sides_apart")),
-        split_type_twice_(is_on(settings, "split_type_twice")),
+        split_type_twice_(is_on(settings, "split_type_twice")), split_type_sorts_(is_on(settings, "split_type_sorts")),
         sends_pin_(settings.get<bool>("sends_pin").value_or(true)),
         receives_pin_(settings.get<bool>("receives_pin").value_or(true)),
         collectives_pin_(settings.get<bool>("collectives_pin").value_or(true)),
@@ -51,17 +62,12 @@ class ContextIds final : public Model, public SlotMap {
   void on_collective(const Collective& collective) override {
     const Call& call = *collective.call;
     if (call.action != Action::Construct) return;
-    const Parts parts = collective.parts;
-    if (call.kind != Kind::Communicator) {
-      allocate(parts, call.kind == Kind::File ? file_ids_ : window_ids_);
-    } else if (sides_apart_ && call.form != Form::Merge && collective.first_side < parts.size()) {
-      allocate(parts.first(collective.first_side), 1);
-      allocate(parts.subspan(collective.first_side), 1);
-    } else if (split_type_twice_ && call.name == "MPI_Comm_split_type") {
-      split_twice(parts);
-    } else {
-      allocate(parts, 1);
-    }
+    if (call.kind == Kind::Communicator)
+      make_communicator(collective);
+    else if (allocate(collective.parts, call.kind == Kind::File ? file_ids_ : window_ids_) &&
+             splits_by_node(collective))
+      split_by_node(collective.parts);
+    for (const Loan& loan : std::exchange(loans_, {})) give_back(loan.rank, loan.origin, loan.id);
   }
 
   void on_enter(const Event& event) override {
@@ -74,7 +80,7 @@ class ContextIds final : public Model, public SlotMap {
 
   void on_destroy(const Object& object) override {
     if (object.kind != Kind::Communicator && object.kind != Kind::Window && object.kind != Kind::File) return;
-    for (const std::int64_t id : ids_.take(object.id)) give_back(object, id);
+    for (const std::int64_t id : ids_.take(object.id)) give_back(object.rank, object.origin, id);
   }
 
   [[nodiscard]] bool pins(const Object& holder, const Object& held) const override {
@@ -97,15 +103,45 @@ class ContextIds final : public Model, public SlotMap {
  private:
   IdMap& map_of(Rank rank) { return maps_[static_cast<std::size_t>(rank)]; }
 
-  void split_twice(Parts parts) {
-    if (!allocate(parts, 1)) return;
-    allocate(parts, 1);
-    for (const Collective::Part& part : parts) {
-      if (part.made == nullptr) continue;
-      std::vector<std::int64_t>& ids = ids_[part.made->id];
-      give_back(*part.made, ids.front());
-      ids.erase(ids.begin());
+  void make_communicator(const Collective& collective) {
+    const Parts parts = collective.parts;
+    if (collective.call->name == "MPI_Comm_split_type" && !prepare_split_type(parts)) return;
+    const Parts first = parts.first(collective.first_side);
+    const Parts second = parts.subspan(collective.first_side);
+    if (second.empty() || collective.call->form == Form::Merge) {
+      allocate(parts, 1);
+    } else if (sides_apart_) {
+      const bool asks_leader = split_leaders_ && collective.call->form == Form::Split;
+      allocate(first, 1, asks_leader);
+      allocate(second, 1, asks_leader);
+    } else if (allocate(first, side_ids_) && allocate(second, side_ids_)) {
+      allocate(parts, 1);
     }
+  }
+
+  bool prepare_split_type(Parts parts) {
+    const auto is_member = [](const Collective::Part& part) { return part.made != nullptr; };
+    if (split_type_twice_) return borrow(parts, is_member);
+    const auto key = [](const Collective::Part& part) { return part.event->key; };
+    if (!split_type_sorts_ || (std::ranges::all_of(parts, is_member) && std::ranges::is_sorted(parts, {}, key)))
+      return true;
+    return borrow(parts, [](const Collective::Part&) { return true; });
+  }
+
+  [[nodiscard]] bool splits_by_node(const Collective& collective) const {
+    const Call& call = *collective.call;
+    if (call.kind != Kind::Window || call.form == Form::Shared) return false;
+    if (call.form == Form::Allocated) return window_splits_ == "unshared" && collective.parts.size() > 1;
+    return window_splits_ != "none";
+  }
+
+  /// One communicator for the members on each node, and one for the first member of every node.
+  void split_by_node(Parts parts) {
+    std::set<int> nodes;
+    const auto leads = [&](const Collective::Part& part) {
+      return nodes.insert(context_.machine().node(part.event->rank)).second;
+    };
+    if (borrow(parts, [](const Collective::Part&) { return true; })) borrow(parts, leads);
   }
 
   /// Whether the id has to be free on this caller.
@@ -116,33 +152,56 @@ class ContextIds final : public Model, public SlotMap {
     return form == Form::Create ? create_outsiders_ : split_outsiders_;
   }
 
-  bool allocate(Parts parts, std::int64_t count) {
-    asked_.clear();
-    for (const Collective::Part& part : parts)
-      if (is_asked(part)) asked_.push_back(part.event->rank);
-    if (asked_.empty()) return true;
-    for (; count > 0; --count) {
-      const bool all_have_one = std::ranges::all_of(asked_, [&](Rank rank) { return pool_.has_room(rank, 1); });
-      const std::int64_t id = !all_have_one ? kNoId : agrees_ ? common_id() : 0;
-      if (id == kNoId) {
-        refuse(parts, all_have_one);
-        return false;
+  bool allocate(Parts parts, std::int64_t count, bool asks_leader = false) {
+    ask(parts, [&](const Collective::Part& part) { return is_asked(part) || (asks_leader && &part == parts.data()); });
+    for (; count > 0 && !asked_.empty(); --count) {
+      const std::int64_t id = agree(parts);
+      if (id == kNoId) return false;
+      for (const Collective::Part& part : parts) {
+        if (part.made == nullptr) continue;
+        give(part.made->rank, part.made->origin, id);
+        ids_[part.made->id].push_back(id);
       }
-      for (const Collective::Part& part : parts)
-        if (part.made != nullptr) give(*part.made, id);
     }
     return true;
   }
 
-  void give(const Object& object, std::int64_t id) {
-    if (agrees_) map_of(object.rank).take(id);
-    ids_[object.id].push_back(id);
-    pool_.account().charge(object.rank, 1, {object.origin});
+  /// Takes an id for a communicator that the library frees again before the call returns.
+  template <class Predicate> bool borrow(Parts parts, Predicate is_member) {
+    ask(parts, is_member);
+    if (asked_.empty()) return true;
+    const std::int64_t id = agree(parts);
+    if (id == kNoId) return false;
+    const Origin origin = origin_of(*parts.front().event);
+    for (const Rank rank : asked_) {
+      give(rank, origin, id);
+      loans_.push_back({rank, origin, id});
+    }
+    return true;
   }
 
-  void give_back(const Object& object, std::int64_t id) {
-    if (agrees_) map_of(object.rank).give_back(id);
-    pool_.account().release(object.rank, 1, {object.origin});
+  template <class Predicate> void ask(Parts parts, Predicate is_asked) {
+    asked_.clear();
+    for (const Collective::Part& part : parts)
+      if (is_asked(part)) asked_.push_back(part.event->rank);
+  }
+
+  /// An id that is free on all who are asked. If there is none, all of `parts` fail.
+  std::int64_t agree(Parts parts) {
+    const bool all_have_one = std::ranges::all_of(asked_, [&](Rank rank) { return pool_.has_room(rank, 1); });
+    const std::int64_t id = !all_have_one ? kNoId : agrees_ ? common_id() : 0;
+    if (id == kNoId) refuse(parts, all_have_one);
+    return id;
+  }
+
+  void give(Rank rank, const Origin& origin, std::int64_t id) {
+    if (agrees_) map_of(rank).take(id);
+    pool_.account().charge(rank, 1, {origin});
+  }
+
+  void give_back(Rank rank, const Origin& origin, std::int64_t id) {
+    if (agrees_) map_of(rank).give_back(id);
+    pool_.account().release(rank, 1, {origin});
   }
 
   std::int64_t common_id() {
@@ -197,10 +256,14 @@ class ContextIds final : public Model, public SlotMap {
   std::int64_t window_ids_;
   std::int64_t file_ids_;
   std::int64_t pointer_ids_;
+  std::int64_t side_ids_;
+  std::string window_splits_;
   bool split_outsiders_;
+  bool split_leaders_;
   bool create_outsiders_;
   bool sides_apart_;
   bool split_type_twice_;
+  bool split_type_sorts_;
   bool sends_pin_;
   bool receives_pin_;
   bool collectives_pin_;
@@ -210,6 +273,7 @@ class ContextIds final : public Model, public SlotMap {
   std::vector<IdMap> maps_;
   ById<std::vector<std::int64_t>> ids_;
   std::vector<Rank> asked_;
+  std::vector<Loan> loans_;
 };
 
 } // namespace
@@ -223,7 +287,8 @@ HEADROOM_MODELS {
       .summary = "Communicators, windows and files hold ids, and a new id must be free on every member.",
       .order = 100,
       .parameters =
-          {count("slots", "ids", "The ids of one process, with the reserved ones."), at_least("ids"),
+          {count("slots", "ids", "The ids of one process, with the reserved ones."),
+           at_least("ids"),
            count("reserved", "ids", "Ids that the library takes at the start.", kMostReserved),
            choice("allocation", {"bitmap", "lowest", "count"},
                   "The highest common free bit of the lowest 32-bit word; the lowest common free id; or a plain count "
@@ -231,11 +296,17 @@ HEADROOM_MODELS {
            count("per_window", "ids", "What a window holds on each member; 1 if unknown.", 16),
            count("per_file", "ids", "What an open file holds; 1 if unknown.", 16),
            count("per_shared_pointer", "ids", "What the first use of a file's shared pointer adds on that rank.", 16),
+           count("per_side", "ids", "What each side of an intercommunicator holds beside the id that both share.", 16),
+           choice("window_splits", {"none", "unallocated", "unshared"},
+                  "The windows that need an id for each node, and one for the nodes' leaders, while they are made."),
            flag("split_asks_outsiders", "In a split, the id must be free even on callers without a colour."),
+           flag("split_asks_leaders",
+                "In that of an intercommunicator, it must be free on the first rank of each side."),
            flag("create_asks_outsiders", "In MPI_Comm_create, the id must be free even on callers outside the group."),
            flag("sides_apart", "Each side of an intercommunicator picks its own id, and a topology without reordering "
                                "copies its whole parent."),
            flag("split_type_twice", "MPI_Comm_split_type goes through a second communicator, which it frees."),
+           flag("split_type_sorts", "It does so, over all callers, only if keys reorder them or one stays out."),
            flag("sends_pin", "A nonblocking send keeps the id of a freed communicator; true if unknown."),
            flag("receives_pin", "A nonblocking receive does so; true if unknown."),
            flag("lone_messages_pin", "On a communicator of one rank, both do so in any case."),

@@ -136,6 +136,45 @@ TEST(ContextIds, SplitTypeNeedsASecondIdForAMoment) {
   EXPECT_EQ(job.in_use("context-ids"), 4);
 }
 
+TEST(ContextIds, OpenMpiSplitsByTypeTwiceOnlyToReorder) {
+  const auto reversed = [](Event& event) { event.key = -event.rank; };
+  Script plain("openmpi-5.0.11", {.set = {"context-ids.slots=8"}});
+  EXPECT_EQ(fill_with(plain, calls::Comm_split_type), 5);
+  Script job("openmpi-5.0.11", {.set = {"context-ids.slots=8"}});
+  EXPECT_EQ(Script::successes(9, [&] { return job.construct(calls::Comm_split_type, {}, reversed) != kNoHandle; }), 4);
+}
+
+TEST(ContextIds, OpenMpiNeedsTwoMoreWhileItMakesSomeWindows) {
+  for (const auto& [profile, call, made] : {std::tuple{"openmpi-4.1.4", &calls::Win_create, 3},
+                                            {"openmpi-4.1.4", &calls::Win_allocate, 3},
+                                            {"openmpi-5.0.11", &calls::Win_allocate, 5},
+                                            {"openmpi-4.1.4", &calls::Win_allocate_shared, 5}}) {
+    Script job(profile, {.set = {"context-ids.slots=8"}});
+    EXPECT_EQ(fill_with(job, *call), made) << profile << " " << call->name;
+    EXPECT_EQ(job.in_use("context-ids"), made) << profile << " " << call->name;
+  }
+}
+
+TEST(ContextIds, AnIntercommunicatorHoldsTwoOnOpenMpi) {
+  for (const auto& [profile, held] : {std::pair{"openmpi-4.1.4", 2}, {"mpich-4.0.2", 1}}) {
+    Script job(profile);
+    const auto to_other = [](Event& event) { event.send.peer = 1 - event.rank; };
+    const Handle both = job.construct(calls::Intercomm_create, {.on = kSelf}, to_other);
+    EXPECT_EQ(job.in_use("context-ids", 1), held) << profile;
+    job.free(calls::Comm_free, both);
+    EXPECT_EQ(job.in_use("context-ids", 1), 0) << profile;
+  }
+}
+
+TEST(ContextIds, NewerReleasesAskALeaderThatASplitLeavesOut) {
+  for (const auto& [profile, passes] : {std::pair{"mpich-5.0.2", false}, {"mpich-4.0.2", true}}) {
+    Script job(profile, {.set = {"context-ids.slots=3"}});
+    const auto to_other = [](Event& event) { event.send.peer = 1 - event.rank; };
+    const Handle both = job.construct(calls::Intercomm_create, {.on = kSelf}, to_other);
+    EXPECT_EQ(job.all(calls::Comm_split, {.on = both, .color = kNoColor}), passes) << profile;
+  }
+}
+
 TEST(ContextIds, AFilesSharedPointerTakesOneMore) {
   Script job("mpich-3.2.1");
   const Handle file = job.construct(calls::File_open);
@@ -161,6 +200,16 @@ TEST(CollectiveSegments, IntelDiesAfter454CommunicatorsThatHaveReduced) {
 
   Script files("intel-2021.17");
   EXPECT_EQ(fill_with(files, calls::File_open), 453);
+}
+
+TEST(CollectiveSegments, DisjointGroupsShareTheirNodesAndTheLastMemberGivesOneBack) {
+  Script job("intel-2021.17", {.ranks = 6, .per_node = 4});
+  const Handle pairs = job.construct(calls::Comm_split, {}, [](Event& event) { event.color = event.rank / 2; });
+  job.all(calls::Barrier, {.on = pairs});
+  EXPECT_EQ(job.in_use("collective-segments", 0), 2);
+  EXPECT_EQ(job.in_use("collective-segments", 1), 1);
+  job.free(calls::Comm_free, pairs, {0, 2, 3});
+  EXPECT_EQ(job.in_use("collective-segments", 0), 1);
 }
 
 TEST(CollectiveSegments, FreedAndLoneCommunicatorsHoldNone) {
