@@ -34,7 +34,7 @@ def parse_options() -> argparse.Namespace:
     add("--probe", nargs="+", choices=probes, default=[], metavar="NAME", help=f"only these: {', '.join(probes)}")
     add("--seed", nargs="+", type=positive, default=[], metavar="N", help="only these random programs")
     add("--programs", type=positive, metavar="N", help="only the first N random programs of each library")
-    add("--long", action="store_true", help="also run the long probes, and the programs under the limit, on the real libraries")
+    add("--long", action="store_true", help="also run the long probes and the programs under the limit for real")
     add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
     add("--set", nargs="+", default=[], metavar="MODEL.KEY=VALUE", help="try the profiles with other values")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")

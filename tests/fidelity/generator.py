@@ -200,8 +200,9 @@ class Generator:
         one = self.pick(lambda each: not each.remote and len(each.ranks) < self.ranks)
         if one and (other := self.pick(lambda each: not each.remote and set(each.ranks).isdisjoint(one.ranks))):
             slot = self.slots()
-            step = self.add([Line(rank, "Intercomm_create", slot, near.slot, far.ranks[0], 9)
-                             for near, far in ((one, other), (other, one)) for rank in near.ranks], one.maker, other.maker)
+            lines = [Line(rank, "Intercomm_create", slot, near.slot, far.ranks[0], 9)
+                     for near, far in ((one, other), (other, one)) for rank in near.ranks]
+            step = self.add(lines, one.maker, other.maker)
             self.adopt(step, [Communicator(slot, one.ranks, step, other.ranks)])
 
     def merge(self) -> None:
@@ -237,8 +238,8 @@ class Generator:
 
     def datatype(self) -> None:
         part, slot = self.pick_open("MPI_Type_contiguous"), self.slots()
-        self.add([Line(rank, "Type_contiguous", slot, a=part.lines[0].slot if part else 0) for rank in self.world.ranks],
-                 part, undo="Type_free")
+        of = part.lines[0].slot if part else 0
+        self.add([Line(rank, "Type_contiguous", slot, a=of) for rank in self.world.ranks], part, undo="Type_free")
 
     # Requests
 

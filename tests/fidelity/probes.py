@@ -11,6 +11,7 @@ from simulated import Simulator
 SITE_RESOURCES = {"memory-mappings", "file-descriptors"}
 SITE_TOLERANCE = 0.01
 MOST_QUICK_CALLS = 1_000_000
+MOST_QUICK_WINDOWS = 60_000
 LOWER_BOUND_CALLS = 300_000  # Past the smallest pool of any of the libraries.
 
 
@@ -27,8 +28,10 @@ class Row:
 
     @property
     def is_long(self) -> bool:
-        takes_calls = self.probe not in ("tag-bound", "send-first")
-        return self.ending == "stopped" or (takes_calls and self.count > MOST_QUICK_CALLS)
+        if self.probe in ("tag-bound", "send-first"):
+            return False
+        most = MOST_QUICK_WINDOWS if self.probe.startswith("win-") else MOST_QUICK_CALLS
+        return self.ending == "stopped" or self.count > most
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,8 @@ class Program:
         """Ends in good order after so many rounds of that step."""
         steps = self.steps[:step - 1] + ([self.steps[step - 1].repeated(rounds)] if rounds > 0 else [])
         done = set(steps)
-        return replace(self, steps=steps + [each.undo for each in reversed(steps) if each.undo and each.undo not in done])
+        tidying = [each.undo for each in reversed(steps) if each.undo and each.undo not in done]
+        return replace(self, steps=steps + tidying)
 
     def lightened(self) -> "Program":
         steps = [step.repeated(step.times // 2) if step.ballast else step for step in self.steps]

@@ -1,5 +1,6 @@
 """Installs real MPI libraries, and runs jobs on them. A job's ending is kept, so that it runs only once."""
 
+import contextlib
 import dataclasses
 import functools
 import hashlib
@@ -7,11 +8,10 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-from jobs import HERE, Ending, Job, folder_for, output_in, progress_in, run_tool, watch
+from jobs import HERE, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool, watch
 
 LIBRARIES = ["mpich-3.2.1", "mpich-4.0.2", "mpich-5.0.2", "mvapich-4.1", "intel-2021.17", "openmpi-4.1.4",
              "openmpi-5.0.11"]
@@ -39,7 +39,8 @@ ISOLATION = ["unshare", "--map-root-user", "--ipc", "--pid", "--kill-child", "--
 
 @functools.cache
 def isolation() -> list[str]:
-    if shutil.which("unshare") and subprocess.run([*ISOLATION, "true"], capture_output=True, check=False).returncode == 0:
+    with contextlib.suppress(HarnessError):
+        run_tool(*ISOLATION, "true")
         return ISOLATION
     print("fidelity: namespaces are not allowed here, so jobs that crash may leave files in /dev/shm", file=sys.stderr)
     return []

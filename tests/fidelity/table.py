@@ -32,14 +32,15 @@ class Column:
 
     def cells(self) -> dict[str, str]:
         cells = {f"`{result.row.probe}`": probe_cell(result) for result in self.probes}
-        if self.mixtures:
-            cells |= {title: f"{sum(map(holds, self.mixtures))} of {len(self.mixtures)}" for title, holds in COUNTS.items()}
+        if total := len(self.mixtures):
+            cells |= {title: f"{sum(map(holds, self.mixtures))} of {total}" for title, holds in COUNTS.items()}
         return cells
 
     def disagreements(self) -> Iterator[str]:
         for probe in self.probes:
             if not probe.agrees:
-                yield (f"{self.library}, {probe.row.probe}: real {probe.real} ({probe.real.resource or 'no resource named'}); "
+                yield (f"{self.library}, {probe.row.probe}: "
+                       f"real {probe.real} ({probe.real.resource or 'no resource named'}); "
                        f"headroom {probe.simulated} ({probe.simulated.resource or 'no limit'})")
         for result in self.mixtures:
             name, place = f"{self.library}, seed {result.seed}", result.program.place_of
