@@ -38,6 +38,7 @@ add_subdirectory(sim/smpi)
 add_subdirectory(sim/replay)
 add_subdirectory(sim/profiles)
 add_subdirectory(sim/report)
+add_subdirectory(sim/probe)
 add_subdirectory(sim/cli)
 
 if(HEADROOM_TESTS)

@@ -25,7 +25,9 @@ class Eager final : public Model {
         store_(context, {.resource = {"eager-buffers", "bytes", Scope::Rank, settings.limit("store")},
                          .summary = "has no buffer left for a message that arrived before its receive",
                          .reactions = settings.reactions("store_full")}),
-        overhead_(cost(settings, "message_overhead")) {
+        overhead_(cost(settings, "message_overhead")), known_eager_{threshold(settings, "self_at_least", -1),
+                                                                    threshold(settings, "local_at_least", -1),
+                                                                    threshold(settings, "remote_at_least", -1)} {
     if (const Limit alone = settings.limit("alone_limit"); alone.known && machine_.ranks() == 1)
       limits_[kToSelf] = alone;
     if (const Limit direct = settings.limit("local_ceiling");
@@ -52,6 +54,7 @@ class Eager final : public Model {
 
   void on_send(const Message& message) override {
     const Path path = path_of(message.source, message.destination);
+    if (message.bytes >= 0 && message.bytes <= known_eager_.at(path)) return;
     if (limits_.at(path).known || message.rendezvous || std::exchange(said_unknown_.at(path), true)) return;
     constexpr std::array kPaths{"from a rank to itself", "within a node", "between nodes"};
     context_.cannot_judge("eager-buffers", std::string("the eager limit ") + kPaths.at(path) + " is unknown");
@@ -103,6 +106,7 @@ class Eager final : public Model {
   Pool store_;
   std::optional<Pool> queue_;
   std::int64_t overhead_;
+  std::array<std::int64_t, 3> known_eager_;
   std::array<bool, 3> said_unknown_{};
   ById<Held> held_;
 };
@@ -117,21 +121,22 @@ HEADROOM_MODELS {
       .name = "eager",
       .summary = "Small messages go at once and wait in the receiver's store; large ones wait for their receive.",
       .order = 300,
-      .parameters = {size("local_limit", "The largest eager packet within a node."),
-                     size("local_header", "The part of that packet that is not data.", kMostHeader),
-                     size("local_ceiling",
-                          "If a number: larger messages within a node wait whatever `local_limit` says."),
-                     size("remote_limit", "The largest eager packet between nodes."),
-                     size("remote_header", "The part of that packet that is not data.", kMostHeader),
-                     size("self_limit", "The largest eager packet from a rank to itself."),
-                     size("self_header", "The part of that packet that is not data.", kMostHeader),
-                     size("alone_limit", "The largest eager message in a job of one rank; as `self_limit` if unknown."),
-                     size("store", "A rank's store for early messages; unlimited if it is the heap."),
-                     size("message_overhead", "What each early message takes in the store beyond its data.",
-                          kMostHeader),
-                     count("queue", "messages", "If a number: how many early messages a rank can queue."),
-                     reaction("store_full", "An early message does not fit.", {"bytes", "eager_limit"}),
-                     reaction("queue_full", "The queue is full.")},
+      .parameters =
+          {size("local_limit", "The largest eager packet within a node."),
+           size("local_header", "The part of that packet that is not data.", kMostHeader),
+           size("local_ceiling", "If a number: larger messages within a node wait whatever `local_limit` says."),
+           size("remote_limit", "The largest eager packet between nodes."),
+           size("remote_header", "The part of that packet that is not data.", kMostHeader),
+           size("self_limit", "The largest eager packet from a rank to itself."),
+           size("self_header", "The part of that packet that is not data.", kMostHeader),
+           size("local_at_least", "If `local_limit` is unknown: messages up to this size are eager."),
+           size("remote_at_least", "The same for `remote_limit`."), size("self_at_least", "The same for `self_limit`."),
+           size("alone_limit", "The largest eager message in a job of one rank; as `self_limit` if unknown."),
+           size("store", "A rank's store for early messages; unlimited if it is the heap."),
+           size("message_overhead", "What each early message takes in the store beyond its data.", kMostHeader),
+           count("queue", "messages", "If a number: how many early messages a rank can queue."),
+           reaction("store_full", "An early message does not fit.", {"bytes", "eager_limit"}),
+           reaction("queue_full", "The queue is full.")},
       .make = make_model<Eager>,
   }};
 }

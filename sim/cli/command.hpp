@@ -46,6 +46,7 @@ Command& wrap_command();
 Command& record_command();
 Command& replay_command();
 Command& trace_command();
+Command& probe_command();
 Command& profiles_command();
 Command& explain_command();
 
