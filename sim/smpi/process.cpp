@@ -1,5 +1,6 @@
 #include "process.hpp"
 
+#include "threads.hpp"
 #include "traces/capture/calls.hpp"
 #include "traces/capture/description.hpp"
 
@@ -193,16 +194,14 @@ void Process::park() {
 namespace headroom::capture {
 
 Sink& current_sink(const Call& call) {
+  smpi::threads::yield_to_refusal();
   if (smpi::Process* process = smpi::Process::current()) return *process;
   if (smpi::Run::started == nullptr) {
     fmt::print(stderr, "{0} called {1}, and has no MPI library. Start it with:\n", program_invocation_name, call.name);
     fmt::print(stderr, "  headroom run -n RANKS --profile NAME -- {}\n", program_invocation_name);
     std::exit(2);
   }
-  smpi::Run& run = smpi::run();
-  run.end({Ending::Type::Unsupported,
-           fmt::format("{} was called from a thread other than its rank's own, which cannot be simulated", call.name),
-           std::nullopt, std::string(call.name), run.resolve(run.stacks.unwind())});
+  smpi::threads::refuse(call);
 }
 
 } // namespace headroom::capture

@@ -1,11 +1,12 @@
 #include "run.hpp"
 
+#include "fortran/runtime.hpp"
 #include "placement.hpp"
 #include "process.hpp"
 #include "recording.hpp"
 #include "sim/core/without_limits.hpp"
+#include "threads.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <simgrid/engine.h>
@@ -24,6 +25,7 @@ constexpr std::int64_t kPollsBeforeDeadlock = 1'000'000;
 
 /// The file that stands for a loaded object in call stacks. SMPI loads a copy of the program for each rank.
 std::string module_name(const Job& job, const std::string& loaded) {
+  if (loaded.starts_with((job.scratch / "libgfortran-").string())) return "";
   if (loaded == job.loadable || loaded.starts_with(job.scratch.string() + '/')) return job.program;
   const std::string name = std::filesystem::path(loaded).filename();
   return name.starts_with("libsimgrid") || name.starts_with("libheadroom") || name.starts_with("libboost_context")
@@ -34,8 +36,7 @@ std::string module_name(const Job& job, const std::string& loaded) {
 void flush_output() {
   std::cout.flush();
   std::fflush(nullptr);
-  if (void* flush_units = dlsym(RTLD_DEFAULT, "_gfortran_flush_i4"))
-    reinterpret_cast<void (*)(int*)>(flush_units)(nullptr);
+  fortran::close_units();
 }
 
 double fullness(const Gauge& gauge) {
@@ -147,6 +148,7 @@ void Run::check_interrupt() {
 
 void Run::end(Ending ending) {
   if (Process* process = Process::current()) process->in_program = false;
+  if (ending.type != Ending::Type::Finished) threads::await_refusal();
   if (std::exchange(ending_, true)) _exit(1);
   if (doom_) ending = *doom_;
   if (!initialized && ending.type == Ending::Type::Finished)

@@ -66,6 +66,9 @@ module mpi
   use headroom_mpi_base
   implicit none
   private :: c_int
+  ! Programs that use this module have variables of these names.
+  private :: MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_File, MPI_Group, MPI_Info, MPI_Message, MPI_Op
+  private :: MPI_Request, MPI_Status, MPI_Win
   include 'mpi_handles.inc'
 
   integer(c_int), bind(C, name='mpi_status_ignore_') :: MPI_STATUS_IGNORE(MPI_STATUS_SIZE)
@@ -74,6 +77,16 @@ module mpi
   include 'mpi_interfaces.inc'
 end module
 
+#define KEY_CALLBACKS(T, COPY, DELETE) \
+  subroutine COPY(owner, keyval, extra_state, attribute_val_in, attribute_val_out, flag, ierror); import; \
+    type(T) :: owner; integer :: keyval, ierror; logical :: flag; \
+    integer(MPI_ADDRESS_KIND) :: extra_state, attribute_val_in, attribute_val_out; end; \
+  subroutine DELETE(owner, keyval, attribute_val, extra_state, ierror); import; \
+    type(T) :: owner; integer :: keyval, ierror; integer(MPI_ADDRESS_KIND) :: attribute_val, extra_state; end
+
+#define ERROR_HANDLER(T, HANDLER) \
+  subroutine HANDLER(owner, error_code); import; type(T) :: owner; integer :: error_code; end
+
 module mpi_f08
   use headroom_mpi_base
   implicit none
@@ -81,6 +94,39 @@ module mpi_f08
 
   type(MPI_Status), bind(C, name='mpi_f08_status_ignore_') :: MPI_STATUS_IGNORE
   type(MPI_Status), bind(C, name='mpi_f08_statuses_ignore_') :: MPI_STATUSES_IGNORE(1)
+
+  abstract interface
+    subroutine MPI_User_function(invec, inoutvec, len, datatype)
+      use, intrinsic :: iso_c_binding, only: c_ptr
+      import
+      type(c_ptr), value :: invec, inoutvec
+      integer :: len
+      type(MPI_Datatype) :: datatype
+    end subroutine
+    subroutine MPI_Grequest_query_function(extra_state, status, ierror)
+      import
+      integer(MPI_ADDRESS_KIND) :: extra_state
+      type(MPI_Status) :: status
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Grequest_free_function(extra_state, ierror)
+      import
+      integer(MPI_ADDRESS_KIND) :: extra_state
+      integer :: ierror
+    end subroutine
+    subroutine MPI_Grequest_cancel_function(extra_state, complete, ierror)
+      import
+      integer(MPI_ADDRESS_KIND) :: extra_state
+      logical :: complete
+      integer :: ierror
+    end subroutine
+    KEY_CALLBACKS(MPI_Comm, MPI_Comm_copy_attr_function, MPI_Comm_delete_attr_function)
+    KEY_CALLBACKS(MPI_Win, MPI_Win_copy_attr_function, MPI_Win_delete_attr_function)
+    KEY_CALLBACKS(MPI_Datatype, MPI_Type_copy_attr_function, MPI_Type_delete_attr_function)
+    ERROR_HANDLER(MPI_Comm, MPI_Comm_errhandler_function)
+    ERROR_HANDLER(MPI_Win, MPI_Win_errhandler_function)
+    ERROR_HANDLER(MPI_File, MPI_File_errhandler_function)
+  end interface
 
   include 'mpi_f08_interfaces.inc'
 end module

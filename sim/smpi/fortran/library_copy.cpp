@@ -1,0 +1,67 @@
+#include "library_copy.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <span>
+
+// NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers.
+namespace headroom::smpi::fortran {
+namespace {
+
+const link_map& map_of(void* library) {
+  const link_map* map = nullptr;
+  dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map));
+  return *map;
+}
+
+/// Maps the copy's code from the original's file and drops it from its own, so that a copy costs only its data.
+void share_code(const link_map& original, const link_map& copy) {
+  const int from = open(original.l_name, O_RDONLY | O_CLOEXEC);
+  const int own = open(copy.l_name, O_WRONLY | O_CLOEXEC);
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(original.l_addr);
+  const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(original.l_addr + header->e_phoff);
+  const auto page = static_cast<std::size_t>(getpagesize());
+  for (const auto& segment : std::span(segments, header->e_phnum)) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+    const std::size_t lead = segment.p_offset % page;
+    const int access = PROT_READ | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+    if (mmap(reinterpret_cast<void*>(copy.l_addr + segment.p_vaddr - lead), segment.p_filesz + lead, access,
+             MAP_PRIVATE | MAP_FIXED, from, static_cast<off_t>(segment.p_offset - lead)) != MAP_FAILED)
+      fallocate(own, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(segment.p_offset),
+                static_cast<off_t>(segment.p_filesz));
+  }
+  close(own);
+  close(from);
+}
+
+} // namespace
+
+void* load_copy(void* original, const std::filesystem::path& temporary) {
+  std::filesystem::copy_file(map_of(original).l_name, temporary);
+  void* copy = dlopen(temporary.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (copy == nullptr) throw std::runtime_error(dlerror());
+  share_code(map_of(original), map_of(copy));
+  std::filesystem::remove(temporary);
+  return copy;
+}
+
+char* base_of(void* library) { return reinterpret_cast<char*>(map_of(library).l_addr); }
+
+void finalize(void* library) {
+  using Destructor = void (*)();
+  const link_map& map = map_of(library);
+  const Destructor* first = nullptr;
+  std::size_t count = 0;
+  for (const auto* entry = map.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FINI_ARRAY) first = reinterpret_cast<const Destructor*>(map.l_addr + entry->d_un.d_ptr);
+    if (entry->d_tag == DT_FINI_ARRAYSZ) count = entry->d_un.d_val / sizeof(Destructor);
+  }
+  while (first != nullptr && count > 0) first[--count]();
+}
+
+} // namespace headroom::smpi::fortran
+// NOLINTEND(performance-no-int-to-ptr)

@@ -1,0 +1,10 @@
+// gfortran's run-time library has one table of units and one random generator. So each rank that uses
+// either gets a copy of the library, and the layer passes those calls on to it.
+#pragma once
+
+namespace headroom::smpi::fortran {
+
+/// Closes the units of all ranks, as the end of a process would.
+void close_units();
+
+} // namespace headroom::smpi::fortran

@@ -1,0 +1,74 @@
+#include "threads.hpp"
+
+#include "process.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <pthread.h>
+
+#include <atomic>
+
+namespace headroom::smpi::threads {
+namespace {
+
+constexpr int kGraceMilliseconds = 100;
+
+std::atomic<bool> any_started = false;
+std::atomic<bool> refusing = false;
+thread_local bool is_refuser = false;
+thread_local Process* starter = nullptr;
+
+void let_others_run() { poll(nullptr, 0, kGraceMilliseconds); } // The sleep functions take simulated time.
+
+struct Start {
+  Process* process;
+  void* (*routine)(void*);
+  void* argument;
+};
+
+void* enter(void* given) {
+  const Start start = *std::unique_ptr<Start>(static_cast<Start*>(given));
+  starter = start.process;
+  return start.routine(start.argument);
+}
+
+} // namespace
+
+Process* owner() { return starter != nullptr ? starter : Process::current(); }
+
+void refuse(const Call& call) {
+  is_refuser = !refusing.exchange(true);
+  yield_to_refusal();
+  let_others_run(); // The rank that is running stops at its next call.
+  run().end({Ending::Type::Unsupported,
+             fmt::format("{} called {} from a thread other than its main one, which cannot be simulated; "
+                         "`headroom record` runs such a program on a real MPI library",
+                         starter != nullptr ? fmt::format("rank {}", starter->rank) : "the program", call.name),
+             starter != nullptr ? std::optional(starter->rank) : std::nullopt, std::string(call.name),
+             run().resolve(run().stacks.unwind())});
+}
+
+void yield_to_refusal() {
+  while (refusing && !is_refuser) pause();
+}
+
+void await_refusal() {
+  if (any_started && !is_refuser) let_others_run();
+  yield_to_refusal();
+}
+
+} // namespace headroom::smpi::threads
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
+extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                                             void* (*routine)(void*), void* argument) noexcept {
+  using namespace headroom::smpi::threads;
+  static const auto next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  if (owner() == nullptr) return next(thread, attributes, routine, argument);
+  any_started = true;
+  auto* start = new (std::nothrow) Start{owner(), routine, argument};
+  const int error = start != nullptr ? next(thread, attributes, enter, start) : EAGAIN;
+  if (error != 0) delete start;
+  return error;
+}

@@ -1,0 +1,76 @@
+! What mpi_f08 adds, on three ranks.
+program modern
+  use, intrinsic :: iso_c_binding
+  use mpi_f08
+  implicit none
+  procedure(MPI_User_function) :: larger
+  type(MPI_Comm) :: comm
+  type(MPI_Request) :: pending(2)
+  type(MPI_Status) :: statuses(2)
+  type(MPI_Op) :: op
+  type(c_ptr) :: detached
+  integer, target :: attached(100)
+  integer, asynchronous :: got(2, 2)
+  integer :: rank, count, code, largest, row(3, 3)
+  character(MPI_MAX_OBJECT_NAME) :: name
+  character(5) :: word
+
+  call MPI_Init()
+  call MPI_Comm_dup(MPI_COMM_WORLD, comm)
+  call MPI_Comm_rank(comm, rank, code)
+  call check(code == MPI_SUCCESS .and. comm /= MPI_COMM_WORLD .and. .not. comm == MPI_COMM_NULL, 'comparisons')
+
+  call MPI_Irecv(got, 4, MPI_INTEGER, MPI_ANY_SOURCE, 3, comm, pending(1))
+  call MPI_Isend(rank, 1, MPI_INTEGER, dest=mod(rank + 1, 3), tag=3, comm=comm, request=pending(2))
+  call MPI_Waitall(2, pending, statuses)
+  call MPI_Get_count(statuses(1), MPI_INTEGER, count)
+  call check(statuses(1)%MPI_SOURCE == got(1, 1) .and. statuses(1)%MPI_TAG == 3 .and. count == 1, 'status')
+  call check(pending(1) == MPI_REQUEST_NULL .and. pending(2)%MPI_VAL == MPI_REQUEST_NULL%MPI_VAL, 'null requests')
+
+  row = rank
+  call MPI_Sendrecv_replace(row(2, :), 3, MPI_INTEGER, mod(rank + 1, 3), 0, MPI_ANY_SOURCE, 0, comm, MPI_STATUS_IGNORE)
+  call check(all(row(2, :) == mod(rank + 2, 3)) .and. all(row(1, :) == rank), 'a section')
+  word = merge('hello', '     ', rank == 0)
+  call MPI_Bcast(word, 5, MPI_CHARACTER, 0, comm)
+  call MPI_Comm_set_name(comm, word)
+  call MPI_Comm_get_name(comm, name, count)
+  call check(name == 'hello', 'strings without ierror')
+
+  call MPI_Op_create(larger, .true., op)
+  largest = rank
+  call MPI_Allreduce(MPI_IN_PLACE, largest, 1, MPI_INTEGER, op, comm)
+  call check(largest == 2, 'an operation')
+  call MPI_Op_free(op)
+
+  call MPI_Buffer_attach(attached, 400)
+  call MPI_Buffer_detach(detached, count)
+  call check(c_associated(detached, c_loc(attached)), 'Buffer_detach gives the address')
+
+  call size_in_older_code(comm%MPI_VAL, count)
+  call check(count == 3, 'handles pass to the module mpi')
+  call MPI_Comm_free(comm)
+  call MPI_Finalize()
+  if (rank == 0) print '(a)', 'all hold'
+contains
+  include 'checks.inc'
+end program
+
+subroutine larger(invec, inoutvec, len, datatype)
+  use, intrinsic :: iso_c_binding
+  use mpi_f08
+  implicit none
+  type(c_ptr), value :: invec, inoutvec
+  integer :: len
+  type(MPI_Datatype) :: datatype
+  integer, pointer :: in(:), inout(:)
+  call c_f_pointer(invec, in, [len])
+  call c_f_pointer(inoutvec, inout, [len])
+  if (datatype == MPI_INTEGER) inout = max(in, inout)
+end subroutine
+
+subroutine size_in_older_code(comm, ranks)
+  use mpi
+  implicit none
+  integer :: comm, ranks, e
+  call MPI_Comm_size(comm, ranks, e)
+end subroutine
