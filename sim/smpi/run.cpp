@@ -36,7 +36,6 @@ std::string module_name(const Job& job, const std::string& loaded) {
 void flush_output() {
   std::cout.flush();
   std::fflush(nullptr);
-  fortran::close_units();
 }
 
 double fullness(const Gauge& gauge) {
@@ -119,6 +118,7 @@ void Run::check_standstill() {
 
 /// What the program does from here on would not happen under the library, so it is not shown.
 bool Run::look_past_deadlock() {
+  threads::await_refusal();
   if (!judge.look_past_deadlock()) return false;
   flush_output();
   muted_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
@@ -148,7 +148,7 @@ void Run::check_interrupt() {
 
 void Run::end(Ending ending) {
   if (Process* process = Process::current()) process->in_program = false;
-  if (ending.type != Ending::Type::Finished) threads::await_refusal();
+  threads::yield_to_refusal();
   if (std::exchange(ending_, true)) _exit(1);
   if (doom_) ending = *doom_;
   if (!initialized && ending.type == Ending::Type::Finished)
@@ -178,6 +178,7 @@ void Run::end(Ending ending) {
     dup2(muted_->at(static_cast<std::size_t>(stream)), STDOUT_FILENO + stream);
   job.on_report(report);
   if (ending.type == Ending::Type::Crash || ending.type == Ending::Type::Cut) alarm(2);
+  fortran::close_units();
   flush_output();
   _exit(0);
 }

@@ -54,7 +54,7 @@ void yield_to_refusal() {
 }
 
 void await_refusal() {
-  if (any_started && !is_refuser) let_others_run();
+  if (any_started) let_others_run();
   yield_to_refusal();
 }
 

@@ -15,7 +15,7 @@ Process* owner();
 [[noreturn]] void refuse(const Call& call);
 /// Never returns if another thread is ending the run that way.
 void yield_to_refusal();
-/// The same, before a failure is reported: ranks may stand still only because a thread has yet to make its call.
+/// The same, before a deadlock is judged: ranks may stand still only because a thread has yet to make its call.
 void await_refusal();
 
 } // namespace threads

@@ -56,8 +56,10 @@ TEST_F(Fortran, EachRankHasItsOwnUnitsAndGenerator) {
 }
 
 TEST_F(Fortran, StopsAndCrashesGiveTheirExitCodeAndLine) {
-  const std::string endings = compile(program("endings.f90"));
-  EXPECT_TRUE(prints(run(2, kProfile, {endings, "stop", "two words", "", "--help"}), "[two words]\n[]\n[--help]\n"));
+  const std::string endings = compile(program("endings.f90"), {"-ffpe-trap=invalid,zero,overflow"});
+  const Result stopped = run(2, kProfile, {endings, "stop", "two words", "", "--help"});
+  EXPECT_TRUE(prints(stopped, "[two words]\n[]\n[--help]\n"));
+  EXPECT_THAT(stopped.err, Not(HasSubstr("floating-point")));
   expect_ending(run(2, kProfile, {endings, "stop1"}), Ending::Type::ExitStatus, "endings.f90", "stops with 1");
   expect_ending(run(2, kProfile, {endings, "error"}), Ending::Type::ExitStatus, "endings.f90", "stops in error");
   expect_ending(run(2, kProfile, {endings, "read"}), Ending::Type::ExitStatus, "endings.f90", "meets the end");

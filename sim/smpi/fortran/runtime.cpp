@@ -93,7 +93,6 @@ class Entry {
 } // namespace
 
 void close_units() {
-  if (Run::started == nullptr) return;
   for (Copy& copy : copies())
     if (void* library = copy.library.exchange(nullptr)) finalize(library);
 }
@@ -108,11 +107,15 @@ using namespace headroom::smpi::fortran;
 // With backtraces on, the library would put its signal handlers in place of ours.
 void _gfortran_set_options(int count, const int* given) {
   constexpr std::size_t kBacktrace = 3;
+  constexpr std::size_t kExceptionSummary = 6; // The floating-point flags are the simulator's too.
   if (!options.empty()) return;
   options.assign(given, given + count);
-  options.at(kBacktrace) = 0;
+  options.at(kBacktrace) = options.at(kExceptionSummary) = 0;
   set_options(original());
 }
+
+// With -ffpe-trap, the simulator's own arithmetic would trap.
+void _gfortran_set_fpe(int /*traps*/) {}
 
 // The library keeps one command line, which must outlive the rank that gave it.
 void _gfortran_set_args(int count, char** given) {
@@ -130,8 +133,8 @@ void _gfortran_set_args(int count, char** given) {
 #define HEADROOM_UNITS(name) HEADROOM_PASS_ON(Units, name)
 #define HEADROOM_UNITS_OF_ANY_KIND(name)                                                                               \
   HEADROOM_UNITS(name)                                                                                                 \
-  HEADROOM_UNITS(name##_i1_sub) HEADROOM_UNITS(name##_i2_sub) HEADROOM_UNITS(name##_i4_sub)                            \
-      HEADROOM_UNITS(name##_i8_sub)
+  HEADROOM_UNITS(name##_i1_sub)                                                                                        \
+  HEADROOM_UNITS(name##_i2_sub) HEADROOM_UNITS(name##_i4_sub) HEADROOM_UNITS(name##_i8_sub)
 #define HEADROOM_GENERATOR(name) HEADROOM_PASS_ON(Generator, name)
 
 // clang-format off

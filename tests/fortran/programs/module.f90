@@ -123,8 +123,8 @@ contains
     call check(all(got == rank + [0, 10, 20]), 'arrays of datatypes')
     call MPI_Comm_split(MPI_COMM_WORLD, MPI_UNDEFINED, 0, comm, e)
     call check(comm == MPI_COMM_NULL, 'no colour')
-    call MPI_Sizeof(z, bytes, e)
-    call check(bytes == 16, 'Sizeof')
+    call MPI_Sizeof(sent, bytes, e)
+    call check(bytes == 4, 'Sizeof')
   end subroutine
 
   subroutine strings

@@ -38,15 +38,17 @@ bool is_checked(const Row& row, const Parameter& parameter, Module module) {
          (!parameter.is_array && std::ranges::count(row.parameters, "buffer", &Parameter::type) == 0);
 }
 
+/// TARGET tells the optimiser that MPI may keep the address.
 void declare(const Row& row, const Parameter& parameter, Module module, std::ostream& out) {
   const std::string type = type_of(row, parameter, module);
   if (parameter.type.starts_with("MPI_") && parameter.type.find("_function") != std::string::npos)
     out << "    external :: " << parameter.name << '\n';
   else if (type.empty() || !is_checked(row, parameter, module))
-    out << "    !GCC$ ATTRIBUTES NO_ARG_CHECK :: " << parameter.name << "\n    type(*) :: " << parameter.name
+    out << "    !GCC$ ATTRIBUTES NO_ARG_CHECK :: " << parameter.name << "\n    type(*), target :: " << parameter.name
         << "(*)\n";
   else
-    out << "    " << type << " :: " << parameter.name << (parameter.is_array ? "(*)\n" : "\n");
+    out << "    " << type << (parameter.type == "pointer" ? ", target :: " : " :: ") << parameter.name
+        << (parameter.is_array ? "(*)\n" : "\n");
 }
 
 void write_procedure(const Row& row, const std::string& name, Module module, std::ostream& out) {

@@ -44,7 +44,7 @@ module headroom_mpi_base
     end subroutine
     subroutine MPI_F_sync_reg(buf)
       !GCC$ ATTRIBUTES NO_ARG_CHECK :: buf
-      type(*) :: buf(*)
+      type(*), target :: buf(*)
     end subroutine
     subroutine MPI_Status_f2f08(f_status, f08_status, ierror)
       import
