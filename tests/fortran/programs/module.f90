@@ -82,7 +82,7 @@ contains
     call check(index == 2 .and. pending(2) == MPI_REQUEST_NULL, 'Waitany counts from 1')
     call check(status(MPI_SOURCE) == got .and. status(MPI_TAG) == 7, 'status')
     call MPI_Testany(3, pending, index, done, MPI_STATUS_IGNORE, e)
-    call check(done .and. index == MPI_UNDEFINED, 'Testany of none')
+    call check(done .and. index == MPI_UNDEFINED, 'Testany of none') ! MPICH 4.0.2 departs from the standard here.
     call MPI_Recv_init(got, 1, MPI_INTEGER, 0, 8, MPI_COMM_SELF, pending(3), e)
     first = pending(3)
     call MPI_Start(pending(3), e)
