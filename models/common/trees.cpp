@@ -189,6 +189,7 @@ Seat Seats::of(const Object& communicator) {
 
 bool has_varying_counts(const Call& call) {
   std::string_view name = call.name;
+  if (name.ends_with("_c")) name.remove_suffix(2);
   if (name.ends_with("_init")) name.remove_suffix(5);
   return name.ends_with('v') || name.ends_with('w');
 }

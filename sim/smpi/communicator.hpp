@@ -2,6 +2,7 @@
 #pragma once
 
 #include "attributes.hpp"
+#include "labels.hpp"
 #include "sim/core/ownership.hpp"
 
 #include <string>
@@ -49,6 +50,9 @@ Communicator& communicator(MPI_Comm comm);
 
 /// Waits for the other members of the present constructor, and makes this rank's communicator, or none.
 int construct(MPI_Comm parent, MPI_Comm* made);
+
+/// The ranks that a neighborhood collective receives from, and those that it sends to.
+std::pair<std::vector<int>, std::vector<int>> neighborhood_of(const Communicator& comm);
 
 /// A new SMPI group of these ranks of MPI_COMM_WORLD.
 MPI_Group group_of(const std::vector<Rank>& ranks);

@@ -101,7 +101,7 @@ int construct(MPI_Comm parent, MPI_Comm* made) {
   return MPI_SUCCESS;
 }
 
-int Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) { return Comm_dup_with_info(comm, communicator(comm).info, newcomm); }
+int Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) { return Comm_dup_with_info(comm, MPI_INFO_NULL, newcomm); }
 
 int Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm) {
   const int error = construct(comm, newcomm);
@@ -109,8 +109,12 @@ int Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm) {
 }
 
 int Comm_idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
+  return Comm_idup_with_info(comm, MPI_INFO_NULL, newcomm, request);
+}
+
+int Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm, MPI_Request* request) {
   adopt(run().judge.state().objects.find(me().rank, me().level().event->on)->seat, comm, newcomm);
-  const int error = inherit(comm, communicator(comm).info, newcomm);
+  const int error = inherit(comm, info, newcomm);
   if (error == MPI_SUCCESS) new_request(request);
   return error;
 }
@@ -181,28 +185,11 @@ int Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int* result) {
   return MPI_SUCCESS;
 }
 
-int Comm_set_info(MPI_Comm comm, MPI_Info info) {
-  MPI_Info copy = MPI_INFO_NULL;
-  if (info != MPI_INFO_NULL) PMPI_Info_dup(info, &copy);
-  std::swap(copy, communicator(comm).info);
-  return copy != MPI_INFO_NULL ? PMPI_Info_free(&copy) : MPI_SUCCESS;
-}
-
-int Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
-  const MPI_Info info = communicator(comm).info;
-  return info != MPI_INFO_NULL ? PMPI_Info_dup(info, info_used) : PMPI_Info_create(info_used);
-}
-
-int Comm_set_name(MPI_Comm comm, const char* comm_name) {
-  communicator(comm).name = std::string_view(comm_name).substr(0, MPI_MAX_OBJECT_NAME - 1);
-  return MPI_SUCCESS;
-}
-
+int Comm_set_info(MPI_Comm comm, MPI_Info info) { return add_hints(communicator(comm).info, info); }
+int Comm_get_info(MPI_Comm comm, MPI_Info* info_used) { return copy_hints(communicator(comm).info, info_used); }
+int Comm_set_name(MPI_Comm comm, const char* comm_name) { return set_name(communicator(comm).name, comm_name); }
 int Comm_get_name(MPI_Comm comm, char* comm_name, int* resultlen) {
-  const std::string& name = communicator(comm).name;
-  comm_name[name.copy(comm_name, name.size())] = '\0';
-  *resultlen = static_cast<int>(name.size());
-  return MPI_SUCCESS;
+  return give_text(communicator(comm).name, comm_name, resultlen);
 }
 
 int Comm_get_parent(MPI_Comm* parent) {

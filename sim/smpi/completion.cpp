@@ -1,4 +1,5 @@
 // Every form of Wait and Test, and the other calls on requests.
+#include "collective.hpp"
 #include "process.hpp"
 #include "request.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -20,14 +21,12 @@ MPI_Status* nth(MPI_Status* statuses, std::size_t i) {
 bool is_active(MPI_Request request) { return request != MPI_REQUEST_NULL && request_of(request).active; }
 bool is_ready(MPI_Request request) { return is_active(request) && is_done(request_of(request)); }
 
-/// Whether `conclude` would return without waiting for the simulated network or for SMPI.
+/// Whether `conclude` would return without waiting for the simulated network.
 bool has_arrived(MPI_Request handle) {
   if (!is_ready(handle)) return false;
   Request& request = request_of(handle);
-  int landed = 1;
-  if (request.native != MPI_REQUEST_NULL) PMPI_Test(&request.native, &landed, MPI_STATUS_IGNORE);
   if (request.receive && !has_landed(request.receive->flight)) return false;
-  return landed != 0 && (!request.send || !request.send->rendezvous || has_landed(request.send->flight));
+  return !request.send || !request.send->rendezvous || has_landed(request.send->flight);
 }
 
 int destroy(MPI_Request& handle) {
@@ -46,7 +45,8 @@ int end(MPI_Request& handle, MPI_Status* status) {
   request.active = false;
   request.send = nullptr;
   request.receive = nullptr;
-  if (!request.plan)
+  request.participation = nullptr;
+  if (!request.is_persistent)
     if (const int freeing = destroy(handle); error == MPI_SUCCESS) error = freeing;
   return error;
 }
@@ -101,6 +101,8 @@ Request& new_request(MPI_Request* place) {
   auto* request = new Request;
   const Process::Level& level = me().level();
   request->handle = level.event->request;
+  request->is_persistent = level.call->timing == Timing::Persistent;
+  request->active = !request->is_persistent;
   request->comm = level.given->comm.value_or(MPI_COMM_WORLD);
   *place = reinterpret_cast<MPI_Request>(request);
   return *request;
@@ -110,6 +112,7 @@ bool is_done(const Request& request) {
   if (request.generalized) return request.generalized->complete;
   if (request.send || request.receive)
     return (!request.send || request.send->done) && (!request.receive || request.receive->done);
+  if (request.participation && !request.participation->has_all_data()) return false;
   return run().judge.state().is_finished(me().rank, request.handle);
 }
 
@@ -117,7 +120,7 @@ int conclude(Request& request, MPI_Status* status) {
   MPI_Status result = request.receive ? request.receive->status : kEmpty;
   if (request.send && request.send->rendezvous) await(request.send->flight);
   if (request.receive) await(request.receive->flight);
-  if (request.native != MPI_REQUEST_NULL) result.MPI_ERROR = PMPI_Wait(&request.native, MPI_STATUS_IGNORE);
+  if (request.participation) result.MPI_ERROR = request.participation->leave();
   if (request.generalized && request.generalized->query) result.MPI_ERROR = request.generalized->query(&result);
   // Only calls that end several requests may write this field.
   if (status != MPI_STATUS_IGNORE)

@@ -1,121 +1,72 @@
+// The handles of datatypes, and what a program can ask about one.
 #include "datatypes.hpp"
 
 #include "process.hpp"
 #include "sim/smpi/own_calls.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <climits>
-#include <cstring>
-#include <unordered_set>
 
 namespace headroom::smpi {
 namespace {
 
 constexpr int kSizeBits = 31;
 
-std::int64_t size_of(MPI_Datatype datatype) {
-  MPI_Count size = 0;
-  if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);
-  return size;
+/// Those of all ranks that have a handle.
+std::unordered_map<MPI_Datatype, DatatypePtr>& known() {
+  static auto* const all = [] {
+    auto* made = new std::unordered_map<MPI_Datatype, DatatypePtr>;
+    for (const DatatypePtr& each : predefined_datatypes()) made->emplace(each->predefined, each);
+    return made;
+  }();
+  return *all;
 }
 
-std::shared_ptr<bool> keep(MPI_Datatype datatype) {
-  auto& freed = me().datatypes[datatype].freed;
-  if (!freed)
-    freed.reset(new bool(false), [datatype](const bool* by_program) mutable {
-      if (*by_program) PMPI_Type_free(&datatype);
-      delete by_program;
-    });
-  return freed;
+const Layout& layout_of(MPI_Datatype datatype) { return *datatype_of(datatype)->layout; }
+
+int answer(Integer place, std::int64_t value) {
+  if (!place) return MPI_ERR_ARG;
+  place.set(place.can_hold(value) ? value : MPI_UNDEFINED);
+  return MPI_SUCCESS;
+}
+
+int answer_range(Integer first, Integer length, std::int64_t lower, std::int64_t upper) {
+  return answer(first, lower) == MPI_SUCCESS ? answer(length, upper - lower) : MPI_ERR_ARG;
 }
 
 } // namespace
 
-// SMPI's predefined datatypes are its global variables, and all others are on the heap.
+const DatatypePtr& datatype_of(MPI_Datatype handle) {
+  static const DatatypePtr none;
+  const auto found = known().find(handle);
+  return found != known().end() ? found->second : none;
+}
+
+MPI_Datatype hand_out(const DatatypePtr& datatype) {
+  const MPI_Datatype handle =
+      datatype->predefined != nullptr ? datatype->predefined : reinterpret_cast<MPI_Datatype>(datatype.get());
+  ++datatype->handles;
+  known().try_emplace(handle, datatype);
+  return handle;
+}
+
+int check_committed(MPI_Datatype handle) {
+  const DatatypePtr& datatype = datatype_of(handle);
+  return datatype && datatype->committed ? MPI_SUCCESS : MPI_ERR_TYPE;
+}
+
 bool Process::is_predefined(MPI_Datatype datatype) {
-  static std::unordered_set<MPI_Datatype> seen;
-  if (datatype == MPI_INT || datatype == MPI_DOUBLE || datatype == MPI_BYTE || seen.contains(datatype)) return true;
-  Dl_info place;
-  if (datatype == MPI_DATATYPE_NULL || handles.find(Kind::Datatype, capture::key_of(datatype)) != kNoHandle ||
-      dladdr(datatype, &place) == 0 || place.dli_saddr != datatype)
-    return false;
-  seen.insert(datatype);
-  return true;
+  const DatatypePtr& found = datatype_of(datatype);
+  return found && found->predefined != nullptr;
 }
 
-Buffer::Buffer(const void* address, std::int64_t count, MPI_Datatype datatype)
-    : address_(static_cast<std::byte*>(const_cast<void*>(address == MPI_BOTTOM ? nullptr : address))), count_(count),
-      element_size_(size_of(datatype)) {
-  if (element_size_ == 0 || me().is_predefined(datatype)) return;
-  MPI_Aint lower = 0;
-  MPI_Aint extent = 0;
-  PMPI_Type_get_extent(datatype, &lower, &extent);
-  // SMPI cannot pack so large an element. Programs make such types to send plain arrays.
-  if (element_size_ > INT_MAX && extent == element_size_) return;
-  if (element_size_ > INT_MAX)
-    me().fail(Ending::Type::Unsupported, "a datatype with gaps and more than 2 GiB of data cannot be simulated");
-  derived_ = datatype;
-  keeps_datatype_ = keep(datatype);
+std::int64_t Process::size_of(MPI_Datatype datatype) {
+  const DatatypePtr& found = datatype_of(datatype);
+  return found ? found->layout->size : 0;
 }
 
-Buffer Buffer::of_bytes(std::byte* address, std::int64_t bytes) {
-  Buffer buffer;
-  buffer.address_ = address;
-  buffer.count_ = bytes;
-  return buffer;
-}
-
-void Buffer::copy_to(const Buffer& destination, std::int64_t bytes) const {
-  if (bytes == 0) return;
-  if (derived_ == nullptr && destination.derived_ == nullptr) {
-    std::memmove(destination.address_, address_, static_cast<std::size_t>(bytes));
-  } else if (derived_ == nullptr) {
-    destination.unpack(address_, bytes);
-  } else if (destination.derived_ == nullptr && bytes % element_size_ == 0) {
-    pack(destination.address_, bytes);
-  } else {
-    const std::int64_t whole = (bytes + element_size_ - 1) / element_size_ * element_size_;
-    const auto packed = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(whole));
-    pack(packed.get(), whole);
-    of_bytes(packed.get(), bytes).copy_to(destination, bytes);
-  }
-}
-
-/// MPI_Pack counts bytes in an int. `step` gets the first element of a piece, their number, and the packed offset.
-template <class Step> void Buffer::in_pieces(std::int64_t elements, Step step) const {
-  MPI_Aint lower = 0;
-  MPI_Aint extent = 0;
-  PMPI_Type_get_extent(derived_, &lower, &extent);
-  const std::int64_t most = INT_MAX / element_size_;
-  for (std::int64_t done = 0; done < elements; done += most) {
-    std::byte* first = address_ + done * extent;
-    step(first != nullptr ? first : MPI_BOTTOM, static_cast<int>(std::min(most, elements - done)),
-         done * element_size_);
-  }
-}
-
-void Buffer::pack(std::byte* out, std::int64_t bytes) const {
-  in_pieces(bytes / element_size_, [&](const void* first, int count, std::int64_t offset) {
-    int position = 0;
-    PMPI_Pack(first, count, derived_, out + offset, static_cast<int>(count * element_size_), &position, MPI_COMM_WORLD);
-  });
-}
-
-void Buffer::unpack(const std::byte* in, std::int64_t bytes) const {
-  const std::int64_t elements = (bytes + element_size_ - 1) / element_size_;
-  std::vector<std::byte> padded;
-  if (bytes % element_size_ != 0) { // The message ends inside an element, whose rest must stay as it is.
-    padded.resize(static_cast<std::size_t>(elements * element_size_));
-    pack(padded.data(), std::ssize(padded));
-    in = static_cast<std::byte*>(std::memcpy(padded.data(), in, static_cast<std::size_t>(bytes)));
-  }
-  in_pieces(elements, [&](void* first, int count, std::int64_t offset) {
-    int position = 0;
-    PMPI_Unpack(in + offset, static_cast<int>(count * element_size_), &position, first, count, derived_,
-                MPI_COMM_WORLD);
-  });
+int Process::components_in(MPI_Datatype datatype) {
+  return static_cast<int>(datatype_of(datatype)->recipe.datatypes.size());
 }
 
 void set_bytes(MPI_Status& status, std::int64_t bytes) {
@@ -127,55 +78,128 @@ std::int64_t bytes_of(const MPI_Status& status) {
   return std::int64_t{status.cancelled >> 1} << kSizeBits | status.count;
 }
 
-int Type_size(MPI_Datatype datatype, int* size) {
-  const std::int64_t bytes = size_of(datatype);
-  *size = bytes > INT_MAX ? MPI_UNDEFINED : static_cast<int>(bytes);
+int Type_commit(MPI_Datatype* datatype) {
+  if (datatype == nullptr) return MPI_ERR_ARG;
+  if (!datatype_of(*datatype)) return me().reject(Kind::Datatype);
+  datatype_of(*datatype)->committed = true;
   return MPI_SUCCESS;
-}
-
-int Type_dup(MPI_Datatype oldtype, MPI_Datatype* newtype) {
-  if (const int error = PMPI_Type_dup(oldtype, newtype); error != MPI_SUCCESS) return error;
-  Process& process = me();
-  return process.keyvals.copy(process.datatypes[oldtype].attributes, oldtype, process.datatypes[*newtype].attributes);
 }
 
 int Type_free(MPI_Datatype* datatype) {
   Process& process = me();
-  const auto known = process.datatypes.find(*datatype);
-  // A query can have returned the same datatype again, and SMPI would take it away under the other handles.
-  const capture::Key key = capture::key_of(*datatype);
-  const Handle handle = process.handles.take(Kind::Datatype, key);
-  const bool is_last = process.handles.find(Kind::Datatype, key) == kNoHandle;
-  process.handles.assign(Kind::Datatype, key, handle);
-  if (is_last && known == process.datatypes.end()) return PMPI_Type_free(datatype);
-  if (is_last) {
-    if (const int error = process.keyvals.clear(known->second.attributes, *datatype); error != MPI_SUCCESS)
+  const DatatypePtr freed = datatype_of(*datatype);
+  if (freed->handles == 1) {
+    if (const int error = process.keyvals.clear(process.datatypes[*datatype].attributes, *datatype);
+        error != MPI_SUCCESS)
       return error;
-    *keep(*datatype) = true;
     process.datatypes.erase(*datatype);
+    known().erase(*datatype);
   }
+  --freed->handles;
   *datatype = MPI_DATATYPE_NULL;
   return MPI_SUCCESS;
 }
 
-int Get_count(const MPI_Status* status, MPI_Datatype datatype, int* count) {
-  if (status == nullptr) return MPI_ERR_ARG;
-  const std::int64_t size = size_of(datatype);
-  const std::int64_t bytes = bytes_of(*status);
-  if (size == 0)
-    *count = bytes == 0 ? 0 : MPI_UNDEFINED;
-  else
-    *count = bytes % size != 0 || bytes / size > INT_MAX ? MPI_UNDEFINED : static_cast<int>(bytes / size);
+int Type_size(MPI_Datatype datatype, Integer size) { return answer(size, layout_of(datatype).size); }
+int Type_size_x(MPI_Datatype datatype, MPI_Count* size) { return Type_size(datatype, size); }
+int Type_extent(MPI_Datatype datatype, MPI_Aint* extent) { return answer(extent, layout_of(datatype).extent()); }
+int Type_lb(MPI_Datatype datatype, MPI_Aint* displacement) { return answer(displacement, layout_of(datatype).lower); }
+int Type_ub(MPI_Datatype datatype, MPI_Aint* displacement) { return answer(displacement, layout_of(datatype).upper); }
+
+int Type_get_extent(MPI_Datatype datatype, Integer lb, Integer extent) {
+  return answer_range(lb, extent, layout_of(datatype).lower, layout_of(datatype).upper);
+}
+int Type_get_extent_x(MPI_Datatype datatype, MPI_Count* lb, MPI_Count* extent) {
+  return Type_get_extent(datatype, lb, extent);
+}
+
+int Type_get_true_extent(MPI_Datatype datatype, Integer true_lb, Integer true_extent) {
+  return answer_range(true_lb, true_extent, layout_of(datatype).true_lower, layout_of(datatype).true_upper);
+}
+int Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count* true_lb, MPI_Count* true_extent) {
+  return Type_get_true_extent(datatype, true_lb, true_extent);
+}
+
+int Type_get_envelope(MPI_Datatype datatype, int* num_integers, int* num_addresses, int* num_datatypes, int* combiner) {
+  const Recipe& recipe = datatype_of(datatype)->recipe;
+  if (!recipe.large_counts.empty()) return MPI_ERR_TYPE;
+  *num_integers = static_cast<int>(recipe.integers.size());
+  *num_addresses = static_cast<int>(recipe.addresses.size());
+  *num_datatypes = static_cast<int>(recipe.datatypes.size());
+  *combiner = recipe.combiner;
   return MPI_SUCCESS;
+}
+
+int Type_get_envelope_c(MPI_Datatype datatype, MPI_Count* num_integers, MPI_Count* num_addresses,
+                        MPI_Count* num_large_counts, MPI_Count* num_datatypes, int* combiner) {
+  const Recipe& recipe = datatype_of(datatype)->recipe;
+  *num_integers = std::ssize(recipe.integers);
+  *num_addresses = std::ssize(recipe.addresses);
+  *num_large_counts = std::ssize(recipe.large_counts);
+  *num_datatypes = std::ssize(recipe.datatypes);
+  *combiner = recipe.combiner;
+  return MPI_SUCCESS;
+}
+
+int Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes,
+                      int* array_of_integers, MPI_Aint* array_of_addresses, MPI_Datatype* array_of_datatypes) {
+  return Type_get_contents_c(datatype, max_integers, max_addresses, 0, max_datatypes, array_of_integers,
+                             array_of_addresses, nullptr, array_of_datatypes);
+}
+
+int Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses,
+                        MPI_Count max_large_counts, MPI_Count max_datatypes, int* array_of_integers,
+                        MPI_Aint* array_of_addresses, MPI_Count* array_of_large_counts,
+                        MPI_Datatype* array_of_datatypes) {
+  const Recipe& recipe = datatype_of(datatype)->recipe;
+  if (recipe.combiner == MPI_COMBINER_NAMED) return MPI_ERR_TYPE;
+  if (max_integers < std::ssize(recipe.integers) || max_addresses < std::ssize(recipe.addresses) ||
+      max_large_counts < std::ssize(recipe.large_counts) || max_datatypes < std::ssize(recipe.datatypes))
+    return MPI_ERR_ARG;
+  std::ranges::copy(recipe.integers, array_of_integers);
+  std::ranges::copy(recipe.addresses, array_of_addresses);
+  std::ranges::copy(recipe.large_counts, array_of_large_counts);
+  std::ranges::transform(recipe.datatypes, array_of_datatypes, hand_out);
+  return MPI_SUCCESS;
+}
+
+int Type_set_name(MPI_Datatype datatype, const char* type_name) {
+  return set_name(me().datatypes[datatype].name.emplace(), type_name);
+}
+
+int Type_get_name(MPI_Datatype datatype, char* type_name, int* resultlen) {
+  return give_text(me().datatypes[datatype].name.value_or(datatype_of(datatype)->name), type_name, resultlen);
+}
+
+int Get_count(const MPI_Status* status, MPI_Datatype datatype, Integer count) {
+  if (status == nullptr) return MPI_ERR_ARG;
+  const std::int64_t size = layout_of(datatype).size;
+  const std::int64_t bytes = bytes_of(*status);
+  return answer(count, bytes == 0 ? 0 : size == 0 || bytes % size != 0 ? MPI_UNDEFINED : bytes / size);
+}
+
+int Get_elements(const MPI_Status* status, MPI_Datatype datatype, Integer count) {
+  if (status == nullptr) return MPI_ERR_ARG;
+  const Layout& layout = layout_of(datatype);
+  const std::int64_t scalars = layout.scalars_in(bytes_of(*status));
+  return answer(count, layout.bytes_of_scalars(scalars) == bytes_of(*status) ? scalars : MPI_UNDEFINED);
+}
+int Get_elements_x(const MPI_Status* status, MPI_Datatype datatype, MPI_Count* count) {
+  return Get_elements(status, datatype, count);
 }
 
 int Status_set_elements_x(MPI_Status* status, MPI_Datatype datatype, MPI_Count count) {
-  set_bytes(*status, count * size_of(datatype));
+  if (status == nullptr || count < 0) return status == nullptr ? MPI_ERR_ARG : MPI_ERR_COUNT;
+  set_bytes(*status, layout_of(datatype).bytes_of_scalars(count));
   return MPI_SUCCESS;
 }
-
 int Status_set_elements(MPI_Status* status, MPI_Datatype datatype, int count) {
   return Status_set_elements_x(status, datatype, count);
 }
+
+int Get_address(const void* location, MPI_Aint* address) {
+  return answer(address, reinterpret_cast<MPI_Aint>(Buffer(location, 0, MPI_BYTE).origin()));
+}
+int Address(const void* location, MPI_Aint* address) { return Get_address(location, address); }
 
 } // namespace headroom::smpi

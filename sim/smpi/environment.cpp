@@ -60,6 +60,12 @@ int Abort(MPI_Comm /*comm*/, int errorcode) {
   me().fail(Ending::Type::Abort, fmt::format("rank {} called MPI_Abort with code {}", me().rank, errorcode), errorcode);
 }
 
+int Get_version(int* version, int* subversion) {
+  if (run().job.stock_headers) return PMPI_Get_version(version, subversion);
+  *version = MPI_VERSION;
+  return answer(subversion, MPI_SUBVERSION);
+}
+
 int Initialized(int* flag) { return answer(flag, static_cast<int>(me().stage != Process::Stage::Fresh)); }
 int Finalized(int* flag) { return answer(flag, static_cast<int>(me().stage == Process::Stage::Finalized)); }
 int Query_thread(int* provided) { return answer(provided, me().thread_level); }

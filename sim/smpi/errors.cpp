@@ -10,7 +10,8 @@
 namespace headroom::smpi {
 namespace {
 
-constexpr std::array kClassNames = std::to_array<std::string_view>({FOREACH_ERROR(GENERATE_STRING)});
+constexpr std::array kClassNames =
+    std::to_array<std::string_view>({FOREACH_ERROR(GENERATE_STRING) HEADROOM_FOREACH_ADDED_ERROR(GENERATE_STRING)});
 constexpr std::size_t kStockErrorString = 100;
 
 bool is_predefined(MPI_Errhandler handler) { return handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_RETURN; }
@@ -125,6 +126,12 @@ std::string Errors::text_of(int code) const {
              : "";
 }
 
+int check_buffers(const capture::Arguments& given) {
+  for (const auto& handle : {given.datatype, given.send.datatype, given.receive.datatype})
+    if (handle && datatype_of(*handle) && !datatype_of(*handle)->committed) return MPI_ERR_TYPE;
+  return MPI_SUCCESS;
+}
+
 int error_class_of(Kind kind) {
   switch (kind) {
     case Kind::Communicator: return MPI_ERR_COMM;
@@ -157,10 +164,7 @@ int Error_class(int errorcode, int* errorclass) {
 int Error_string(int errorcode, char* string, int* resultlen) {
   if (!me().errors.class_of(errorcode)) return MPI_ERR_ARG;
   const std::size_t room = run().job.stock_headers ? kStockErrorString : MPI_MAX_ERROR_STRING;
-  const std::string text = shortened(me().errors.text_of(errorcode), room - 1);
-  string[text.copy(string, text.size())] = '\0';
-  *resultlen = static_cast<int>(text.size());
-  return MPI_SUCCESS;
+  return give_text(shortened(me().errors.text_of(errorcode), room - 1), string, resultlen);
 }
 
 int Add_error_class(int* errorclass) { return Add_error_code(me().errors.last_code + 1, errorclass); }
@@ -172,7 +176,7 @@ int Add_error_code(int errorclass, int* errorcode) {
   return MPI_SUCCESS;
 }
 
-int Add_error_string(int errorcode, char* string) {
+int Add_error_string(int errorcode, const char* string) {
   if (!me().errors.added_classes.contains(errorcode)) return MPI_ERR_ARG;
   me().errors.texts[errorcode] = string;
   return MPI_SUCCESS;

@@ -37,13 +37,15 @@ class Errors {
   std::deque<ErrorHandler> handlers;
   std::map<int, int> added_classes; ///< By code.
   std::map<int, std::string> texts;
-  int last_code = MPI_ERR_LASTCODE + 1; // SMPI's last class lies just above its MPI_ERR_LASTCODE.
+  int last_code = MPI_ERR_LASTCODE;
 
  private:
   Kind invalid_ = Kind::None;
   std::optional<MPI_Comm> blamed_;
 };
 
+/// Whether the datatypes of a transfer are committed. Those that are not even alive are left to capture.
+int check_buffers(const capture::Arguments& given);
 int error_class_of(Kind kind);
 /// What is wrong with a call that the core could give no effect.
 int error_in(const Event& event);

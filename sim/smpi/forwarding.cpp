@@ -1,13 +1,19 @@
 #include "forwarding.hpp"
 
 #include "process.hpp"
-#include "request.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 namespace headroom::smpi {
+namespace {
 
-MPI_Comm native(MPI_Comm comm) { return communicator(comm).native(); }
+const link_map* library_at(void* address) {
+  dl_find_object found{};
+  return _dl_find_object(address, &found) == 0 ? found.dlfo_link_map : nullptr;
+}
+
+} // namespace
 
 int unsupported() {
   Process& process = me();
@@ -15,29 +21,13 @@ int unsupported() {
                fmt::format("rank {} called {}, which cannot be simulated", process.rank, process.level().call->name));
 }
 
-void before_forwarding() {
-  Process& process = me();
-  const auto& [call, given, event, from_program] = process.level();
-  if (call->action != Action::Collective) return;
-  if (given->comm && communicator(*given->comm).is_inter())
-    process.fail(
-        Ending::Type::Unsupported,
-        fmt::format("rank {} called {} on an intercommunicator, which cannot be simulated", process.rank, call->name));
-  process.enter_smpi();
+bool is_internal(void* address) {
+  static const link_map* const layer = library_at(reinterpret_cast<void*>(&is_internal));
+  static const link_map* const simgrid = library_at(function_of_smpi("PMPI_Init"));
+  const link_map* const library = library_at(address);
+  return library == layer || library == simgrid;
 }
 
-int after_forwarding(int code) {
-  Process& process = me();
-  const Process::Level level = process.level();
-  if (level.call->action == Action::Collective) {
-    process.leave_smpi();
-    if (code == MPI_SUCCESS) code = process.wait_for_call();
-  }
-  if (code == MPI_SUCCESS && level.given->request != nullptr) {
-    const MPI_Request smpis = *level.given->request;
-    new_request(level.given->request).native = smpis;
-  }
-  return code;
-}
+void* function_of_smpi(const char* name) { return dlsym(RTLD_NEXT, name); }
 
 } // namespace headroom::smpi

@@ -8,12 +8,12 @@ namespace {
 
 const Call& present_call() { return *me().level().call; }
 
-std::shared_ptr<Transmission> begin_send(const void* buf, int count, MPI_Datatype datatype) {
+std::shared_ptr<Transmission> begin_send(const void* buf, MPI_Count count, MPI_Datatype datatype) {
   std::size_t first = 0;
   return run().transport.send(me(), {buf, count, datatype}, present_call().form, first);
 }
 
-std::shared_ptr<Reception> begin_receive(void* buf, int count, MPI_Datatype datatype, int source) {
+std::shared_ptr<Reception> begin_receive(void* buf, MPI_Count count, MPI_Datatype datatype, int source) {
   std::size_t first = 0;
   return run().transport.receive(me(), {buf, count, datatype}, source == MPI_PROC_NULL, first);
 }
@@ -27,23 +27,22 @@ int finish_here(Request& request, MPI_Status* status) {
   return error;
 }
 
-int send(const void* buf, int count, MPI_Datatype datatype) {
+int send(const void* buf, MPI_Count count, MPI_Datatype datatype) {
   Request request;
   request.send = begin_send(buf, count, datatype);
   return finish_here(request, MPI_STATUS_IGNORE);
 }
 
-int start_send(const void* buf, int count, MPI_Datatype datatype, MPI_Request* request) {
+int start_send(const void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Request* request) {
   new_request(request).send = begin_send(buf, count, datatype);
   run().settle();
   return MPI_SUCCESS;
 }
 
-int plan(const void* buf, int count, MPI_Datatype datatype, int peer, MPI_Request* place) {
+int plan(const void* buf, MPI_Count count, MPI_Datatype datatype, int peer, MPI_Request* place) {
   Request& request = new_request(place);
   request.plan =
       std::make_unique<Request::Plan>(Request::Plan{{buf, count, datatype}, &present_call(), peer != MPI_PROC_NULL});
-  request.active = false;
   return MPI_SUCCESS;
 }
 
@@ -70,7 +69,7 @@ int poll(int* flag, MPI_Status* status, MPI_Message* message) {
   return *flag != 0 ? MPI_SUCCESS : me().pause_after_poll();
 }
 
-std::shared_ptr<Reception> receive_probed(void* buf, int count, MPI_Datatype datatype, MPI_Message* message) {
+std::shared_ptr<Reception> receive_probed(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* message) {
   if (std::exchange(*message, MPI_MESSAGE_NULL) != MPI_MESSAGE_NO_PROC)
     return begin_receive(buf, count, datatype, MPI_ANY_SOURCE);
   auto nothing = std::make_shared<Reception>();
@@ -82,13 +81,13 @@ std::shared_ptr<Reception> receive_probed(void* buf, int count, MPI_Datatype dat
 
 // The modes differ only in their row of the call table.
 #define HEADROOM_SEND_MODE(Blocking, Nonblocking)                                                                      \
-  int Blocking(const void* buf, int count, MPI_Datatype datatype, int, int, MPI_Comm) {                                \
+  int Blocking(const void* buf, MPI_Count count, MPI_Datatype datatype, int, int, MPI_Comm) {                          \
     return send(buf, count, datatype);                                                                                 \
   }                                                                                                                    \
-  int Nonblocking(const void* buf, int count, MPI_Datatype datatype, int, int, MPI_Comm, MPI_Request* request) {       \
+  int Nonblocking(const void* buf, MPI_Count count, MPI_Datatype datatype, int, int, MPI_Comm, MPI_Request* request) { \
     return start_send(buf, count, datatype, request);                                                                  \
   }                                                                                                                    \
-  int Blocking##_init(const void* buf, int count, MPI_Datatype datatype, int dest, int, MPI_Comm,                      \
+  int Blocking##_init(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int, MPI_Comm,                \
                       MPI_Request* request) {                                                                          \
     return plan(buf, count, datatype, dest, request);                                                                  \
   }
@@ -97,39 +96,57 @@ HEADROOM_SEND_MODE(Bsend, Ibsend)
 HEADROOM_SEND_MODE(Ssend, Issend)
 HEADROOM_SEND_MODE(Rsend, Irsend)
 
-int Recv(void* buf, int count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/, MPI_Status* status) {
+int Recv(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
+         MPI_Status* status) {
   Request request;
   request.receive = begin_receive(buf, count, datatype, source);
   return finish_here(request, status);
 }
 
-int Irecv(void* buf, int count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
+int Irecv(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
           MPI_Request* request) {
   new_request(request).receive = begin_receive(buf, count, datatype, source);
   run().settle();
   return MPI_SUCCESS;
 }
 
-int Recv_init(void* buf, int count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
+int Recv_init(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
               MPI_Request* request) {
   return plan(buf, count, datatype, source, request);
 }
 
-int Sendrecv(const void* sendbuf, int sendcount, MPI_Datatype sendtype, int /*dest*/, int /*sendtag*/, void* recvbuf,
-             int recvcount, MPI_Datatype recvtype, int source, int /*recvtag*/, MPI_Comm /*comm*/, MPI_Status* status) {
+int Sendrecv(const void* sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int /*dest*/, int /*sendtag*/,
+             void* recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int /*recvtag*/, MPI_Comm /*comm*/,
+             MPI_Status* status) {
   Request request;
   request.receive = begin_receive(recvbuf, recvcount, recvtype, source);
   request.send = begin_send(sendbuf, sendcount, sendtype);
   return finish_here(request, status);
 }
 
-int Sendrecv_replace(void* buf, int count, MPI_Datatype datatype, int /*dest*/, int /*sendtag*/, int source,
+int Sendrecv_replace(void* buf, MPI_Count count, MPI_Datatype datatype, int /*dest*/, int /*sendtag*/, int source,
                      int /*recvtag*/, MPI_Comm /*comm*/, MPI_Status* status) {
   Request request;
   request.receive = begin_receive(buf, count, datatype, source);
   request.send = begin_send(buf, count, datatype);
   if (request.send) run().transport.copy(*request.send);
   return finish_here(request, status);
+}
+
+int Isendrecv(const void* sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int /*dest*/, int /*sendtag*/,
+              void* recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int /*recvtag*/, MPI_Comm /*comm*/,
+              MPI_Request* request) {
+  Request& made = new_request(request);
+  made.receive = begin_receive(recvbuf, recvcount, recvtype, source);
+  made.send = begin_send(sendbuf, sendcount, sendtype);
+  if (made.send && present_call().form == Form::Replace) run().transport.copy(*made.send);
+  run().settle();
+  return MPI_SUCCESS;
+}
+
+int Isendrecv_replace(void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag,
+                      MPI_Comm comm, MPI_Request* request) {
+  return Isendrecv(buf, count, datatype, dest, sendtag, buf, count, datatype, source, recvtag, comm, request);
 }
 
 int Probe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, MPI_Status* status) {
@@ -148,14 +165,14 @@ int Improbe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, int* flag, MPI_Messa
   return poll(flag, status, message);
 }
 
-int Mrecv(void* buf, int count, MPI_Datatype datatype, MPI_Message* message, MPI_Status* status) {
+int Mrecv(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* message, MPI_Status* status) {
   if (*message == MPI_MESSAGE_NULL) return MPI_ERR_REQUEST;
   Request request;
   request.receive = receive_probed(buf, count, datatype, message);
   return finish_here(request, status);
 }
 
-int Imrecv(void* buf, int count, MPI_Datatype datatype, MPI_Message* message, MPI_Request* request) {
+int Imrecv(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* message, MPI_Request* request) {
   if (*message == MPI_MESSAGE_NULL) return MPI_ERR_REQUEST;
   new_request(request).receive = receive_probed(buf, count, datatype, message);
   run().settle();
@@ -165,14 +182,19 @@ int Imrecv(void* buf, int count, MPI_Datatype datatype, MPI_Message* message, MP
 int Startall(int count, MPI_Request* array_of_requests) {
   std::size_t sends = 0;
   std::size_t receives = 0;
+  std::vector<Request*> collectives; // Joining one lets other ranks run, so they come last.
   int error = MPI_SUCCESS;
   for (const MPI_Request each : std::span(array_of_requests, static_cast<std::size_t>(std::max(count, 0)))) {
-    if (each == MPI_REQUEST_NULL || !request_of(each).plan) {
+    if (each == MPI_REQUEST_NULL || !request_of(each).is_persistent) {
       error = MPI_ERR_REQUEST;
       continue;
     }
     Request& request = request_of(each);
     if (std::exchange(request.active, true)) error = MPI_ERR_REQUEST;
+    if (request.collective) {
+      collectives.push_back(&request);
+      continue;
+    }
     const auto& [data, call, has_peer] = *request.plan;
     if (call->action == Action::Send)
       request.send = run().transport.send(me(), data, call->form, sends);
@@ -180,20 +202,22 @@ int Startall(int count, MPI_Request* array_of_requests) {
       request.receive = run().transport.receive(me(), data, !has_peer, receives);
   }
   run().settle();
+  for (Request* request : collectives) join_collective(*request);
   return error;
 }
 
 int Start(MPI_Request* request) { return Startall(1, request); }
 
-int Buffer_attach(void* buffer, int size) {
+int Buffer_attach(void* buffer, MPI_Count size) {
   if (me().attached) return MPI_ERR_BUFFER;
   me().attached = {buffer, size};
   return MPI_SUCCESS;
 }
 
-int Buffer_detach(void* buffer_addr, int* size) {
-  std::tie(*static_cast<void**>(buffer_addr), *size) =
-      std::exchange(me().attached, {}).value_or(std::pair<void*, int>{});
+int Buffer_detach(void* buffer_addr, Integer size) {
+  const auto [buffer, bytes] = std::exchange(me().attached, {}).value_or(std::pair<void*, MPI_Count>{});
+  *static_cast<void**>(buffer_addr) = buffer;
+  size.set(size.can_hold(bytes) ? bytes : MPI_UNDEFINED);
   return MPI_SUCCESS;
 }
 

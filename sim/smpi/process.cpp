@@ -18,7 +18,8 @@ bool may_come_outside_mpi(const Call& call) {
   constexpr std::array kAlways{
       &calls::Initialized, &calls::Finalized,   &calls::Get_version,  &calls::Get_library_version,
       &calls::Abort,       &calls::Error_class, &calls::Error_string, &calls::Get_processor_name};
-  return std::ranges::count(kAlways, &call) > 0 || call.action == Action::Init || call.name.starts_with("MPI_Info_");
+  return std::ranges::count(kAlways, &call) > 0 || call.action == Action::Init || call.name.starts_with("MPI_Info_") ||
+         call.name.starts_with("MPI_T_") || call.name.starts_with("MPI_Session_");
 }
 
 /// These register their buffers before the matches that they cause are carried out.
@@ -50,6 +51,8 @@ int Process::admit(const Call& call, const capture::Arguments& given) {
       call.kind != Kind::None && given.made == nullptr && given.freed == nullptr && call.form != Form::Borrowed;
   if (lacks_result || lacks_handle || (given.color && *given.color < 0 && *given.color != MPI_UNDEFINED))
     return MPI_ERR_ARG;
+  if (moves_data(call) || call.action == Action::OneSided)
+    if (const int error = check_buffers(given); error != MPI_SUCCESS) return error;
   if (call.action == Action::Free && !capture::key_at(call.kind, given.freed) && call.kind != Kind::Group &&
       call.kind != Kind::ErrorHandler)
     return reject(call.kind);

@@ -39,6 +39,8 @@ class Process final : public capture::Sink {
   std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) override;
   MPI_Group world_group() override;
   bool is_predefined(MPI_Datatype datatype) override;
+  std::int64_t size_of(MPI_Datatype datatype) override;
+  int components_in(MPI_Datatype datatype) override;
 
   [[nodiscard]] const Level& level() const { return levels_.back(); }
   [[nodiscard]] bool is_in_call() const { return !levels_.empty(); }
@@ -82,11 +84,11 @@ class Process final : public capture::Sink {
   std::unique_ptr<Communicator> world;
   std::unique_ptr<Communicator> self;
   std::unordered_map<MPI_Win, Window> windows;
-  std::unordered_map<MPI_Datatype, Datatype> datatypes;
+  std::unordered_map<MPI_Datatype, DatatypeLabels> datatypes;
   Keyvals keyvals;
   Errors errors;
   Outbox outbox;
-  std::optional<std::pair<void*, int>> attached; ///< The buffer for MPI_Bsend.
+  std::optional<std::pair<void*, MPI_Count>> attached; ///< The buffer for MPI_Bsend.
   std::vector<std::function<void()>> at_exit;
   std::optional<int> option_index; ///< This rank's `optind`.
   double last_clock = -1;          ///< What MPI_Wtime last gave,

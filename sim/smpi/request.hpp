@@ -8,6 +8,9 @@
 
 namespace headroom::smpi {
 
+struct CollectivePlan;
+class Participation;
+
 /// A request that the program completes itself.
 struct Generalized {
   std::function<int(MPI_Status*)> query;
@@ -28,9 +31,11 @@ struct Request {
   Handle handle = kNoHandle;
   MPI_Comm comm = MPI_COMM_WORLD; ///< Whose handler gets its errors.
   bool active = true;
+  bool is_persistent = false;
   std::shared_ptr<Transmission> send;
   std::shared_ptr<Reception> receive;
-  MPI_Request native = MPI_REQUEST_NULL; ///< SMPI's, for a collective or a one-sided call.
+  std::shared_ptr<const CollectivePlan> collective;
+  std::shared_ptr<Participation> participation;
   std::unique_ptr<Plan> plan;
   std::unique_ptr<Generalized> generalized;
 };
@@ -38,6 +43,9 @@ struct Request {
 /// Makes the request of the present call, and stores it for the program.
 Request& new_request(MPI_Request* place);
 inline Request& request_of(MPI_Request request) { return *reinterpret_cast<Request*>(request); }
+
+/// Enters the collective of a request that the core has just begun.
+void join_collective(Request& request);
 
 bool is_done(const Request& request);
 /// Waits for what is left of a request that is done, and fills in the status unless it is ignored.

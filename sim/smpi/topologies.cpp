@@ -71,6 +71,19 @@ std::vector<std::pair<int, int>> Process::grid_of(MPI_Comm comm) {
   return axes;
 }
 
+std::pair<Numbers, Numbers> neighborhood_of(const Communicator& comm) {
+  const Topology& topology = *comm.topology;
+  if (topology.kind == MPI_DIST_GRAPH) return {topology.sources, topology.destinations};
+  Numbers neighbors = topology.kind == MPI_GRAPH ? neighbors_of(topology, comm.rank) : Numbers{};
+  for (std::size_t axis = 0; axis < topology.dims.size(); ++axis)
+    for (const int step : {-1, 1}) {
+      Numbers place = coordinates_of(topology, comm.rank);
+      place[axis] += step;
+      neighbors.push_back(rank_at(topology, place.data()));
+    }
+  return {neighbors, neighbors};
+}
+
 int Topo_test(MPI_Comm comm, int* status) {
   *status = communicator(comm).topology ? communicator(comm).topology->kind : MPI_UNDEFINED;
   return MPI_SUCCESS;

@@ -54,6 +54,27 @@ void Transport::pace(Process& process, const Event& event) {
   for (; process.outbox.size() >= kMostInFlight; process.outbox.pop_front()) await(process.outbox.front());
 }
 
+void Transport::note_leg(std::vector<Leg>& legs, Leg leg) {
+  if (leg.from == leg.to) return;
+  if (!legs.empty() && (run().job.generated_platform || (legs.back().from == leg.from && legs.back().to == leg.to)))
+    legs.back().bytes += leg.bytes;
+  else
+    legs.push_back(leg);
+}
+
+void Transport::pass_time(const std::vector<Leg>& legs) {
+  const auto host = [](Rank rank) { return run().processes[static_cast<std::size_t>(rank)]->host; };
+  if (legs.empty() || run().job.generated_platform) {
+    simgrid::s4u::this_actor::sleep_for(kLatency +
+                                        (legs.empty() ? 0 : static_cast<double>(legs[0].bytes) / kBytesPerSecond));
+    return;
+  }
+  std::vector<simgrid::s4u::CommPtr> under_way;
+  for (const auto& [from, to, bytes] : legs)
+    under_way.push_back(simgrid::s4u::Comm::sendto_async(host(from), host(to), static_cast<std::uint64_t>(bytes)));
+  for (const auto& comm : under_way) comm->wait();
+}
+
 std::shared_ptr<Transmission> Transport::send(Process& process, Buffer data, Form mode, std::size_t& position) {
   const Signals& signals = run().judge.state().signals;
   const Letter letter = signals.sent.at(position++);

@@ -49,6 +49,16 @@ class Transport {
   /// Lets the time of a send pass before it begins. Without that a sender would outrun any receiver.
   static void pace(Process& process, const Event& event);
 
+  /// Data of a collective or one-sided call, which has been copied already.
+  struct Leg {
+    Rank from;
+    Rank to;
+    std::int64_t bytes;
+  };
+  static void note_leg(std::vector<Leg>& legs, Leg leg);
+  /// Lets the time of such transfers pass, and a latency at least.
+  static void pass_time(const std::vector<Leg>& legs);
+
   /// Each takes the next of the sends or receives that the present call has begun in the core.
   std::shared_ptr<Transmission> send(Process& process, Buffer data, Form mode, std::size_t& position);
   std::shared_ptr<Reception> receive(Process& process, Buffer data, bool from_nobody, std::size_t& position);

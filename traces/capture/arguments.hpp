@@ -1,6 +1,8 @@
 // The arguments of an MPI call, by the roles that the call table gives them.
 #pragma once
 
+#include "integers.hpp"
+
 #include <mpi.h>
 
 #include <array>
@@ -14,8 +16,8 @@ struct Side {
   std::optional<MPI_Datatype> datatype;
   std::optional<int> peer;
   std::optional<int> tag;
-  const int* counts = nullptr;
-  const int* displacements = nullptr;
+  Integers counts;
+  Integers displacements;
   const MPI_Datatype* datatypes = nullptr;
 };
 

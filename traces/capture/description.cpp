@@ -13,12 +13,6 @@ template <class Native> std::optional<Key> unless(const void* place, std::initia
   return std::ranges::count(constants, native) > 0 ? std::nullopt : std::optional(key_of(native));
 }
 
-std::int64_t size_of(MPI_Datatype datatype) {
-  MPI_Count size = 0;
-  if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);
-  return size;
-}
-
 bool has_send_side(Action action) {
   return action == Action::Send || action == Action::SendReceive || action == Action::OneSided ||
          action == Action::FileAccess || action == Action::OpenEpoch || action == Action::CloseEpoch;
@@ -87,7 +81,9 @@ void Description::look_up_handles() {
   for (const auto& group : {given_.group, given_.other_group})
     if (group && *group != MPI_GROUP_EMPTY) known(Kind::Group, key_of(*group));
   // A collective ignores some of its datatypes on some ranks, and those may be anything.
-  if (given_.datatype) event.send.datatype = event.receive.datatype = datatype(*given_.datatype);
+  // So may the origin of an accumulation without an operation.
+  if (given_.datatype && !(given_.op == MPI_NO_OP && given_.send.datatype))
+    event.send.datatype = event.receive.datatype = datatype(*given_.datatype);
   if (event.call->action != Action::Collective) {
     if (given_.send.datatype && !given_.datatype) event.send.datatype = datatype(*given_.send.datatype);
     if (given_.receive.datatype) event.receive.datatype = datatype(*given_.receive.datatype);
@@ -138,7 +134,8 @@ void Description::describe() {
   if (action == Action::Collective) describe_collective();
   if (has_send_side(action)) {
     Side side = given_.send;
-    if (action == Action::OneSided) side.datatype = given_.datatype;
+    if (action == Action::OneSided)
+      side.datatype = given_.op == MPI_NO_OP ? given_.receive.datatype.value_or(*given_.datatype) : *given_.datatype;
     describe_side(event.send, side, event.send.datatype);
   } else if (action != Action::Collective) {
     event.send.datatype = kNoHandle;
@@ -158,8 +155,8 @@ void Description::describe_side(Transfer& transfer, const Side& side, Handle han
   transfer = {.peer = side.peer ? peer_of(*side.peer) : kNoPeer,
               .tag = side.tag.value_or(given_.tag),
               .datatype = handle,
-              .count = side.count.value_or(given_.count.value_or(type && side.counts == nullptr ? 1 : 0)),
-              .element_size = type && unknown == Kind::None ? size_of(*type) : 0};
+              .count = side.count.value_or(given_.count.value_or(type && !side.counts ? 1 : 0)),
+              .element_size = type && unknown == Kind::None ? sink_.size_of(*type) : 0};
 }
 
 /// With a datatype for each peer, counts become bytes.
@@ -169,10 +166,10 @@ void Description::describe_blocks(Transfer& transfer, const Side& side, int bloc
   if (side.datatypes != nullptr) transfer.element_size = 1;
   for (int i = 0; i < blocks; ++i) {
     list.push_back(side.counts[i] *
-                   (side.datatypes != nullptr && side.counts[i] != 0 ? size_of(side.datatypes[i]) : 1));
+                   (side.datatypes != nullptr && side.counts[i] != 0 ? sink_.size_of(side.datatypes[i]) : 1));
     transfer.count += list.back();
   }
-  for (int i = 0; i < blocks; ++i) list.push_back(side.displacements != nullptr ? side.displacements[i] : 0);
+  for (int i = 0; i < blocks; ++i) list.push_back(side.displacements ? side.displacements[i] : 0);
 }
 
 void Description::describe_collective() {
@@ -191,7 +188,7 @@ void Description::describe_collective() {
     if (!used || (!one_type && side.buffer == MPI_IN_PLACE)) return false;
     describe_side(transfer, side, side.datatype ? datatype(*side.datatype) : transfer.datatype);
     const int blocks = form == Form::ReduceScatter ? shape.size : shape.peers;
-    if (side.counts != nullptr && form != Form::Neighbor) describe_blocks(transfer, side, blocks);
+    if (side.counts && form != Form::Neighbor) describe_blocks(transfer, side, blocks);
     return true;
   };
   const bool sent = describe_if(sends, event.send, given_.send);

@@ -122,10 +122,7 @@ void Interception::adopt_datatypes() {
   for (const MPI_Datatype* datatype : given_.view_types)
     if (datatype != nullptr) adopt(*datatype);
   if (given_.components == nullptr || !given_.datatype) return;
-  std::array<int, 4> envelope{};
-  auto& [integers, addresses, datatypes, combiner] = envelope;
-  PMPI_Type_get_envelope(*given_.datatype, &integers, &addresses, &datatypes, &combiner);
-  for (int i = 0; i < datatypes; ++i) adopt(given_.components[i]);
+  for (int i = 0, count = sink_.components_in(*given_.datatype); i < count; ++i) adopt(given_.components[i]);
 }
 
 } // namespace headroom::capture

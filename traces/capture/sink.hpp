@@ -35,6 +35,25 @@ class Sink {
   virtual std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) = 0;
   virtual MPI_Group world_group() = 0;
   virtual bool is_predefined(MPI_Datatype datatype) = 0;
+  virtual std::int64_t size_of(MPI_Datatype datatype) {
+    MPI_Count size = 0;
+    if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);
+    return size;
+  }
+  /// How many datatypes MPI_Type_get_contents returns.
+  virtual int components_in(MPI_Datatype datatype) {
+    int combiner = 0;
+#if MPI_VERSION >= 4 && !defined(HEADROOM_MPI_H)
+    MPI_Count unused = 0;
+    MPI_Count datatypes = 0;
+    PMPI_Type_get_envelope_c(datatype, &unused, &unused, &unused, &datatypes, &combiner);
+#else
+    int unused = 0;
+    int datatypes = 0;
+    PMPI_Type_get_envelope(datatype, &unused, &unused, &datatypes, &combiner);
+#endif
+    return static_cast<int>(datatypes);
+  }
 
   Rank rank = 0;
   Handles handles;

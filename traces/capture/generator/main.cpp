@@ -12,6 +12,8 @@ int main(int argc, char** argv) try {
       {"calls.hpp", write_calls},
       {"entries.c", write_entries},
       {"recorder_wrappers.cpp", write_recorder_wrappers},
+      {"added_calls.h", write_added_calls},
+      {"calls.md", write_reference},
       {"own_calls.hpp", write_own_calls},
       {"live_wrappers.cpp", write_live_wrappers},
       {"fortran_bindings.cpp", write_fortran_bindings},

@@ -11,7 +11,11 @@ using Rows = std::vector<Row>;
 void write_calls(const Rows& rows, std::ostream& out);
 /// The declarations of the calls that sim/smpi implements.
 void write_own_calls(const Rows& rows, std::ostream& out);
-/// The MPI_* functions of a live run.
+/// The declarations that SMPI's mpi.h lacks.
+void write_added_calls(const Rows& rows, std::ostream& out);
+/// The manual's table of calls.
+void write_reference(const Rows& rows, std::ostream& out);
+/// The MPI_* and PMPI_* functions of a live run.
 void write_live_wrappers(const Rows& rows, std::ostream& out);
 /// The Fortran bindings of a live run, and the interfaces that the two modules give them.
 void write_fortran_bindings(const Rows& rows, std::ostream& out);

@@ -7,6 +7,7 @@
 #include <regex>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
 namespace headroom::generator {
 namespace {
@@ -33,21 +34,23 @@ std::string element_type(const std::string& word) {
 }
 
 Parameter read_parameter(const std::string& name, const std::string& text) {
-  static const std::regex form(R"((\w+)(\[(\w*)\])?([>&]?)(=(\S+))?)");
+  static const std::regex form(R"((\w+)(?:\+(\w+))?(\[(\w*)\])?([>&]?)(=(\S+))?)");
   std::smatch part;
   if (!std::regex_match(text, part, form)) throw std::runtime_error("cannot read the type " + text);
   element_type(part[1]);
-  const Intent written = part[4] == ">" ? Intent::Out : Intent::InOut;
-  return {name, part[1], part[2].matched, part[3], part[4].length() == 0 ? Intent::In : written, part[6]};
+  if (part[2].matched) element_type(part[2]);
+  const Intent written = part[5] == ">" ? Intent::Out : Intent::InOut;
+  return {name, part[1], part[3].matched, part[4], part[5].length() == 0 ? Intent::In : written, part[7], part[2]};
 }
 
 Row read_row(const Words& words, const std::map<std::string, Parameter>& dictionary) {
   const auto colon = std::ranges::find(words, ":");
   if (colon == words.end() || colon - words.begin() < 2) throw std::runtime_error("expected NAME RUNS TRAIT... :");
-  if (words[1] != "smpi" && words[1] != "own" && words[1] != "none")
+  if (words[1] != "smpi" && words[1] != "own" && words[1] != "none" && !words[1].starts_with("own="))
     throw std::runtime_error("expected smpi, own or none, not " + words[1]);
   const auto arrow = std::find(colon, words.end(), "->");
   Row row{words[0], words[1], {words.begin() + 2, colon}, {}, arrow == words.end() ? "" : words.back()};
+  if (row.runs.starts_with("own=")) row.function = std::exchange(row.runs, "own").substr(4);
   for (auto word = colon + 1; word != arrow; ++word) {
     if (const auto split = word->find(':'); split != std::string::npos)
       row.parameters.push_back(read_parameter(word->substr(0, split), word->substr(split + 1)));
@@ -59,23 +62,62 @@ Row read_row(const Words& words, const std::map<std::string, Parameter>& diction
   return row;
 }
 
+bool has_trait(const Row& row, const char* trait) { return std::ranges::count(row.traits, trait) > 0; }
+
+Row persistent_form(Row row, const std::map<std::string, Parameter>& dictionary) {
+  row.name += "_init";
+  row.version = 4;
+  row.traits.emplace_back("Persistent");
+  row.parameters.insert(row.parameters.end(), {dictionary.at("info"), dictionary.at("request")});
+  return row;
+}
+
+Row large_form(Row row) {
+  row.large_form_of = std::exchange(row.name, row.name + "_c");
+  row.version = 4;
+  for (Parameter& parameter : row.parameters)
+    if (!parameter.large_type.empty()) parameter.type = parameter.large_type;
+  return row;
+}
+
+/// A row, and those that follow from it.
+void add_forms(Row row, const std::map<std::string, Parameter>& dictionary, std::vector<Row>& rows) {
+  const bool has_large_form = row.name.ends_with('+');
+  if (has_large_form) row.name.pop_back();
+  for (Parameter& parameter : row.parameters)
+    if (!has_large_form) parameter.large_type.clear();
+  std::vector<Row> forms{row};
+  if (has_trait(row, "Collective") && !has_trait(row, "Nonblocking") && !has_trait(row, "Fence"))
+    forms.push_back(persistent_form(row, dictionary));
+  for (const Row& form : forms) {
+    rows.push_back(form);
+    if (has_large_form) rows.push_back(large_form(form));
+  }
+}
+
 } // namespace
 
 std::vector<Row> read_table(std::istream& table) {
   std::map<std::string, Parameter> dictionary;
   std::vector<Row> rows;
   int number = 0;
+  int version = 3;
   for (std::string line; std::getline(table, line);) {
     ++number;
     std::istringstream text(line.substr(0, line.find('#')));
     const Words words{std::istream_iterator<std::string>(text), {}};
     try {
       if (words.empty()) continue;
-      if (words[0] != "@") {
-        rows.push_back(read_row(words, dictionary));
-        continue;
+      if (words[0] == "%") {
+        version = std::stoi(words.at(1));
+      } else if (words[0] == "@") {
+        for (std::size_t i = 1; i + 1 < words.size(); ++i)
+          dictionary[words[i]] = read_parameter(words[i], words.back());
+      } else {
+        Row row = read_row(words, dictionary);
+        row.version = version;
+        add_forms(row, dictionary, rows);
       }
-      for (std::size_t i = 1; i + 1 < words.size(); ++i) dictionary[words[i]] = read_parameter(words[i], words.back());
     } catch (const std::runtime_error& error) {
       throw std::runtime_error("line " + std::to_string(number) + ": " + error.what());
     }

@@ -17,6 +17,7 @@ struct Parameter {
   std::string length; ///< Of an array, where a binding has to convert its entries.
   Intent intent = Intent::In;
   std::string role;
+  std::string large_type{}; ///< Its type in the large-count form of its call, if that is another.
 };
 
 struct Row {
@@ -24,7 +25,10 @@ struct Row {
   std::string runs;
   std::vector<std::string> traits;
   std::vector<Parameter> parameters;
-  std::string result; ///< Empty for an error code.
+  std::string result;          ///< Empty for an error code.
+  std::string function{};      ///< What serves an `own` call in sim/smpi, if it has no function of its own name.
+  std::string large_form_of{}; ///< The name of the row that this one was derived from.
+  int version = 3;             ///< The first release of the standard that has it, 3 at least.
 };
 
 /// Throws std::runtime_error, with the line, on a row that it cannot read.

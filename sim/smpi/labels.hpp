@@ -1,0 +1,17 @@
+// The names and hints that a program gives its objects.
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+
+namespace headroom::smpi {
+
+int set_name(std::string& name, const char* given);
+int give_text(const std::string& text, char* place, int* length);
+
+/// An object's `hints` are an info object of its own, or null while it has none.
+int add_hints(MPI_Info& hints, MPI_Info given);
+int copy_hints(MPI_Info hints, MPI_Info* copy);
+
+} // namespace headroom::smpi
