@@ -155,7 +155,7 @@ int CollectivePlan::read(const Arguments& given) {
 }
 
 void CollectivePlan::for_each_inflow(const std::function<void(Inflow)>& visit) const {
-  if (receives.size == 0) return;
+  if (receives.size == 0 || (in_place && form == Form::Scatter)) return;
   if (form == Form::Broadcast || form == Form::Scatter) return visit({peers.first + root, rank, 0});
   if (form != Form::Neighbor) {
     for (int peer = 0; peer < peers.count; ++peer) visit({peers.first + peer, rank, peer});

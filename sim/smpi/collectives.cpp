@@ -66,7 +66,7 @@ int forward(const CollectivePlan& plan, const Arguments& given) {
   process.enter_smpi();
   const int error = call_smpi(plan, given, from, to);
   process.leave_smpi();
-  if (is_scratch) out.deliver_to(target);
+  if (is_scratch && !(plan.in_place && scatters)) out.deliver_to(target);
   return error != MPI_SUCCESS ? error : process.wait_for_call();
 }
 

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
+#include <numeric>
 
 namespace headroom::smpi {
 namespace {
@@ -44,9 +44,15 @@ std::int64_t byte_offset(const View& view, std::int64_t position) {
 /// The first position of the view that lies beyond the file. A view's offsets never decrease.
 std::int64_t end_position(const File& file) {
   const std::int64_t size = file.team->disk->size();
-  const auto positions = std::views::iota(std::int64_t{0}, size);
-  return std::ranges::partition_point(positions, [&](std::int64_t at) { return byte_offset(file.view, at) < size; }) -
-         positions.begin();
+  std::int64_t position = 0;
+  for (std::int64_t beyond = size; position < beyond;) {
+    const std::int64_t middle = std::midpoint(position, beyond);
+    if (byte_offset(file.view, middle) < size)
+      position = middle + 1;
+    else
+      beyond = middle;
+  }
+  return position;
 }
 
 int seek(const File& file, std::int64_t& pointer, MPI_Offset offset, int whence) {
