@@ -1,9 +1,5 @@
 #include "blame.hpp"
 
-#include "units.hpp"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -117,18 +113,6 @@ std::vector<Suspect> suspects_of(const Book& book, int owner, const Ownership& o
     suspects.push_back(std::move(suspect));
   }
   return suspects;
-}
-
-std::string place_of(const Frame& frame) {
-  if (frame.line > 0) return fmt::format("{}:{}", frame.file, frame.line);
-  if (frame.function.empty() && frame.object.empty()) return "an unknown place";
-  return fmt::format("{}+{:#x}", frame.function.empty() ? frame.object : frame.function, frame.offset);
-}
-
-std::string amount_of(std::int64_t amount, std::string_view unit) {
-  if (unit == "bytes") return format_size(amount);
-  if (amount == 1 && unit.ends_with('s')) unit.remove_suffix(1);
-  return fmt::format("{} {}", amount, unit);
 }
 
 } // namespace headroom

@@ -3,6 +3,7 @@
 
 #include "books.hpp"
 #include "ownership.hpp"
+#include "phrases.hpp"
 #include "site_resolver.hpp"
 
 namespace headroom {
@@ -28,10 +29,5 @@ struct Suspect {
 
 /// Largest first. Their counts add up to the owner's use.
 std::vector<Suspect> suspects_of(const Book& book, int owner, const Ownership& objects, const SiteResolver& resolve);
-
-/// "solver.c:41", or "solve+0x1a" without debug information.
-std::string place_of(const Frame& frame);
-/// "2045 ids", "1.5 GiB"
-std::string amount_of(std::int64_t amount, std::string_view unit);
 
 } // namespace headroom

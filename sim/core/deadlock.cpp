@@ -128,13 +128,13 @@ Finding as_eager(Finding finding, const HeldSend& send, const Limit& limit, cons
   finding.cause = {
       Cause::EagerReliance,
       fmt::format("{} at {} sends {} bytes, and this library buffers at most {} before the receive is posted",
-                  sender.call, place_of(sender.site), send.bytes, limit.value.value_or(0))};
+                  sender.call, place(sender.site), send.bytes, limit.value.value_or(0))};
   const std::string_view change =
       send.origin.call->action == Action::Collective
           ? "let every rank enter {} at {} before it waits for a message that is sent after it"
           : "post the matching receive with MPI_Irecv before {} at {}, or use MPI_Sendrecv";
   finding.remedies = {
-      {.text = fmt::format(fmt::runtime(change), sender.call, place_of(sender.site)), .site = sender.site}};
+      {.text = fmt::format(fmt::runtime(change), sender.call, place(sender.site)), .site = sender.site}};
 
   return finding;
 }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::int64_t kFewestForALeak = 3;
 
-std::string line_of(const Holder& holder) { return fmt::format("{} at {}", holder.call, place_of(holder.site)); }
+std::string line_of(const Holder& holder) { return fmt::format("{} at {}", holder.call, place(holder.site)); }
 
 std::string_view release_call(Kind kind) {
   switch (kind) {
@@ -39,12 +39,13 @@ bool looks_leaked(const Suspect& suspect) {
   if (is_pinned(suspect)) return true;
   if (objects.still_used) return false;
   if (objects.variables > 0) return objects.overwritten;
-  return holding.last.steps - holding.first.steps >= holding.growths - 1 && holding.returned == 0;
+  const std::int64_t pieces = objects.count > 0 ? objects.count : holding.growths;
+  return 2 * (holding.last.steps - holding.first.steps) >= pieces && holding.returned == 0;
 }
 
 std::string why_demand(const Suspect& suspect, std::string_view unit) {
   const Population& objects = suspect.population;
-  const std::string holds = fmt::format("{} holds {}", line_of(suspect.holder), amount_of(suspect.holder.count, unit));
+  const std::string holds = fmt::format("{} holds {}", line_of(suspect.holder), amount(suspect.holder.count, unit));
   if (suspect.holder.role == Role::InFlight) return holds + " for operations that are under way at the same time";
   if (suspect.holder.role == Role::Kept) return holds + ", which the library keeps on purpose";
   if (objects.still_used) return holds + ", and the program goes on using the old ones";
@@ -56,8 +57,8 @@ std::string why_demand(const Suspect& suspect, std::string_view unit) {
 Remedy reduce_demand(const Suspect& suspect, const Finding& finding) {
   const Holder& holder = suspect.holder;
   const std::int64_t room = finding.limit.value_or(0) - (finding.in_use - holder.count);
-  const std::string bound = fmt::format("so that {} holds at most {} at once", line_of(holder),
-                                        amount_of(std::max<std::int64_t>(room, 0), finding.unit));
+  const std::string bound = fmt::format("so that {} never needs more than {} at once", line_of(holder),
+                                        amount(std::max<std::int64_t>(room, 0), finding.unit));
   std::string text;
   const Action action =
       suspect.holding.claim.origin.call != nullptr ? suspect.holding.claim.origin.call->action : Action::Init;
@@ -74,6 +75,18 @@ Remedy reduce_demand(const Suspect& suspect, const Finding& finding) {
   return {.text = text, .site = holder.site};
 }
 
+Remedy hold_back(const Holder& sender, const Finding& finding) {
+  // With this much to spare, ten senders can each be a whole batch ahead.
+  const std::int64_t messages = sender.count / std::max<std::int64_t>(finding.requested, 1);
+  std::int64_t batch = 1;
+  while (batch < 1000 && batch * 100 <= messages) batch *= 10;
+  const std::string which = batch == 1 ? "each" : fmt::format("every {}th", batch);
+  return {.text = fmt::format(
+              "hold the sender back: make {} {} an MPI_Ssend, or post the receives before the messages are sent", which,
+              line_of(sender)),
+          .site = sender.site};
+}
+
 std::string settled(const std::vector<Suspect>& suspects) {
   const Suspect& top = suspects.front();
   if (top.holder.role != Role::Program) return "the program has no handle to free for the largest holder";
@@ -85,7 +98,7 @@ std::string settled(const std::vector<Suspect>& suspects) {
 
 void infer_cause(Finding& finding, const std::vector<Suspect>& suspects) {
   const Suspect& top = suspects.front();
-  const std::string held = amount_of(top.holder.count, finding.unit);
+  const std::string held = amount(top.holder.count, finding.unit);
   std::vector<Suspect> leaking;
   std::ranges::copy_if(suspects, std::back_inserter(leaking), looks_leaked);
   std::int64_t leaked = 0;
@@ -99,16 +112,13 @@ void infer_cause(Finding& finding, const std::vector<Suspect>& suspects) {
                      fmt::format("messages from {} take {} while they wait for rank {} to receive them",
                                  line_of(top.holder), held, finding.rank)};
     finding.ruled_out.push_back({Cause::Leak, "all of it comes back as the messages are received"});
-    finding.remedies.push_back({.text = fmt::format("hold the sender back: make every 1000th {} an MPI_Ssend, or post "
-                                                    "the receives before the messages are sent",
-                                                    line_of(top.holder)),
-                                .site = top.holder.site});
+    finding.remedies.push_back(hold_back(top.holder, finding));
   } else if (!leaking.empty() && (looks_leaked(top) || 10 * leaked >= finding.in_use)) {
     finding.cause = explain_leak(leaking.front(), finding.unit);
     finding.remedies = mend_leaks(leaking, finding);
     if (const auto need = finding.remedies.back().peak_after)
       finding.ruled_out.push_back(
-          {Cause::LiveDemand, amount_of(*need, finding.unit) + " would cover everything in use at once"});
+          {Cause::LiveDemand, amount(*need, finding.unit) + " would cover everything in use at once"});
   } else {
     finding.cause = {Cause::LiveDemand, why_demand(top, finding.unit)};
     finding.ruled_out.push_back({Cause::Leak, settled(suspects)});
@@ -127,8 +137,7 @@ void diagnose(Finding& finding, const Breach& breach, const std::vector<Suspect>
   } else if (finding.kind == FindingKind::Overflow) {
     finding.cause = {Cause::Overflow, "the value does not fit the field that holds it"};
   } else if (suspects.empty() || finding.requested > finding.limit.value_or(INT64_MAX)) {
-    finding.cause = {Cause::LiveDemand,
-                     fmt::format("this one call needs {}", amount_of(finding.requested, finding.unit))};
+    finding.cause = {Cause::LiveDemand, fmt::format("this one call needs {}", amount(finding.requested, finding.unit))};
   } else {
     infer_cause(finding, suspects);
   }
@@ -142,7 +151,7 @@ void diagnose(Finding& finding, const Breach& breach, const std::vector<Suspect>
 Reason explain_leak(const Suspect& suspect, std::string_view unit) {
   const Holder& holder = suspect.holder;
   const Population& objects = suspect.population;
-  const std::string held = amount_of(holder.count, unit);
+  const std::string held = amount(holder.count, unit);
   if (holder.role == Role::Defect)
     return {Cause::LibraryDefect, fmt::format("the library has kept {} that it took for {} and should have given back",
                                               held, line_of(holder))};
@@ -152,10 +161,10 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
     const Pin& pin = holder.pinned_by.front();
     return {Cause::Leak,
             fmt::format("the program has freed {} {}s from {}, but what {} at {} made still refers to them",
-                        objects.freed, name_of(objects.kind), place_of(holder.site), pin.call, place_of(pin.site))};
+                        objects.freed, name_of(objects.kind), place(holder.site), pin.call, place(pin.site))};
   }
   std::string evidence = fmt::format("{} has come to hold {}, and has given back {}", line_of(holder), held,
-                                     holder.returned == 0 ? "none" : amount_of(holder.returned, unit));
+                                     holder.returned == 0 ? "none" : amount(holder.returned, unit));
   if (objects.overwritten)
     evidence += fmt::format("; {} handles were stored in {} variable{}, each over the one before", objects.count,
                             objects.variables, objects.variables == 1 ? "" : "s");
@@ -170,7 +179,7 @@ std::string how_to_release(const Suspect& suspect) {
   if (holder.role == Role::Unexpected) return fmt::format("receive every message of {}", line_of(holder));
   if (is_pinned(suspect))
     return fmt::format("complete or free what {} at {} makes, so that the freed {}s can go",
-                       holder.pinned_by.front().call, place_of(holder.pinned_by.front().site), name_of(kind));
+                       holder.pinned_by.front().call, place(holder.pinned_by.front().site), name_of(kind));
   if (kind == Kind::Request && !holder.call.ends_with("_init"))
     return fmt::format("complete each request of {} with MPI_Wait or MPI_Waitall", line_of(holder));
   if (kind == Kind::None || kind == Kind::Memory)
@@ -189,10 +198,10 @@ std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Findin
     const std::int64_t each = (suspect.holder.count + pieces - 1) / pieces;
     peak -= suspect.holder.count - each * (objects.overwritten ? objects.variables : 1);
     const std::string_view with_those = remedies.empty() ? "" : "with the above, ";
-    remedies.push_back({.text = fmt::format("{} ({}use falls to {})", how_to_release(suspect), with_those,
-                                            amount_of(peak, finding.unit)),
-                        .site = is_pinned(suspect) ? suspect.holder.pinned_by.front().site : suspect.holder.site,
-                        .peak_after = peak});
+    remedies.push_back(
+        {.text = fmt::format("{} ({}use falls to {})", how_to_release(suspect), with_those, amount(peak, finding.unit)),
+         .site = is_pinned(suspect) ? suspect.holder.pinned_by.front().site : suspect.holder.site,
+         .peak_after = peak});
   }
   return remedies;
 }
@@ -228,7 +237,7 @@ void apply_hindsight(Finding& finding, const Book& later, const Origin& largest)
   if (!seen) return;
   const Holder& top = finding.holders.front();
   finding.cause = {Cause::LiveDemand,
-                   fmt::format("{} holds {} at once", line_of(top), amount_of(top.count, finding.unit))};
+                   fmt::format("{} holds {} at once", line_of(top), amount(top.count, finding.unit))};
   finding.ruled_out = {{Cause::Leak, "without the limit, the program goes on to free them all"}};
   for (Remedy& remedy : finding.remedies) remedy.text.insert(0, "if the program can do without so many at once, ");
 }

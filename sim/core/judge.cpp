@@ -173,9 +173,9 @@ Ending Judge::mismatch_ending(const Mismatch& mismatch) const {
   const Site site = resolve_(mismatch.origin.site);
   return {Ending::Type::MpiError,
           fmt::format("collectives do not match: rank {} called {} at {}, where rank {} called {}{} at {}",
-                      mismatch.rank, mismatch.origin.call->name, place_of(site), mismatch.other_rank,
+                      mismatch.rank, mismatch.origin.call->name, place(site), mismatch.other_rank,
                       mismatch.other_origin.call->name, mismatch.roots_differ ? " with another root" : "",
-                      place_of(resolve_(mismatch.other_origin.site))),
+                      place(resolve_(mismatch.other_origin.site))),
           mismatch.rank, std::string(mismatch.origin.call->name), site};
 }
 
@@ -189,7 +189,7 @@ void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
   if (stuck_again && deadlock_->eager)
     finding.notes.push_back(
         fmt::format("this library would hang even earlier, in {} at {}, where it does not buffer the message",
-                    deadlock_->eager->call, place_of(deadlock_->eager->site)));
+                    deadlock_->eager->call, place(deadlock_->eager->site)));
   if (!finding.resource.empty()) {
     const std::int64_t later = hindsight != nullptr ? hindsight->state_.messaging.largest_send() : 0;
     add_library_remedies(finding, deadlock_->limit, {std::max(deadlock_->largest, later), hindsight != nullptr});

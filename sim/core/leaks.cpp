@@ -102,8 +102,7 @@ void describe_leak(Finding& finding, const Book& book, int owner, const std::vec
     finding.summary = fmt::format("{} uses ever larger values of {}", finding.call, finding.resource);
     finding.cause = {Cause::Overflow, fmt::format("the value has grown step by step to {}", finding.in_use)};
     finding.remedies.push_back(
-        {.text = fmt::format("keep the value at {} within a fixed range", place_of(finding.site)),
-         .site = finding.site});
+        {.text = fmt::format("keep the value at {} within a fixed range", place(finding.site)), .site = finding.site});
     return;
   }
   finding.summary = fmt::format("{} holds ever more {} as the run goes on", finding.call,
@@ -201,7 +200,7 @@ void add_unfreed(std::vector<Finding>& findings, const Book& book, const Run& ru
   finding.kind = FindingKind::Unfreed;
   finding.call_index = unfreed.front().population.last_call_index;
   finding.summary = fmt::format("{} holds {} at MPI_Finalize, and does not grow", finding.call,
-                                amount_of(unfreed.front().holder.count, finding.unit));
+                                amount(unfreed.front().holder.count, finding.unit));
   for (const Suspect& suspect : unfreed)
     finding.remedies.push_back({.text = how_to_release(suspect), .site = suspect.holder.site});
   findings.push_back(std::move(finding));

@@ -126,7 +126,7 @@ bool hide(Finding& finding, const Verdict& verdict, const std::vector<Suppressio
     bool covered = false;
     for (std::size_t i = 0; i < rules.size(); ++i)
       if (covers(rules[i], verdict, finding, culprit)) used[i] = covered = true;
-    if (!covered) uncovered.push_back(report::place(culprit.sites.front()));
+    if (!covered) uncovered.push_back(place(culprit.sites.front()));
   }
   if (!uncovered.empty() && uncovered.size() < culprits.size())
     finding.notes.push_back("a suppression covers a part of this, but none covers " + report::joined(uncovered));

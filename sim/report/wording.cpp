@@ -80,16 +80,6 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return text;
 }
 
-bool is_plain_number(std::string_view unit) { return unit == "tags" || unit == "units"; }
-
-std::string amount(std::int64_t count, std::string_view unit) {
-  if (unit.empty() || is_plain_number(unit)) return std::to_string(count);
-  if (unit == kBytes && count >= 0) return format_size(count);
-  if (count == 1 && unit.ends_with("ies")) return fmt::format("1 {}y", unit.substr(0, unit.size() - 3));
-  if (count == 1 && unit.ends_with('s')) unit.remove_suffix(1);
-  return fmt::format("{} {}", count, unit);
-}
-
 std::string figure(std::int64_t count, std::string_view unit) { return amount(count, unit == kBytes ? unit : ""); }
 
 std::string exact_amount(std::int64_t count, std::string_view unit) {
@@ -124,16 +114,6 @@ std::string rank_list(const std::vector<Rank>& ranks) {
     ranges.push_back(to == from ? std::to_string(ranks[from]) : fmt::format("{}-{}", ranks[from], ranks[to]));
   }
   return joined(ranges);
-}
-
-bool is_known(const Frame& frame) { return !frame.file.empty() || !frame.function.empty() || !frame.object.empty(); }
-
-std::string place(const Frame& frame) {
-  if (!frame.file.empty()) return frame.line > 0 ? fmt::format("{}:{}", frame.file, frame.line) : frame.file;
-  if (!is_known(frame)) return "an unknown place";
-  if (frame.object.empty()) return frame.function;
-  if (frame.function.empty()) return fmt::format("{}+{:#x}", base_name(frame.object), frame.offset);
-  return fmt::format("{}+{:#x} ({})", frame.function, frame.offset, base_name(frame.object));
 }
 
 std::string place_and_function(const Frame& frame) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "digest.hpp"
+#include "sim/core/phrases.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -13,11 +14,7 @@ namespace headroom::report {
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
-/// The highest tag or count is a number, not so many of something.
-bool is_plain_number(std::string_view unit);
-/// "1 id", "2045 ids", "111 MiB".
-std::string amount(std::int64_t count, std::string_view unit);
-/// The same without the unit, unless it is a size.
+/// An amount without the unit, unless it is a size.
 std::string figure(std::int64_t count, std::string_view unit);
 /// The same, but a size is given to the byte too.
 std::string exact_amount(std::int64_t count, std::string_view unit);
@@ -30,9 +27,6 @@ std::string share(std::int64_t used, std::optional<std::int64_t> limit, std::str
 /// "0-3, 8, 10-11", cut short if it is long.
 std::string rank_list(const std::vector<Rank>& ranks);
 
-bool is_known(const Frame& frame);
-/// "halo.c:88", or "exchange+0x4f (solver)" without debug information.
-std::string place(const Frame& frame);
 /// "halo.c:88 in exchange()".
 std::string place_and_function(const Frame& frame);
 /// "through H5Fopen() in libhdf5.so", or nothing if the user's line calls MPI itself.

@@ -69,8 +69,16 @@ Communicator& communicator(MPI_Comm comm) {
 }
 
 MPI_Group group_of(const std::vector<Rank>& ranks) {
+  // As ranges, because SMPI's MPI_Group_incl compares every rank with every other.
+  std::vector<std::array<int, 3>> ranges;
+  for (const Rank rank : ranks)
+    if (!ranges.empty() && ranges.back()[1] + 1 == rank)
+      ranges.back()[1] = rank;
+    else
+      ranges.push_back({rank, rank, 1});
   MPI_Group group = MPI_GROUP_NULL;
-  PMPI_Group_incl(me().world_group(), static_cast<int>(ranks.size()), ranks.data(), &group);
+  PMPI_Group_range_incl(me().world_group(), static_cast<int>(ranges.size()), reinterpret_cast<int(*)[3]>(ranges.data()),
+                        &group);
   return group;
 }
 
