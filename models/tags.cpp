@@ -13,7 +13,9 @@ constexpr std::int64_t kStandardBound = 32767;
 Limit bound_of(const Settings& settings, bool by_bits) {
   Limit bound = settings.limit(by_bits ? "network_bits" : "bound");
   if (!bound.known)
-    return {.known = true, .provenance = Provenance::Documented, .evidence = "the MPI standard guarantees 32767"};
+    return {.provenance = Provenance::Documented,
+            .evidence = "the MPI standard guarantees 32767",
+            .at_least = kStandardBound};
   if (by_bits && bound.value) {
     bound.value = (std::int64_t{1} << (*bound.value - 1)) - 1;
     bound.knob.clear(); // It counts bits, not tags.
@@ -48,8 +50,6 @@ class Tags final : public Model {
     std::int32_t& highest = highest_[static_cast<std::size_t>(event.rank)];
     if (tag <= highest) return;
     if (tag > bound_) return refuse(event, event.send.tag > bound_ ? event.send.tag : tag);
-    if (!is_known_ && tag > kStandardBound && highest <= kStandardBound)
-      context_.cannot_judge("tags", "a tag is above the 32767 that the standard guarantees, and the bound is unknown");
     highest = tag;
     account_.reach(event.rank, tag, origin_of(event));
   }

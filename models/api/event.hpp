@@ -62,6 +62,8 @@ struct Event {
   std::uint64_t address = 0;  ///< Where a region or a window's memory starts.
   std::uint64_t variable = 0; ///< Where the program has the new handle stored: a leak overwrites one place.
 
+  // From MPI_Type_get_contents, each derived datatype is a Make of its own: the `key`th of those in `on`.
+
   /// Valid only during the call that receives the event.
   ///   Start, Cancel, Complete (enter)   the requests that the program passed
   ///   Complete (complete)               for each request that ended: handle, source, tag

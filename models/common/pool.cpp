@@ -6,7 +6,9 @@ namespace {
 Resource with_lower_bound(Resource resource, const Limit& at_least) {
   if (resource.limit.known || !at_least.known) return resource;
   resource.limit = at_least;
-  resource.limit.value.reset();
+  if (!at_least.value) return resource;
+  resource.limit.known = false;
+  resource.limit.at_least = *std::exchange(resource.limit.value, std::nullopt);
   return resource;
 }
 
@@ -14,17 +16,7 @@ Resource with_lower_bound(Resource resource, const Limit& at_least) {
 
 Pool::Pool(Context& context, Terms terms)
     : context_(context), terms_(std::move(terms)),
-      account_(&context.ledger().open(with_lower_bound(terms_.resource, terms_.at_least))),
-      judged_up_to_(terms_.resource.limit.known ? INT64_MAX : terms_.at_least.value.value_or(INT64_MAX)) {}
-
-bool Pool::has_room(int owner, std::int64_t amount) {
-  if (judged_up_to_ != INT64_MAX && account_->in_use(owner) + amount > judged_up_to_) {
-    context_.cannot_judge(terms_.resource.name, "the limit is only known to be at least " +
-                                                    std::to_string(judged_up_to_) + " " + terms_.resource.unit);
-    judged_up_to_ = INT64_MAX;
-  }
-  return account_->fits(owner, amount);
-}
+      account_(&context.ledger().open(with_lower_bound(terms_.resource, terms_.at_least))) {}
 
 Decision Pool::refusal(int owner, std::int64_t amount) const {
   return {

@@ -19,7 +19,7 @@ class Pool {
 
   [[nodiscard]] Account& account() const { return *account_; }
 
-  bool has_room(int owner, std::int64_t amount);
+  [[nodiscard]] bool has_room(int owner, std::int64_t amount) const { return account_->fits(owner, amount); }
   /// The decision for want of `amount`, striking the caller, for a model to refine.
   [[nodiscard]] Decision refusal(int owner, std::int64_t amount) const;
   /// Charges the rank or its node, or else strikes the rank.
@@ -37,7 +37,6 @@ class Pool {
   Context& context_;
   Terms terms_;
   Account* account_;
-  std::int64_t judged_up_to_ = INT64_MAX;
   ById<std::int64_t> held_;
 };
 

@@ -81,7 +81,8 @@ std::vector<Pin> pins_of(const Objects& made, const Ownership& objects, const Si
 
 } // namespace
 
-std::vector<Suspect> suspects_of(const Book& book, int owner, const Ownership& objects, const SiteResolver& resolve) {
+std::vector<Suspect> suspects_of(const Book& book, int owner, const RunState& state, const SiteResolver& resolve) {
+  const Ownership& objects = state.objects;
   std::vector<Holding> holdings = book.balance(owner).holdings;
   std::erase_if(holdings, [](const Holding& holding) { return holding.amount <= 0; });
   std::ranges::stable_sort(holdings, std::greater{}, &Holding::amount);
@@ -110,6 +111,10 @@ std::vector<Suspect> suspects_of(const Book& book, int owner, const Ownership& o
       suspect.population = population_of(made);
       if (suspect.population.freed > 0) suspect.holder.pinned_by = pins_of(made, objects, resolve);
     }
+    if (suspects.size() < kExamined && suspect.holder.role == Role::Unexpected)
+      if (const Letter* letter = state.messaging.passed_over(suspect.holding.claim.origin,
+                                                             book.resource().scope == Scope::Rank ? owner : kNoPeer))
+        suspect.passed_over = *letter;
     suspects.push_back(std::move(suspect));
   }
   return suspects;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "books.hpp"
-#include "ownership.hpp"
 #include "phrases.hpp"
+#include "run_state.hpp"
 #include "site_resolver.hpp"
 
 namespace headroom {
@@ -25,9 +25,10 @@ struct Suspect {
   Holder holder;
   Holding holding; ///< The largest, where the compiler has made several call sites of one line.
   Population population;
+  std::optional<Message> passed_over{}; ///< Of waiting messages: one that the receiver has left for later ones.
 };
 
 /// Largest first. Their counts add up to the owner's use.
-std::vector<Suspect> suspects_of(const Book& book, int owner, const Ownership& objects, const SiteResolver& resolve);
+std::vector<Suspect> suspects_of(const Book& book, int owner, const RunState& state, const SiteResolver& resolve);
 
 } // namespace headroom

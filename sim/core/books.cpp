@@ -132,6 +132,7 @@ ResourceUse Book::use() const {
   ResourceUse use{resource_.name, resource_.unit, resource_.scope, bound.known, bound.value};
   if (bound.value) use.provenance = bound.provenance;
   use.peak = balance(owner).peak;
+  use.at_least = bound.at_least;
   for (const Balance& each : balances_) use.peaks.push_back(each.peak);
   for (std::size_t i = 0; i < samples_.size(); ++i)
     if (samples_[i] >= 0) use.history.push_back({static_cast<std::int64_t>(((i + 1) << shift_) - 1), samples_[i]});

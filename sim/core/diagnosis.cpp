@@ -27,6 +27,12 @@ std::string_view release_call(Kind kind) {
   }
 }
 
+std::string_view release_call(const Pin& pin) {
+  if (pin.call.starts_with("MPI_Type_")) return release_call(Kind::Datatype);
+  if (pin.call == "MPI_File_open") return release_call(Kind::File);
+  return pin.call.ends_with("_init") ? release_call(Kind::Request) : "MPI_Wait";
+}
+
 bool is_pinned(const Suspect& suspect) {
   return !suspect.holder.pinned_by.empty() && 2 * suspect.population.freed > suspect.population.count;
 }
@@ -35,6 +41,7 @@ bool is_pinned(const Suspect& suspect) {
 bool looks_leaked(const Suspect& suspect) {
   const Population& objects = suspect.population;
   const Holding& holding = suspect.holding;
+  if (suspect.passed_over && holding.growths >= kFewestForALeak) return true;
   if (suspect.holder.role != Role::Program || holding.growths < kFewestForALeak) return false;
   if (is_pinned(suspect)) return true;
   if (objects.still_used) return false;
@@ -107,7 +114,7 @@ void infer_cause(Finding& finding, const std::vector<Suspect>& suspects) {
   if (top.holder.role == Role::Defect) {
     finding.cause = explain_leak(top, finding.unit);
     finding.ruled_out.push_back({Cause::Leak, "the program has no handle to free for any of this"});
-  } else if (top.holder.role == Role::Unexpected) {
+  } else if (top.holder.role == Role::Unexpected && !looks_leaked(top)) {
     finding.cause = {Cause::OutrunReceiver,
                      fmt::format("messages from {} take {} while they wait for rank {} to receive them",
                                  line_of(top.holder), held, finding.rank)};
@@ -155,8 +162,14 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
   if (holder.role == Role::Defect)
     return {Cause::LibraryDefect, fmt::format("the library has kept {} that it took for {} and should have given back",
                                               held, line_of(holder))};
-  if (holder.role == Role::Unexpected)
-    return {Cause::Leak, fmt::format("messages from {} are never received, and take {}", line_of(holder), held)};
+  if (holder.role == Role::Unexpected) {
+    std::string evidence = fmt::format("messages from {} are not received, and take {}", line_of(holder), held);
+    if (const auto& first = suspect.passed_over)
+      evidence +=
+          fmt::format("; the first went from rank {} to rank {} with tag {} and {}, and later ones have been received",
+                      first->source, first->destination, first->tag, amount(first->bytes, "bytes"));
+    return {Cause::Leak, evidence};
+  }
   if (is_pinned(suspect)) {
     const Pin& pin = holder.pinned_by.front();
     return {Cause::Leak,
@@ -165,6 +178,7 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
   }
   std::string evidence = fmt::format("{} has come to hold {}, and has given back {}", line_of(holder), held,
                                      holder.returned == 0 ? "none" : amount(holder.returned, unit));
+  if (holder.returned > 0 && objects.count > 0) evidence += ", so some path loses them";
   if (objects.overwritten)
     evidence += fmt::format("; {} handles were stored in {} variable{}, each over the one before", objects.count,
                             objects.variables, objects.variables == 1 ? "" : "s");
@@ -176,10 +190,12 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
 std::string how_to_release(const Suspect& suspect) {
   const Holder& holder = suspect.holder;
   const Kind kind = suspect.population.kind;
-  if (holder.role == Role::Unexpected) return fmt::format("receive every message of {}", line_of(holder));
+  if (holder.role == Role::Unexpected)
+    return fmt::format("receive every message of {}, or do not send those that nobody wants", line_of(holder));
   if (is_pinned(suspect))
-    return fmt::format("complete or free what {} at {} makes, so that the freed {}s can go",
-                       holder.pinned_by.front().call, place(holder.pinned_by.front().site), name_of(kind));
+    return fmt::format("call {} on what {} at {} returns, so that the freed {}s can go",
+                       release_call(holder.pinned_by.front()), holder.pinned_by.front().call,
+                       place(holder.pinned_by.front().site), name_of(kind));
   if (kind == Kind::Request && !holder.call.ends_with("_init"))
     return fmt::format("complete each request of {} with MPI_Wait or MPI_Waitall", line_of(holder));
   if (kind == Kind::None || kind == Kind::Memory)
@@ -197,10 +213,13 @@ std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Findin
     const std::int64_t pieces = objects.count > 0 ? objects.count : suspect.holding.growths;
     const std::int64_t each = (suspect.holder.count + pieces - 1) / pieces;
     peak -= suspect.holder.count - each * (objects.overwritten ? objects.variables : 1);
+    // One change frees both an object and what it pins.
+    const Site& site = is_pinned(suspect) ? suspect.holder.pinned_by.front().site : suspect.holder.site;
+    std::erase_if(remedies, [&](const Remedy& remedy) { return remedy.site == site; });
     const std::string_view with_those = remedies.empty() ? "" : "with the above, ";
     remedies.push_back(
         {.text = fmt::format("{} ({}use falls to {})", how_to_release(suspect), with_those, amount(peak, finding.unit)),
-         .site = is_pinned(suspect) ? suspect.holder.pinned_by.front().site : suspect.holder.site,
+         .site = site,
          .peak_after = peak});
   }
   return remedies;
@@ -230,7 +249,7 @@ void apply_hindsight(Finding& finding, const Book& later, const Origin& largest)
   bool seen = false;
   for (int owner = 0; owner < later.owners(); ++owner)
     for (const Holding& holding : later.balance(owner).holdings) {
-      if (holding.claim != Claim{largest, Role::Program}) continue;
+      if (holding.claim.origin != largest) continue;
       if (holding.amount > 0) return;
       seen = true;
     }

@@ -152,8 +152,8 @@ Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
   finding.bitmaps = breach.bitmaps;
   finding.notes = breach.notes;
 
-  const auto suspects = breach.in_use || resource.level ? std::vector<Suspect>{}
-                                                        : suspects_of(book, breach.owner, state_.objects, resolve_);
+  const auto suspects =
+      breach.in_use || resource.level ? std::vector<Suspect>{} : suspects_of(book, breach.owner, state_, resolve_);
   if (!suspects.empty()) entry.largest_holder = suspects.front().holding.claim.origin;
   diagnose(finding, breach, suspects);
   const bool drifts = machine_.ranks() > 1 && rank != state_.activities.caller && !state_.activities.closing;

@@ -209,8 +209,11 @@ void Judge::add_resources(Verdict& verdict) const {
   for (const Book& book : books_.all()) {
     ResourceUse use = book.use();
     if (use.peak == 0 && std::ranges::count(verdict.findings, use.resource, &Finding::resource) == 0) continue;
-    if (!use.known && std::ranges::count(verdict.unjudged, use.resource, &Unjudged::resource) == 0)
-      verdict.unjudged.push_back({use.resource, "this library's limit is not known"});
+    if (!use.known && use.peak > use.at_least &&
+        std::ranges::count(verdict.unjudged, use.resource, &Unjudged::resource) == 0)
+      verdict.unjudged.push_back(
+          {use.resource, use.at_least > 0 ? "the limit is only known to be at least " + amount(use.at_least, use.unit)
+                                          : "this library's limit is not known"});
     verdict.resources.push_back(std::move(use));
   }
 }

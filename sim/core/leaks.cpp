@@ -119,7 +119,7 @@ void describe_leak(Finding& finding, const Book& book, int owner, const std::vec
 std::optional<Finding> leak_of(const Book& book, int owner, const Run& run) {
   const Balance& balance = book.balance(owner);
   const bool level = book.resource().level;
-  const std::vector<Suspect> suspects = suspects_of(book, owner, run.state.objects, run.resolve);
+  const std::vector<Suspect> suspects = suspects_of(book, owner, run.state, run.resolve);
   std::vector<Suspect> leaking;
   std::ranges::copy_if(suspects, std::back_inserter(leaking), [&](const Suspect& suspect) {
     const std::uint32_t grown = number_of(suspect.holding, balance);
@@ -188,11 +188,13 @@ void add_unfreed(std::vector<Finding>& findings, const Book& book, const Run& ru
   };
   const std::vector<int> owners = book.resource().level ? std::vector<int>{} : leading_owners(book, is_handle);
   if (owners.empty()) return;
-  const std::vector<Suspect> suspects = suspects_of(book, owners.front(), run.state.objects, run.resolve);
+  const std::vector<Suspect> suspects = suspects_of(book, owners.front(), run.state, run.resolve);
   std::vector<Suspect> unfreed;
   std::ranges::copy_if(suspects, std::back_inserter(unfreed), [&](const Suspect& suspect) {
     return is_handle(suspect.holding) && suspect.population.count > 0 &&
-           !is_named(findings, suspect.holder.call, suspect.holder.site);
+           !is_named(findings, suspect.holder.call, suspect.holder.site) &&
+           std::ranges::none_of(suspect.holder.pinned_by,
+                                [&](const Pin& pin) { return is_named(findings, pin.call, pin.site); });
   });
   if (unfreed.empty()) return;
   Finding finding = finding_of(book, owners.front(), suspects, unfreed.front());

@@ -47,6 +47,8 @@ MatchQueue::MatchQueue() : index_(std::make_unique<Index>()) {}
 MatchQueue::MatchQueue(MatchQueue&&) noexcept = default;
 MatchQueue::~MatchQueue() = default;
 
+bool MatchQueue::empty() const { return index_->entries.empty(); }
+
 void MatchQueue::insert(const Entry& entry) {
   index_->entries.insert(entry);
   if (is_wild(entry.envelope)) ++index_->wildcards;

@@ -26,6 +26,7 @@ class MatchQueue {
   MatchQueue(MatchQueue&&) noexcept;
   ~MatchQueue();
 
+  [[nodiscard]] bool empty() const;
   void insert(const Entry& entry);
   void erase(const Envelope& envelope, std::uint64_t place);
 

@@ -132,6 +132,7 @@ void Messaging::deliver(Letter& letter, Record& receive) {
     mailbox(receive.rank).open_wildcards.erase(receive.wildcard);
     signals_.choices.push_back({receive.rank, receive.wildcard, letter.source});
   }
+  if (Mailbox& box = mailbox(receive.rank); !box.unexpected.empty()) box.newest_received[letter.source] = letter.place;
   if (!letter.unexpected) models_.match(letter);
   discard(letter);
 }
@@ -177,6 +178,21 @@ const Letter* Messaging::near_miss(const Record& receive) const {
   const auto found = mailboxes_[static_cast<std::size_t>(receive.rank)].unexpected.oldest_accepted_by(
       {receive.seat.team->serial, receive.peer, kAnyTag});
   return found ? &letters_[found->id] : nullptr;
+}
+
+const Letter* Messaging::passed_over(const Origin& send, Rank destination) const {
+
+  const Letter* oldest = nullptr;
+  std::int64_t balance = 0;
+  for (const Letter& letter : letters_) {
+    if (!letter.queued || letter.origin != send || (destination != kNoPeer && letter.destination != destination))
+      continue;
+    const auto& newest = mailboxes_[static_cast<std::size_t>(letter.destination)].newest_received;
+    const auto later = newest.find(letter.source);
+    balance += later != newest.end() && later->second > letter.place ? 1 : -1;
+    if (oldest == nullptr || letter.place < oldest->place) oldest = &letter;
+  }
+  return balance > 0 ? oldest : nullptr;
 }
 
 void Messaging::reserve(const Letter& letter) {

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <unordered_map>
 
 namespace headroom {
 
@@ -66,6 +67,9 @@ class Messaging {
   [[nodiscard]] const Letter* probe(const Record& communicator, const Transfer& wanted) const;
   /// A message from the source that a pending receive waits for, but with another tag.
   [[nodiscard]] const Letter* near_miss(const Record& receive) const;
+  /// The oldest waiting message of a send, if its receiver has passed over most of them for later ones.
+  /// kNoPeer stands for any destination.
+  [[nodiscard]] const Letter* passed_over(const Origin& send, Rank destination) const;
   /// Takes a probed message out of the queue.
   void reserve(const Letter& letter);
 
@@ -91,6 +95,7 @@ class Messaging {
   struct Mailbox {
     MatchQueue posted;
     MatchQueue unexpected;
+    std::unordered_map<Rank, std::uint64_t> newest_received; ///< The place of that message, by its source.
     std::uint64_t wildcards = 0;
     std::map<std::uint64_t, Wildcard> open_wildcards; ///< Posted and not chosen, or chosen and not posted.
   };

@@ -196,12 +196,22 @@ void RunState::make(const Event& event) {
   if (event.handle == kNoHandle) return;
   Record& made = objects.make(event.call->kind, event);
   objects.bind(event.handle, made);
-  if (made.kind == Kind::Datatype)
+  if (made.kind == Kind::Datatype && event.call->form == Form::Borrowed)
+    objects.pin(made, component_of(objects.find(event.rank, event.on), static_cast<std::size_t>(event.key)));
+  else if (made.kind == Kind::Datatype)
     for (const std::int64_t component : event.list) {
       mark_used(event.rank, static_cast<Handle>(component));
       if (component != event.handle) objects.pin(made, objects.find(event.rank, static_cast<Handle>(component)));
     }
   objects.announce(made);
+}
+
+Record* RunState::component_of(const Record* datatype, std::size_t place) {
+  if (datatype == nullptr || datatype->kind != Kind::Datatype) return nullptr;
+  const std::vector<ObjectId> held = objects.held_by(datatype->id);
+  if (datatype->origin.call->form == Form::Borrowed)
+    return held.empty() ? nullptr : component_of(&objects[held.front()], place);
+  return place < held.size() ? &objects[held[place]] : nullptr;
 }
 
 void RunState::complete(const Event& event) {

@@ -56,6 +56,8 @@ class RunState {
   void start(const Event& event);
   void cancel(const Event& event);
   void make(const Event& event);
+  /// Counted among those that are derived.
+  Record* component_of(const Record* datatype, std::size_t place);
   void take_effect(const Event& event);
   void undo(const Event& event, const OpenCall& call);
   void end_request(Rank rank, Handle handle);

@@ -54,6 +54,7 @@ struct ResourceUse {
   std::int64_t peak = 0;             ///< Of the fullest rank or node.
   std::vector<std::int64_t> peaks{}; ///< By rank or node.
   std::vector<Sample> history{};     ///< The highest use of any rank or node over time, in at most 256 points.
+  std::int64_t at_least = 0;         ///< Of an unknown limit: as much as is known to work.
 };
 
 struct Unjudged {

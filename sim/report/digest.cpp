@@ -73,7 +73,7 @@ Standing standing_of(const Verdict& verdict) {
 
 bool is_unjudged(const Verdict& verdict, std::string_view resource) {
   const ResourceUse* use = use_of(verdict, resource);
-  return (use != nullptr && !use->known) ||
+  return (use != nullptr && !use->known && use->peak > use->at_least) ||
          first(verdict.unjudged, [&](const Unjudged& u) { return u.resource == resource; }) != nullptr;
 }
 

@@ -48,7 +48,7 @@ DESCRIBE(Finding, FIELD(severity), FIELD(kind), FIELD(resource), FIELD(unit), FI
 DESCRIBE(Ending, FIELD(type), FIELD(message), FIELD(rank), FIELD(call), FIELD(site), FIELD(status))
 DESCRIBE(Sample, FIELD(calls), FIELD(in_use))
 DESCRIBE(ResourceUse, FIELD(resource), FIELD(unit), FIELD(scope), FIELD(known), NULLABLE(limit), NULLABLE(provenance),
-         FIELD(peak), FIELD(peaks), FIELD(history))
+         FIELD(peak), FIELD(peaks), FIELD(history), FIELD(at_least))
 DESCRIBE(Unjudged, FIELD(resource), FIELD(why))
 DESCRIBE(Growth, FIELD(resource), FIELD(unit), FIELD(law), FIELD(good_fit), FIELD(peaks), FIELD(predicted),
          NULLABLE(limit), NULLABLE(fails_from))

@@ -18,6 +18,7 @@ std::string headroom_cell(const Verdict& verdict, std::string_view resource) {
   if (std::ranges::any_of(verdict.findings, fails)) return mark + "HIT";
   if (is_unjudged(verdict, resource)) return "?";
   if (use == nullptr) return "-";
+  if (!use->known) return ">" + brief_figure(use->at_least - use->peak, use->unit);
   if (!use->limit) return "any";
   return mark + brief_figure(std::max<std::int64_t>(*use->limit - use->peak, 0), use->unit);
 }

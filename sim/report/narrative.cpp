@@ -47,7 +47,9 @@ std::string ranks_fact(const Finding& f, const Report& report) {
 
 std::string limit_fact(const Sighting& sighting) {
   const Finding& f = *sighting.finding;
-  if (!f.limit) return is_unjudged(*sighting.verdict, f.resource) ? "not known for this library" : "none";
+  const ResourceUse* use = use_of(*sighting.verdict, f.resource);
+  const bool unknown = is_unjudged(*sighting.verdict, f.resource) || (use != nullptr && !use->known);
+  if (!f.limit) return unknown ? "not known for this library" : "none";
   const bool supply = !is_plain_number(f.unit) && f.kind != FindingKind::Overflow && f.kind != FindingKind::Deadlock;
   const std::string_view buffered = f.kind == FindingKind::Deadlock ? " in a buffered message" : "";
   return joined(

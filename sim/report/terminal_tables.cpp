@@ -105,7 +105,7 @@ void show_headroom(Screen& screen, const Report& report) {
 }
 
 Cell limit_cell(const ResourceUse& use) {
-  if (!use.known) return {"unknown", Ink::Yellow};
+  if (!use.known) return {use.at_least > 0 ? "at least " + figure(use.at_least, use.unit) : "unknown", Ink::Yellow};
   return {use.limit ? figure(*use.limit, use.unit) : "none"};
 }
 

@@ -58,6 +58,17 @@ TEST_F(Diagnosis, PinsAreFollowedToTheirHolder) {
   EXPECT_EQ(inner->pinned_by.at(0).site.line, line("the outer type"));
 }
 
+TEST_F(Diagnosis, AQueriedDatatypeMustBeFreedToo) {
+  const Result result = hold("inspected", 3000, {"--set", "datatypes.cap=105"});
+  EXPECT_EQ(result.failure().remedies.at(0).site.value().line, line("the query"));
+}
+
+TEST_F(Diagnosis, MessagesThatNobodyReceivesAreALeakAndNoFlood) {
+  const Reason cause = hold("unwanted", 3000, {"--set", "requests.cap=100"}).failure().cause.value();
+  EXPECT_EQ(cause.cause, Cause::Leak);
+  EXPECT_THAT(cause.evidence, HasSubstr("tag 77"));
+}
+
 TEST_F(Diagnosis, DemandIsNoLeak) {
   const Result result = hold("demand", 3000);
   EXPECT_EQ(cause_of(result.failure()), Cause::LiveDemand);

@@ -45,6 +45,17 @@ static void nest(void) {
   MPI_Type_free(&inner);
 }
 
+static void inspect(void) {
+  int counts[3];
+  MPI_Aint none;
+  MPI_Datatype inner, outer, part;
+  MPI_Type_contiguous(2, MPI_INT, &inner);
+  MPI_Type_vector(2, 1, 2, inner, &outer);
+  MPI_Type_free(&inner);
+  MPI_Type_get_contents(outer, 3, 0, 1, counts, &none, &part); /* the query */
+  MPI_Type_free(&outer);
+}
+
 static void step_of(const char* habit, int step) {
   if (IS("steady") || IS("epilogue") || IS("two-rates")) sum_over(duplicate()); /* every step */
   if (IS("seventh") && step % 7 == 3) duplicate();
@@ -54,6 +65,8 @@ static void step_of(const char* habit, int step) {
   if (IS("doubling") && (step & (step - 1)) == 0) duplicate();
   if (IS("pinned")) pin();
   if (IS("nested")) nest();
+  if (IS("inspected")) inspect();
+  if (IS("unwanted")) MPI_Send(&value, 1, MPI_INT, (me + 1) % ranks, 77, WORLD);
   short_lived();
   exchange(!IS("requests"));
   sum_over(WORLD);
