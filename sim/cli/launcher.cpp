@@ -65,6 +65,14 @@ Ending ending_without_report(const ChildEnd& end) {
           .status = end.signal};
 }
 
+/// SMPI's own header has an MPI_BSEND_OVERHEAD of 0, so a program that sizes its buffer rightly leaves no room for one.
+void waive_bsend_overhead(Profile& profile) {
+  for (auto& [type, settings] : profile.models)
+    if (type->name == "bsend")
+      settings.by_name["overhead"] = {std::int64_t{0}, Provenance::Source,
+                                      "SMPI's mpi.h, which the program was built with"};
+}
+
 /// All that is known of a run that died without a report.
 Report report_of_death(const ChildEnd& end, const smpi::Job& job, int ranks) {
   Report report{.mode = job.enact ? Report::Mode::Run : Report::Mode::Survey, .ranks = ranks};
@@ -108,6 +116,7 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   job.node_memory = layout.machine.node_memory;
   job.shm_size = layout.machine.shm_size;
   job.profiles = profiles;
+  if (job.stock_headers) std::ranges::for_each(job.profiles, waive_bsend_overhead);
   job.enact = mode == Mode::Enact;
 
   const bool first = runs_++ == 0;

@@ -57,10 +57,17 @@ bool Judge::is_over() const {
          (deadlock_ && buffering_cured_deadlock());
 }
 
-bool Judge::look_past_deadlock() {
+bool Judge::look_past_deadlock(const std::string& assumption) {
   if (deadlock_ || is_dying()) return false;
   deadlock_ = analyse_deadlock(state_, models_, resolve_);
-  if (!deadlock_->eager) return false;
+  if (!deadlock_->eager) {
+    if (!assumption.empty()) deadlock_.reset();
+    return false;
+  }
+  if (!assumption.empty()) {
+    deadlock_->eager->certainty = Certainty::Conditional;
+    deadlock_->eager->notes.push_back(assumption);
+  }
   models_.silence();
   state_.collectives.release_held();
   state_.messaging.release_held();

@@ -35,7 +35,7 @@ class Judge final : private Context {
 
   /// To be called when no rank can go on. Whether an eager limit is to blame shows only in what would
   /// happen next, so this buffers the sends that it holds back. False if there are none.
-  bool look_past_deadlock();
+  bool look_past_deadlock(const std::string& assumption = {});
   void could_differ(const std::string& why);
 
   /// `observer` is called after each event, up to the first deadlock.

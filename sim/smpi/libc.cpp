@@ -3,11 +3,13 @@
 #include "libc.hpp"
 
 #include "process.hpp"
+#include "signals.hpp"
 
 #include <dlfcn.h>
 #include <getopt.h>
 #include <malloc.h>
 #include <simgrid/s4u/Actor.hpp>
+#include <sys/syscall.h>
 
 #include <cerrno>
 #include <cstring>
@@ -40,6 +42,9 @@ Process* program() {
   Process* process = Process::current();
   return process != nullptr && process->in_program ? process : nullptr;
 }
+
+/// A child that the program has forked is no rank.
+bool is_forked() { return Run::started != nullptr && getpid() != run().process_id; }
 
 template <class Work> auto outside_program(Work work) {
   Process* process = program();
@@ -120,11 +125,11 @@ void* realloc(void* block, size_t bytes) noexcept {
 
 // Fortran's STOP comes here too.
 void exit(int status) noexcept {
-  if (Process* process = Process::current()) {
+  if (Process* process = is_forked() ? nullptr : Process::current()) {
     process->exit(status);
     process->park();
   }
-  if (Run::started != nullptr)
+  if (Run::started != nullptr && !is_forked())
     run().end({.type = headroom::Ending::Type::ExitStatus,
                .message = "a thread of the program called exit",
                .status = status});
@@ -133,6 +138,30 @@ void exit(int status) noexcept {
 }
 
 void smpi_exit(int status) { exit(status); }
+
+void _exit(int status) {
+  if (Process* process = is_forked() ? nullptr : program()) {
+    process->at_exit.clear();
+    exit(status);
+  }
+  for (;;) syscall(SYS_exit_group, status);
+}
+
+void _Exit(int status) noexcept { _exit(status); }
+
+// Closed pages fault with SIGSEGV, so a handler of the program's comes after the layer's.
+int sigaction(int number, const struct sigaction* action, struct sigaction* previous) noexcept {
+  if (number != SIGSEGV || program() == nullptr) return HEADROOM_NEXT(sigaction)(number, action, previous);
+  if (previous != nullptr) *previous = programs_fault_handler();
+  if (action != nullptr) programs_fault_handler() = *action;
+  return 0;
+}
+
+sighandler_t signal(int number, sighandler_t handler) noexcept {
+  if (number != SIGSEGV || program() == nullptr) return HEADROOM_NEXT(signal)(number, handler);
+  programs_fault_handler().sa_flags = 0;
+  return std::exchange(programs_fault_handler().sa_handler, handler);
+}
 
 // The destructors of a rank's globals, and its atexit handlers, may still make MPI calls.
 int __cxa_atexit(void (*handler)(void*), void* argument, void* object) noexcept {

@@ -110,16 +110,18 @@ void Run::check_standstill() {
     if (judge.is_dying() || std::ranges::all_of(processes, &Process::has_exited)) end({});
     if (!all_finalizing_ && std::ranges::all_of(processes, finalizing))
       all_finalizing_ = true;
-    else if (!transport.buffer_all(false) && !look_past_deadlock())
+    else if (!transport.buffer_all(false) && !look_past_deadlock(false))
       end({Ending::Type::Deadlock});
     wake_all();
   }
 }
 
 /// What the program does from here on would not happen under the library, so it is not shown.
-bool Run::look_past_deadlock() {
+bool Run::look_past_deadlock(bool polling) {
   threads::await_refusal();
-  if (!judge.look_past_deadlock()) return false;
+  if (!judge.look_past_deadlock(
+          polling ? "this assumes that ranks which have polled a million times in vain would never stop" : ""))
+    return false;
   flush_output();
   muted_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
   const int nowhere = open("/dev/null", O_WRONLY);
@@ -131,7 +133,7 @@ bool Run::look_past_deadlock() {
 void Run::note_fruitless_poll() {
   ++fruitless_polls_;
   if (fruitless_polls_ == kPollsBeforeRelease && transport.buffer_all(false)) wake_all();
-  if (fruitless_polls_ == kPollsBeforeDeadlock && judge.state().messaging.held() > 0 && look_past_deadlock())
+  if (fruitless_polls_ == kPollsBeforeDeadlock && judge.state().messaging.held() > 0 && look_past_deadlock(true))
     wake_all();
 }
 
@@ -184,6 +186,7 @@ void Run::end(Ending ending) {
 }
 
 void Run::refuse(const std::string& cause) const {
+  if (Process* process = Process::current()) process->in_program = false;
   flush_output();
   job.on_refusal(cause);
   _exit(0);

@@ -62,6 +62,7 @@ class Run {
   SharedSegments segments;
   Transport transport;
   std::vector<std::unique_ptr<Process>> processes;
+  const pid_t process_id = getpid();
   bool initialized = false;
   volatile std::sig_atomic_t interrupt = 0;
 
@@ -77,7 +78,7 @@ class Run {
 
  private:
   void report_progress();
-  bool look_past_deadlock();
+  bool look_past_deadlock(bool polling);
   void wake_all();
 
   std::deque<Schedule> observers_;

@@ -38,10 +38,17 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
     errno = saved;
     return;
   }
+  if (const struct sigaction own = std::exchange(programs_fault_handler(), {});
+      signal == SIGSEGV && in_program && own.sa_handler != SIG_DFL && own.sa_handler != SIG_IGN) {
+    process->in_program = true;
+    (own.sa_flags & SA_SIGINFO) != 0 ? own.sa_sigaction(signal, fault, context) : own.sa_handler(signal);
+    return;
+  }
   alarm(10); // The heap may be broken or locked. If the report hangs, the launcher says what it can.
   std::signal(SIGALRM, SIG_DFL);
   constexpr std::string_view kNotLoaded = "dlopen failed: ";
-  if (const std::string words = signal == SIGABRT ? simgrid_last_words() : ""; words.starts_with(kNotLoaded))
+  const std::string words = signal == SIGABRT ? simgrid_last_words() : "";
+  if (words.starts_with(kNotLoaded))
     run().refuse(fmt::format("cannot load {}: {}", run().job.program.string(),
                              words.substr(kNotLoaded.size(), words.find(" (errno") - kNotLoaded.size())));
   Ending ending{.type = Ending::Type::Crash, .status = signal};
@@ -52,8 +59,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
   if (process != nullptr) ending.rank = process->rank;
   if (process != nullptr && process->is_in_call()) ending.call = process->level().call->name;
   if (const SiteId site = run().stacks.unwind(); site != 0) ending.site = run().resolve(site);
-  const std::string words = signal == SIGABRT ? simgrid_last_words() : "";
-  if (!words.empty() && !run().initialized) run().refuse("SMPI cannot load the program: " + words);
+
   if (!words.empty() && !in_program) {
     ending.type = Ending::Type::Unsupported;
     ending.message =
@@ -106,6 +112,11 @@ void install_signal_handlers() {
   action.sa_flags = SA_RESTART | SA_ONSTACK | SA_NODEFER;
   action.sa_handler = on_interrupt;
   for (const int signal : {SIGALRM, SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+struct sigaction& programs_fault_handler() {
+  static struct sigaction handler {};
+  return handler;
 }
 
 std::string simgrid_log_option() { return "--log=root.app:file:" + log_path(); }
