@@ -116,7 +116,8 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   job.node_memory = layout.machine.node_memory;
   job.shm_size = layout.machine.shm_size;
   job.profiles = profiles;
-  if (job.stock_headers) std::ranges::for_each(job.profiles, waive_bsend_overhead);
+  for (Profile& profile : job.profiles)
+    if (job.stock_headers) waive_bsend_overhead(profile);
   job.enact = mode == Mode::Enact;
 
   const bool first = runs_++ == 0;

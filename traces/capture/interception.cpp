@@ -108,12 +108,16 @@ void Interception::note_ended(std::size_t position, const MPI_Status* status, bo
 
 /// A query that returns derived datatypes hands out one more handle on each.
 void Interception::adopt_datatypes() {
+  const Handle queried = given_.datatype ? sink_.handles.find(Kind::Datatype, key_of(*given_.datatype)) : kNoHandle;
+  std::int32_t place = 0;
   const auto adopt = [&](MPI_Datatype datatype) {
     if (sink_.is_predefined(datatype)) return;
     Event event{.call = description_.event.call,
                 .rank = sink_.rank,
                 .site = sink_.site_of(caller_),
-                .handle = sink_.handles.reserve()};
+                .on = queried,
+                .handle = sink_.handles.reserve(),
+                .key = place++};
     sink_.enter(event);
     sink_.handles.assign(Kind::Datatype, key_of(datatype), event.handle);
     event.phase = Phase::Complete;
