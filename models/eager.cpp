@@ -41,7 +41,7 @@ class Eager final : public Model {
   }
 
   [[nodiscard]] Interests interests() const override {
-    Interests interests{.hooks = {Hook::Unexpected, Hook::Match}};
+    Interests interests{.hooks = {Hook::EagerLimit, Hook::Unexpected, Hook::Match}};
     if (!limits_[kToSelf].known || !limits_[kInNode].known || !limits_[kBetweenNodes].known)
       interests.hooks.push_back(Hook::Send);
     return interests;

@@ -51,7 +51,7 @@ class Context {
   virtual void cannot_judge(std::string_view resource, std::string_view why) = 0;
 };
 
-enum class Hook : std::uint8_t { Collective, Create, Destroy, Pins, Send, Unexpected, Match, SendDone };
+enum class Hook : std::uint8_t { Collective, Create, Destroy, Pins, EagerLimit, Send, Unexpected, Match, SendDone };
 inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::SendDone) + 1;
 
 /// What a model wants to hear of. It is called for nothing else.
@@ -68,6 +68,8 @@ struct Interests {
 ///   a receive     on_match if its message is there already, on_create of its request; else on_match later
 ///   a constructor on_collective, then on_create of each new object
 /// Every on_create has its on_destroy and every on_send its on_send_done, even if a model refused the call.
+/// Profiles with equal values share one model until it decides something, so a setting's reactions, evidence and
+/// provenance (other than being the user's) may shape only decisions and limits.
 class Model {
  public:
   virtual ~Model() = default;

@@ -1,13 +1,38 @@
 #include "books.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace headroom {
 
-Book::Book(Resource resource, const Machine& machine, const Activities& activities, std::size_t& unplaced)
-    : resource_(std::move(resource)), machine_(machine), activities_(activities),
-      balances_(resource_.scope == Scope::Rank ? machine.node_of.size() : machine.nodes.size()),
-      kept_rises_(std::clamp<std::size_t>(32768 / balances_.size(), 32, 4096)), unplaced_(unplaced) {}
+namespace {
+
+Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) {
+  for (Holding& held : balance.holdings)
+    if (held.claim == claim) return held;
+  return balance.holdings.emplace_back(Holding{claim, rank});
+}
+
+} // namespace
+
+const Balance Book::kUnused{};
+
+Book::Book(Resource resource, const Machine& machine, const Activities& activities, Unplaced& unplaced)
+    : activities_(activities),
+      owners_(resource.scope == Scope::Rank ? machine.ranks() : static_cast<int>(machine.nodes.size())),
+      resource_(std::move(resource)), machine_(machine), unplaced_(unplaced) {}
+
+inline Balance& Book::own_balance(int owner) {
+  if (balances_.empty()) [[unlikely]]
+    balances_.resize(static_cast<std::size_t>(owners_));
+  return balances_[static_cast<std::size_t>(owner)];
+}
+
+inline void Book::sample(Rank rank, std::int64_t in_use) {
+  const auto calls = static_cast<std::size_t>(activities_[rank].calls);
+  std::int64_t& highest = samples_[calls >> shift_ < samples_.size() ? calls >> shift_ : stretch_at(calls)];
+  highest = std::max(highest, in_use);
+}
 
 const Limit& Book::limit(int owner) const {
   const auto& own = balance(owner).limit;
@@ -15,45 +40,48 @@ const Limit& Book::limit(int owner) const {
 }
 
 void Book::set_limit(int owner, const Limit& limit) {
-  balances_.at(static_cast<std::size_t>(owner)).limit = std::make_unique<Limit>(limit);
+  if (owner < 0 || owner >= owners_) throw std::out_of_range("a model set a limit for an owner that does not exist");
+  own_balance(owner).limit = std::make_unique<Limit>(limit);
+}
+
+void Book::take_limits_of(const Book& other) {
+  resource_ = other.resource_;
+  for (std::size_t owner = 0; owner < std::min(balances_.size(), other.balances_.size()); ++owner)
+    if (const auto& ours = balances_[owner].limit, &theirs = other.balances_[owner].limit;
+        ours && theirs && ours->value == theirs->value)
+      *ours = *theirs;
 }
 
 void Book::charge(int owner, std::int64_t amount, const Claim& claim) {
   if (amount == 0) return;
-  Balance& balance = balances_[static_cast<std::size_t>(owner)];
+  Balance& balance = own_balance(owner);
   const Rank rank = clock_of(owner);
-  Holding& held = holding(balance, claim, rank);
+  Holding& held = holding_of(balance, claim, rank);
   held.amount += amount;
   balance.in_use += amount;
   balance.peak = std::max(balance.peak, balance.in_use);
   if (held.amount > held.most || balance.in_use > balance.crest) note_rise(balance, rank, held);
   sample(rank, balance.in_use);
-  for (Account* total : totals_) total->charge(owner_in(*total, owner), amount, claim);
+  for (Book* total : totals_) total->charge(owner_in(*total, owner), amount, claim);
 }
 
 void Book::release(int owner, std::int64_t amount, const Claim& claim) {
   if (amount == 0) return;
-  Balance& balance = balances_[static_cast<std::size_t>(owner)];
-  Holding& held = holding(balance, claim, clock_of(owner));
+  Balance& balance = own_balance(owner);
+  Holding& held = holding_of(balance, claim, clock_of(owner));
   held.amount -= amount;
   held.returned += amount;
   balance.in_use -= amount;
   sample(clock_of(owner), balance.in_use);
-  for (Account* total : totals_) total->release(owner_in(*total, owner), amount, claim);
+  for (Book* total : totals_) total->release(owner_in(*total, owner), amount, claim);
 }
 
 void Book::reach(int owner, std::int64_t value, const Origin& origin) {
   if (value > in_use(owner)) charge(owner, value - in_use(owner), {origin});
 }
 
-int Book::owner_in(const Account& total, int owner) const {
+int Book::owner_in(const Book& total, int owner) const {
   return resource_.scope == Scope::Rank && total.resource().scope == Scope::Node ? machine_.node(owner) : owner;
-}
-
-Holding& Book::holding(Balance& balance, const Claim& claim, Rank rank) {
-  for (Holding& held : balance.holdings)
-    if (held.claim == claim) return held;
-  return balance.holdings.emplace_back(Holding{claim, rank});
 }
 
 void Book::note_rise(Balance& balance, Rank rank, Holding& holding) {
@@ -81,8 +109,10 @@ void Book::note_rise(Balance& balance, Rank rank, Holding& holding) {
     rises.back() = rise;
     return;
   }
-  if (rise.origin.call == nullptr && (rises.empty() || rises.back().origin.call != nullptr)) ++unplaced_;
-  if (rises.size() == 2 * kept_rises_) rises.erase(rises.begin(), rises.begin() + std::ptrdiff_t(kept_rises_));
+  if (rise.origin.call == nullptr && (rises.empty() || rises.back().origin.call != nullptr))
+    unplaced_[static_cast<std::size_t>(rank)].push_back(this);
+  if (const std::ptrdiff_t kept = std::clamp(32768 / owners_, 32, 4096); std::ssize(rises) == 2 * kept)
+    rises.erase(rises.begin(), rises.begin() + kept);
   rises.push_back(rise);
 }
 
@@ -90,19 +120,12 @@ void Book::on_enter(Rank rank) {
   if (resource_.scope != Scope::Rank) return;
   auto& rises = balances_[static_cast<std::size_t>(rank)].rises;
   if (rises.empty() || rises.back().origin.call != nullptr) return;
-  --unplaced_;
   const CallRef& call = activities_[rank].latest;
   for (auto rise = rises.rbegin(); rise != rises.rend() && rise->origin.call == nullptr; ++rise)
     *rise = {call.origin, rank, rise->grown, call.index, call.calls, rise->in_use};
 }
 
-void Books::on_enter(Rank rank) {
-  if (unplaced_ == 0) return;
-  for (Book& book : books_) book.on_enter(rank);
-}
-
-void Book::sample(Rank rank, std::int64_t in_use) {
-  const auto calls = static_cast<std::size_t>(activities_[rank].calls);
+std::size_t Book::stretch_at(std::size_t calls) {
   for (; calls >> shift_ >= kSamples; ++shift_) {
     samples_.resize(kSamples, -1);
     for (std::size_t i = 0; i < kSamples / 2; ++i) samples_[i] = std::max(samples_[2 * i], samples_[2 * i + 1]);
@@ -110,7 +133,7 @@ void Book::sample(Rank rank, std::int64_t in_use) {
   }
   const std::size_t stretch = calls >> shift_;
   if (stretch >= samples_.size()) samples_.resize(stretch + 1, -1);
-  samples_[stretch] = std::max(samples_[stretch], in_use);
+  return stretch;
 }
 
 int Book::fullest(std::int64_t Balance::*measure) const {
@@ -121,7 +144,7 @@ int Book::fullest(std::int64_t Balance::*measure) const {
                      used);
   };
   int fullest = 0;
-  for (int owner = 1; owner < owners(); ++owner)
+  for (int owner = 1; owner < std::ssize(balances_); ++owner)
     if (fullness(owner) > fullness(fullest)) fullest = owner;
   return fullest;
 }
@@ -133,7 +156,7 @@ ResourceUse Book::use() const {
   if (bound.value) use.provenance = bound.provenance;
   use.peak = balance(owner).peak;
   use.at_least = bound.at_least;
-  for (const Balance& each : balances_) use.peaks.push_back(each.peak);
+  for (int each = 0; each < owners_; ++each) use.peaks.push_back(balance(each).peak);
   for (std::size_t i = 0; i < samples_.size(); ++i)
     if (samples_[i] >= 0) use.history.push_back({static_cast<std::int64_t>(((i + 1) << shift_) - 1), samples_[i]});
   return use;

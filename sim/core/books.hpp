@@ -48,9 +48,14 @@ struct Balance {
   std::unique_ptr<Limit> limit;
 };
 
+class Book;
+using BookList = std::vector<std::reference_wrapper<const Book>>;
+/// By rank: the books in which its last rises wait for their call.
+using Unplaced = std::vector<std::vector<Book*>>;
+
 class Book final : public Account {
  public:
-  Book(Resource resource, const Machine& machine, const Activities& activities, std::size_t& unplaced);
+  Book(Resource resource, const Machine& machine, const Activities& activities, Unplaced& unplaced);
 
   [[nodiscard]] const Resource& resource() const override { return resource_; }
   [[nodiscard]] std::int64_t in_use(int owner) const override { return balance(owner).in_use; }
@@ -59,13 +64,17 @@ class Book final : public Account {
   void charge(int owner, std::int64_t amount, const Claim& claim) override;
   void release(int owner, std::int64_t amount, const Claim& claim) override;
   void reach(int owner, std::int64_t value, const Origin& origin) override;
-  void count_towards(Account& total) override { totals_.push_back(&total); }
+  void count_towards(Account& total) override { totals_.push_back(static_cast<Book*>(&total)); }
+  /// States the limits as `other` does, which is the same account under a profile with the same values.
+  void take_limits_of(const Book& other);
 
   /// What rose while a rank was between two calls would have struck it in the second.
   void on_enter(Rank rank);
 
-  [[nodiscard]] int owners() const { return static_cast<int>(balances_.size()); }
-  [[nodiscard]] const Balance& balance(int owner) const { return balances_[static_cast<std::size_t>(owner)]; }
+  [[nodiscard]] int owners() const { return owners_; }
+  [[nodiscard]] const Balance& balance(int owner) const {
+    return balances_.empty() ? kUnused : balances_[static_cast<std::size_t>(owner)];
+  }
   /// The owner that is nearest to its limit by `measure`, or else has the most.
   [[nodiscard]] int fullest(std::int64_t Balance::*measure) const;
   [[nodiscard]] ResourceUse use() const;
@@ -73,38 +82,46 @@ class Book final : public Account {
  private:
   static constexpr std::size_t kSamples = 256;
 
-  static Holding& holding(Balance& balance, const Claim& claim, Rank rank);
+  static const Balance kUnused;
+
+  Balance& own_balance(int owner);
   void note_rise(Balance& balance, Rank rank, Holding& holding);
   void sample(Rank rank, std::int64_t in_use);
+  std::size_t stretch_at(std::size_t calls);
   [[nodiscard]] Rank clock_of(int owner) const { return resource_.scope == Scope::Rank ? owner : activities_.caller; }
-  [[nodiscard]] int owner_in(const Account& total, int owner) const;
+  [[nodiscard]] int owner_in(const Book& total, int owner) const;
 
-  Resource resource_;
-  const Machine& machine_;
   const Activities& activities_;
-  std::vector<Balance> balances_;
-  std::vector<Account*> totals_;
-  std::size_t kept_rises_;
-  std::size_t& unplaced_;             ///< Balances whose last rises wait for their call, over all books.
+  std::vector<Balance> balances_;     ///< Empty until it is used, as most books never are.
   std::vector<std::int64_t> samples_; ///< The highest use in each stretch of 2^shift calls; -1 if unchanged.
   int shift_ = 0;
+  int owners_;
+  std::vector<Book*> totals_;
+  Resource resource_;
+  const Machine& machine_;
+  Unplaced& unplaced_;
 };
 
 class Books final : public Ledger {
  public:
-  Books(const Machine& machine, const Activities& activities) : machine_(machine), activities_(activities) {}
+  Books(const Machine& machine, const Activities& activities)
+      : machine_(machine), activities_(activities), unplaced_(machine.node_of.size()) {}
 
   Account& open(Resource resource) override;
   [[nodiscard]] Account* find(std::string_view resource) override;
   [[nodiscard]] const Book* find(std::string_view resource) const;
-  void on_enter(Rank rank);
+  void on_enter(Rank rank) {
+    std::vector<Book*>& waiting = unplaced_[static_cast<std::size_t>(rank)];
+    for (Book* book : waiting) book->on_enter(rank);
+    waiting.clear();
+  }
   [[nodiscard]] const std::deque<Book>& all() const { return books_; }
 
  private:
   const Machine& machine_;
   const Activities& activities_;
   std::deque<Book> books_;
-  std::size_t unplaced_ = 0;
+  Unplaced unplaced_;
 };
 
 } // namespace headroom

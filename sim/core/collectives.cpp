@@ -104,8 +104,8 @@ bool Collectives::is_held(const Gathering& gathering, int member) const {
   const Event& event = *gathering.entries[static_cast<std::size_t>(member)].event;
   const std::size_t size = gathering.entries.size();
   const std::size_t peer = static_cast<std::size_t>(member == gathering.root ? member + 1 : gathering.root) % size;
-  const Limit* eager = models_.eager_limit(event.rank, gathering.entries[peer].rank);
-  return eager != nullptr && eager->exceeded_by(event.send.bytes() / std::max<std::int64_t>(event.send.blocks, 1));
+  return models_.needs_rendezvous(event.rank, gathering.entries[peer].rank,
+                                  event.send.bytes() / std::max<std::int64_t>(event.send.blocks, 1));
 }
 
 // A member waits only for those whose data it needs, whatever tree the library uses.

@@ -52,9 +52,10 @@ bool Judge::admits(const Event& next) const {
   return next.phase == Phase::Complete ? state_.can_finish(*call, next) : state_.can_finish(*call);
 }
 
-bool Judge::is_over() const {
-  return failures_.ends_at_once() || crash_ || state_.collectives.mismatch() ||
-         (deadlock_ && buffering_cured_deadlock());
+Standing Judge::standing() const {
+  Standing standing{profile_, {}, unjudged_};
+  standing.books.assign(books_.all().begin(), books_.all().end());
+  return standing;
 }
 
 bool Judge::look_past_deadlock(const std::string& assumption) {
@@ -94,8 +95,7 @@ std::vector<const Object*> Judge::pinned_by(const Object& holder) const {
 }
 
 bool Judge::needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const {
-  const Limit* limit = models_.eager_limit(source, destination);
-  return limit != nullptr && limit->exceeded_by(bytes);
+  return models_.needs_rendezvous(source, destination, bytes);
 }
 
 void Judge::decide(Decision decision) {
@@ -110,15 +110,15 @@ void Judge::cannot_judge(std::string_view resource, std::string_view why) {
     unjudged_.push_back({std::string(resource), std::string(why)});
 }
 
-std::vector<Gauge> Judge::gauges() const {
+std::vector<Gauge> Judge::gauges(const Standing& standing) const {
   std::vector<Gauge> gauges;
-  for (const Book& book : books_.all()) {
+  for (const Book& book : standing.books) {
     const int owner = book.fullest(&Balance::in_use);
     const Balance& balance = book.balance(owner);
     if (balance.peak == 0) continue;
     const Holding& top = *std::ranges::max_element(balance.holdings, {}, &Holding::amount);
-    Gauge& gauge = gauges.emplace_back(
-        Gauge{profile_.name, book.resource().name, book.resource().unit, balance.in_use, book.limit(owner).value});
+    Gauge& gauge = gauges.emplace_back(Gauge{standing.profile.name, book.resource().name, book.resource().unit,
+                                             balance.in_use, book.limit(owner).value});
     if (gauge.limit) gauge.provenance = book.limit(owner).provenance;
     if (const Origin& origin = top.claim.origin; top.amount > 0 && origin.call != nullptr)
       gauge.largest = {std::string(origin.call->name), top.amount, resolve_(origin.site), top.claim.role, top.returned};
@@ -126,8 +126,8 @@ std::vector<Gauge> Judge::gauges() const {
   return gauges;
 }
 
-Verdict Judge::conclude(Ending ending, const Judge* hindsight) {
-  Verdict verdict{profile_.name, profile_.title, profile_.current};
+Verdict Judge::conclude(Ending ending, const Standing& standing, const Judge* hindsight) {
+  Verdict verdict{standing.profile.name, standing.profile.title, standing.profile.current};
   verdict.findings = failures(hindsight);
   verdict.ending = std::move(ending);
   if (crash_) {
@@ -150,14 +150,14 @@ Verdict Judge::conclude(Ending ending, const Judge* hindsight) {
     verdict.outcome = Outcome::Limit;
   } else if (type == Ending::Type::Finished || type == Ending::Type::Cut) {
     verdict.outcome = type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::Ok;
-    verdict.findings = find_leaks(books_, state_, resolve_, type == Ending::Type::Finished);
+    verdict.findings = find_leaks(standing.books, state_, resolve_, type == Ending::Type::Finished);
   } else {
     verdict.outcome = Outcome::ProgramFailed;
   }
   if (hindsight != nullptr && failures_.was_handled())
     could_differ("the program handles this error itself, and would have gone on from there");
   verdict.could_differ = could_differ_;
-  add_resources(verdict);
+  add_resources(verdict, standing);
   return verdict;
 }
 
@@ -211,9 +211,9 @@ void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
   verdict.findings.push_back(std::move(finding));
 }
 
-void Judge::add_resources(Verdict& verdict) const {
-  verdict.unjudged = unjudged_;
-  for (const Book& book : books_.all()) {
+void Judge::add_resources(Verdict& verdict, const Standing& standing) {
+  verdict.unjudged = standing.unjudged;
+  for (const Book& book : standing.books) {
     ResourceUse use = book.use();
     if (use.peak == 0 && std::ranges::count(verdict.findings, use.resource, &Finding::resource) == 0) continue;
     if (!use.known && use.peak > use.at_least &&

@@ -9,6 +9,13 @@ namespace headroom {
 
 class SlotMap;
 
+/// What one profile's models have come to.
+struct Standing {
+  const Profile& profile;
+  BookList books{};
+  std::vector<Unjudged> unjudged{};
+};
+
 class Judge final : private Context {
  public:
   /// `machine` and `profile` must outlive the judge. If `enacted`, the program meets the decisions.
@@ -23,6 +30,9 @@ class Judge final : private Context {
   [[nodiscard]] const RunState& state() const { return state_; }
   [[nodiscard]] const Books& books() const { return books_; }
   [[nodiscard]] const ModelSet& models() const { return models_; }
+  [[nodiscard]] ModelSet& models() { return models_; }
+  [[nodiscard]] Context& context() { return *this; }
+  [[nodiscard]] Standing standing() const;
   [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] const Machine& machine() const override { return machine_; }
 
@@ -31,7 +41,11 @@ class Judge final : private Context {
   [[nodiscard]] bool is_out(Rank rank) const { return failures_.is_out(rank); }
   [[nodiscard]] bool is_dying() const { return failures_.is_fatal(); }
   /// No further event can change the verdict.
-  [[nodiscard]] bool is_over() const;
+  [[nodiscard]] bool is_over() const {
+    return failures_.ends_at_once() || crash_ || state_.collectives.mismatch() ||
+           (deadlock_ && buffering_cured_deadlock());
+  }
+  [[nodiscard]] bool has_met_deadlock() const { return deadlock_.has_value(); }
 
   /// To be called when no rank can go on. Whether an eager limit is to blame shows only in what would
   /// happen next, so this buffers the sends that it holds back. False if there are none.
@@ -42,9 +56,11 @@ class Judge final : private Context {
   void observe(std::function<void(const Event&)> observer) { observers_.push_back(std::move(observer)); }
   [[nodiscard]] Site site(SiteId id) const { return resolve_(id); }
   [[nodiscard]] const SlotMap* slot_map() const { return slot_map_; }
-  [[nodiscard]] std::vector<Gauge> gauges() const;
+  [[nodiscard]] std::vector<Gauge> gauges() const { return gauges(standing()); }
+  [[nodiscard]] std::vector<Gauge> gauges(const Standing& standing) const;
   /// `hindsight` has followed the same run to its end without limits.
-  Verdict conclude(Ending ending, const Judge* hindsight = nullptr);
+  Verdict conclude(Ending ending, const Standing& standing, const Judge* hindsight);
+  Verdict conclude(Ending ending) { return conclude(std::move(ending), standing(), nullptr); }
 
  private:
   [[nodiscard]] Ledger& ledger() override { return books_; }
@@ -61,7 +77,7 @@ class Judge final : private Context {
   [[nodiscard]] std::vector<Finding> failures(const Judge* hindsight);
   [[nodiscard]] Ending mismatch_ending(const Mismatch& mismatch) const;
   void add_deadlock(Verdict& verdict, const Judge* hindsight);
-  void add_resources(Verdict& verdict) const;
+  static void add_resources(Verdict& verdict, const Standing& standing);
 
   const Profile& profile_;
   const Machine& machine_;

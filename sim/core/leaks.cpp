@@ -210,21 +210,26 @@ void add_unfreed(std::vector<Finding>& findings, const Book& book, const Run& ru
 
 } // namespace
 
-std::vector<Finding> find_leaks(const Books& books, const RunState& state, const SiteResolver& resolve, bool finished) {
+std::vector<Finding> find_leaks(const BookList& books, const RunState& state, const SiteResolver& resolve,
+                                bool finished) {
   const Run run{state, resolve, finished};
   std::vector<Finding> leaks;
-  for (const Book& book : books.all())
+  for (const Book& book : books)
     if (auto leak = soonest_leak(book, run)) leaks.push_back(std::move(*leak));
   std::ranges::stable_sort(leaks, {}, [](const Finding& leak) { return std::pair(leak.severity, urgency(leak)); });
 
+  const auto is_level = [&](const Finding& leak) {
+    return std::ranges::any_of(
+        books, [&](const Book& book) { return book.resource().name == leak.resource && book.resource().level; });
+  };
   std::vector<Finding> findings;
   for (Finding& leak : leaks)
-    if (books.find(leak.resource)->resource().level || std::ranges::none_of(findings, [&](const Finding& other) {
+    if (is_level(leak) || std::ranges::none_of(findings, [&](const Finding& other) {
           return other.call == leak.call && other.site == leak.site;
         }))
       findings.push_back(std::move(leak));
   if (finished)
-    for (const Book& book : books.all()) add_unfreed(findings, book, run);
+    for (const Book& book : books) add_unfreed(findings, book, run);
   return findings;
 }
 

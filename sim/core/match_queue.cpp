@@ -4,10 +4,13 @@
 #include <boost/multi_index/ordered_index.hpp>
 #include <boost/multi_index_container.hpp>
 
+#include <algorithm>
 #include <tuple>
 
 namespace headroom {
 namespace {
+
+constexpr std::size_t kMostScanned = 32;
 
 using Entry = MatchQueue::Entry;
 using EnvelopeKey = std::tuple<std::uint64_t, Rank, std::int32_t, std::uint64_t>;
@@ -43,22 +46,36 @@ struct MatchQueue::Index {
   }
 };
 
-MatchQueue::MatchQueue() : index_(std::make_unique<Index>()) {}
+MatchQueue::MatchQueue() = default;
 MatchQueue::MatchQueue(MatchQueue&&) noexcept = default;
 MatchQueue::~MatchQueue() = default;
 
-bool MatchQueue::empty() const { return index_->entries.empty(); }
-
 void MatchQueue::insert(const Entry& entry) {
-  index_->entries.insert(entry);
-  if (is_wild(entry.envelope)) ++index_->wildcards;
+  auto place = few_.end();
+  while (place != few_.begin() && place[-1].place > entry.place) --place;
+  few_.insert(place, entry);
+  if (!index_ && few_.size() <= kMostScanned) return;
+  if (!index_) index_ = std::make_unique<Index>();
+  for (const Entry& each : few_) {
+    index_->entries.insert(each);
+    if (is_wild(each.envelope)) ++index_->wildcards;
+  }
+  few_.clear();
 }
 
 void MatchQueue::erase(const Envelope& envelope, std::uint64_t place) {
+  if (!index_) {
+    if (const auto found = std::ranges::find(few_, place, &Entry::place); found != few_.end()) few_.erase(found);
+    return;
+  }
   if (index_->entries.erase(by_envelope({envelope, place})) != 0 && is_wild(envelope)) --index_->wildcards;
+  if (index_->entries.empty()) index_.reset();
 }
 
 std::optional<Entry> MatchQueue::oldest_accepted_by(const Envelope& receive) const {
+  for (const Entry& entry : few_)
+    if (accepts(receive, entry.envelope)) return entry;
+  if (!index_) return std::nullopt;
   if (!is_wild(receive)) return index_->oldest_with(receive);
   const auto& aged = index_->entries.get<1>();
   for (auto entry = aged.lower_bound(AgeKey{receive.team, 0});
@@ -68,6 +85,9 @@ std::optional<Entry> MatchQueue::oldest_accepted_by(const Envelope& receive) con
 }
 
 std::optional<Entry> MatchQueue::oldest_accepting(const Envelope& message) const {
+  for (const Entry& entry : few_)
+    if (accepts(entry.envelope, message)) return entry;
+  if (!index_) return std::nullopt;
   std::optional<Entry> oldest = index_->oldest_with(message);
   if (index_->wildcards == 0) return oldest;
   const auto [team, source, tag] = message;

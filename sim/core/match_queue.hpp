@@ -1,10 +1,11 @@
-// A rank's posted receives or unexpected messages, searched in the standard's order without a scan.
+// A rank's posted receives or unexpected messages, searched in the standard's order.
 #pragma once
 
 #include "models/api/event.hpp"
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace headroom {
 
@@ -26,7 +27,7 @@ class MatchQueue {
   MatchQueue(MatchQueue&&) noexcept;
   ~MatchQueue();
 
-  [[nodiscard]] bool empty() const;
+  [[nodiscard]] bool empty() const { return few_.empty() && !index_; }
   void insert(const Entry& entry);
   void erase(const Envelope& envelope, std::uint64_t place);
 
@@ -37,6 +38,8 @@ class MatchQueue {
 
  private:
   struct Index;
+  /// A short queue is scanned faster than it is indexed. Only one of the two is in use at a time.
+  std::vector<Entry> few_;
   std::unique_ptr<Index> index_;
 };
 

@@ -59,7 +59,6 @@ Letter& Messaging::write(const Record& request, const Event& event) {
     letters_.emplace_back();
   }
   Letter& letter = letters_[unused_.back()];
-  const Limit* eager = models_.eager_limit(request.rank, request.peer);
   static_cast<Message&>(letter) = {.id = unused_.back(),
                                    .source = request.rank,
                                    .destination = request.peer,
@@ -67,7 +66,7 @@ Letter& Messaging::write(const Record& request, const Event& event) {
                                    .bytes = request.size,
                                    .origin = request.origin,
                                    .rendezvous = event.call->form == Form::Synchronous ||
-                                                 (eager != nullptr && eager->exceeded_by(request.size))};
+                                                 models_.needs_rendezvous(request.rank, request.peer, request.size)};
   unused_.pop_back();
   letter.team = request.seat.team->serial;
   letter.place = ++places_;
@@ -181,7 +180,6 @@ const Letter* Messaging::near_miss(const Record& receive) const {
 }
 
 const Letter* Messaging::passed_over(const Origin& send, Rank destination) const {
-
   const Letter* oldest = nullptr;
   std::int64_t balance = 0;
   for (const Letter& letter : letters_) {

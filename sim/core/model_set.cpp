@@ -4,7 +4,7 @@
 
 namespace headroom {
 
-void ModelSet::add(std::unique_ptr<Model> model) {
+const Model& ModelSet::add(std::unique_ptr<Model> model) {
   const Interests interests = model->interests();
   for (const Action action : interests.enter) enter_.at(static_cast<unsigned>(action)).push_back(model.get());
   for (const Action action : interests.complete) complete_.at(static_cast<unsigned>(action)).push_back(model.get());
@@ -15,17 +15,35 @@ void ModelSet::add(std::unique_ptr<Model> model) {
     if (std::ranges::count(interests.hooks, Hook::Destroy) != 0) destroy_.at(kind).push_back(model.get());
   }
   all_.push_back(model.get());
-  owned_.push_back(std::move(model));
+  return *owned_.emplace_back(std::move(model));
+}
+
+void ModelSet::remove(const Model& model) {
+  const auto erase_in = [&](auto& lists) {
+    for (std::vector<Model*>& list : lists) std::erase(list, &model);
+  };
+  std::erase(all_, &model);
+  erase_in(enter_);
+  erase_in(complete_);
+  erase_in(hooks_);
+  erase_in(create_);
+  erase_in(destroy_);
+}
+
+bool ModelSet::needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const {
+  if (arbiter_ != nullptr) return arbiter_->needs_rendezvous(source, destination, bytes);
+  const Limit* limit = eager_limit(source, destination);
+  return limit != nullptr && limit->exceeded_by(bytes);
 }
 
 bool ModelSet::pins(const Object& holder, const Object& held) const {
-  return std::ranges::all_of(hooks_[static_cast<unsigned>(Hook::Pins)],
-                             [&](const Model* model) { return model->pins(holder, held); });
+  if (arbiter_ != nullptr) return arbiter_->pins(holder, held);
+  return std::ranges::all_of(listening_to(Hook::Pins), [&](const Model* model) { return model->pins(holder, held); });
 }
 
 const Limit* ModelSet::eager_limit(Rank source, Rank destination) const {
   const Limit* lowest = nullptr;
-  for (const Model* model : all_) {
+  for (const Model* model : listening_to(Hook::EagerLimit)) {
     const Limit* limit = model->eager_limit(source, destination);
     if (limit != nullptr && limit->value && (lowest == nullptr || limit->value < lowest->value)) lowest = limit;
   }
@@ -48,6 +66,7 @@ std::optional<std::int64_t> ModelSet::constant(std::string_view name) const {
 
 void ModelSet::silence() {
   all_.clear();
+  arbiter_ = nullptr;
   enter_ = {};
   complete_ = {};
   hooks_ = {};

@@ -9,9 +9,22 @@
 
 namespace headroom {
 
+/// Answers for the models of several profiles that share a schedule.
+class Arbiter {
+ public:
+  virtual ~Arbiter() = default;
+
+  virtual bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) = 0;
+  virtual bool pins(const Object& holder, const Object& held) = 0;
+};
+
 class ModelSet {
  public:
-  void add(std::unique_ptr<Model> model);
+  const Model& add(std::unique_ptr<Model> model);
+  /// It hears nothing more.
+  void remove(const Model& model);
+  void defer_to(Arbiter& arbiter) { arbiter_ = &arbiter; }
+  [[nodiscard]] const std::vector<Model*>& listening_to(Hook hook) const { return hooks_[static_cast<unsigned>(hook)]; }
 
   void enter(const Event& event) const {
     for (Model* model : enter_[static_cast<unsigned>(event.call->action)]) model->on_enter(event);
@@ -32,6 +45,7 @@ class ModelSet {
   void send_done(const Message& message) const { raise(Hook::SendDone, &Model::on_send_done, message); }
 
   [[nodiscard]] bool pins(const Object& holder, const Object& held) const;
+  [[nodiscard]] bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const;
   /// The lowest known limit between two ranks, or null.
   [[nodiscard]] const Limit* eager_limit(Rank source, Rank destination) const;
   [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const;
@@ -49,6 +63,7 @@ class ModelSet {
 
   std::vector<std::unique_ptr<Model>> owned_;
   std::vector<Model*> all_;
+  Arbiter* arbiter_ = nullptr;
   std::array<std::vector<Model*>, kActionCount> enter_;
   std::array<std::vector<Model*>, kActionCount> complete_;
   std::array<std::vector<Model*>, kHookCount> hooks_;

@@ -15,9 +15,9 @@ Ownership::~Ownership() = default;
 Record& Ownership::make(Kind kind, const Event& event) {
   if (unused_.empty()) {
     unused_.push_back(static_cast<ObjectId>(records_.size()));
-    records_.emplace_back();
+    by_id_.push_back(&records_.emplace_back());
   }
-  Record& record = records_[unused_.back()];
+  Record& record = *by_id_[unused_.back()];
   record.id = unused_.back();
   unused_.pop_back();
   const CallRef& call = activities_[event.rank].latest;
@@ -40,6 +40,7 @@ void Ownership::announce(Record& record) {
 void Ownership::pin(const Record& holder, Record* held) {
   if (held == nullptr || held->origin.call == nullptr || !models_.pins(holder, *held)) return;
   ++held->references;
+  by_id_[holder.id]->pins = true;
   boost::add_edge(holder.id, held->id, *graph_);
 }
 
@@ -47,16 +48,17 @@ void Ownership::release(ObjectId id) {
   // A list, not recursion: a chain of datatypes can be millions long.
   std::vector<ObjectId> released;
   for (;;) {
-    if (Record& record = records_[id]; --record.references == 0) {
+    if (Record& record = *by_id_[id]; --record.references == 0) {
       if (record.announced) models_.destroy(record);
       for (const ObjectId part : record.work.parts)
         if (part != kNoObject) released.push_back(part);
-      if (id < boost::num_vertices(*graph_)) {
+      if (record.pins) {
         for (const auto held : boost::make_iterator_range(boost::adjacent_vertices(id, *graph_)))
           released.push_back(static_cast<ObjectId>(held));
         boost::clear_out_edges(id, *graph_);
       }
-      record = {};
+      std::destroy_at(&record);
+      std::construct_at(&record);
       unused_.push_back(id);
     }
     if (released.empty()) return;
@@ -67,14 +69,14 @@ void Ownership::release(ObjectId id) {
 
 void Ownership::bind(Handle handle, const Record& record) {
   auto& table = handles_[static_cast<std::size_t>(record.rank)];
-  if (handle >= table.size()) table.resize(std::size_t{handle} + 1, kNoObject);
-  table[handle] = record.id;
+  if (handle >= table.size()) table.resize(std::size_t{handle} + 1);
+  table[handle] = by_id_[record.id];
 }
 
 void Ownership::unbind(Rank rank, Handle handle) {
   Record* record = find(rank, handle);
   if (record == nullptr || record->origin.call == nullptr) return;
-  handles_[static_cast<std::size_t>(rank)][handle] = kNoObject;
+  handles_[static_cast<std::size_t>(rank)][handle] = nullptr;
   record->freed = true;
   release(record->id);
 }

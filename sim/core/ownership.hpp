@@ -45,6 +45,7 @@ inline constexpr MessageId kNoMessage = UINT32_MAX;
 
 struct Record : Object {
   std::uint32_t references = 0;
+  bool pins = false;
   bool announced = false;         ///< The models have heard of it.
   bool pending = false;           ///< A send or receive that is not finished. That is a reference too.
   bool bad = false;               ///< The library returned it in place of an error.
@@ -79,13 +80,13 @@ class Ownership {
 
   [[nodiscard]] Record* find(Rank rank, Handle handle) {
     const auto& table = handles_[static_cast<std::size_t>(rank)];
-    return handle < table.size() && table[handle] != kNoObject ? &records_[table[handle]] : nullptr;
+    return handle < table.size() ? table[handle] : nullptr;
   }
   [[nodiscard]] const Record* find(Rank rank, Handle handle) const {
     return const_cast<Ownership*>(this)->find(rank, handle);
   }
-  Record& operator[](ObjectId id) { return records_[id]; }
-  const Record& operator[](ObjectId id) const { return records_[id]; }
+  Record& operator[](ObjectId id) { return *by_id_[id]; }
+  const Record& operator[](ObjectId id) const { return *by_id_[id]; }
 
   [[nodiscard]] std::vector<ObjectId> held_by(ObjectId holder) const;
   /// Every record; those without references are unused.
@@ -98,8 +99,9 @@ class Ownership {
   const Activities& activities_;
   std::unique_ptr<Graph> graph_; ///< An edge from each holder to what it pins. Vertices are object ids.
   std::deque<Record> records_;
+  std::vector<Record*> by_id_;
   std::vector<ObjectId> unused_;
-  std::vector<std::vector<ObjectId>> handles_;
+  std::vector<std::vector<Record*>> handles_;
 };
 
 } // namespace headroom

@@ -49,6 +49,7 @@ void Schedule::process(const Event& event) {
 
 void Schedule::drain() {
   Signals& signals = judge_.state().signals;
+  if (held_ == 0 && turns_.empty()) return signals.clear();
   for (;;) {
     for (const Rank rank : signals.woken)
       if (holds(rank)) turns_.emplace(backlogs_[static_cast<std::size_t>(rank)].front().place, rank);
@@ -102,15 +103,19 @@ bool Schedule::force_a_poll() {
   return false;
 }
 
-Verdict Schedule::conclude(Ending ending, const Judge* hindsight) {
+Ending Schedule::wind_up(Ending ending) {
   // Where the events merely stop, a held rank may have been about to be set free.
   const bool whole = ending.type == Ending::Type::Finished || ending.type == Ending::Type::Deadlock;
   while ((whole || is_stuck()) && unblock()) {
   }
   if (whole && held_ > 0 && !judge_.is_over()) ending.type = Ending::Type::Deadlock;
+  return ending;
+}
+
+Verdict Schedule::conclude(Ending ending, const Standing& standing, const Judge& hindsight) {
   if (read_tag_bound_)
     judge_.could_differ("the program reads MPI_TAG_UB, and may choose other tags under this library");
-  Verdict verdict = judge_.conclude(std::move(ending), hindsight);
+  Verdict verdict = judge_.conclude(std::move(ending), standing, &hindsight);
 
   if (reordered_ && saw_wildcard_)
     verdict.could_differ.emplace_back(

@@ -19,14 +19,16 @@ class Schedule {
   void choose(const Signals::Choice& choice);
 
   /// Whether events of this rank are waiting.
-  [[nodiscard]] bool holds(Rank rank) const { return !backlogs_[static_cast<std::size_t>(rank)].empty(); }
+  [[nodiscard]] bool holds(Rank rank) const { return held_ != 0 && !backlogs_[static_cast<std::size_t>(rank)].empty(); }
   /// Deals with a standstill: a poll may come out otherwise, or it is a deadlock. False if nothing moves.
   bool unblock();
   [[nodiscard]] bool is_over() const { return over_; }
   [[nodiscard]] Judge& judge() { return judge_; }
 
-  /// `ending` is how the observed run ended.
-  Verdict conclude(Ending ending, const Judge* hindsight = nullptr);
+  /// From how the observed run ended, to how it would have under this profile.
+  Ending wind_up(Ending ending);
+  /// `ending` comes from `wind_up`.
+  Verdict conclude(Ending ending, const Standing& standing, const Judge& hindsight);
 
  private:
   struct Held {

@@ -1,2 +1,1 @@
-find_package(Threads REQUIRED)
-headroom_folder(headroom_replay headroom_core headroom_formats Threads::Threads)
+headroom_folder(headroom_replay headroom_panel)

@@ -1,20 +1,16 @@
 #include "replay.hpp"
 
 #include "fit.hpp"
-#include "sim/core/schedule.hpp"
 #include "sim/core/without_limits.hpp"
+#include "sim/panel/panel.hpp"
 #include "sweep.hpp"
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <future>
+#include <thread>
 
 namespace headroom::replay {
 namespace {
-
-constexpr std::size_t kBatchEvents = 1 << 14;
-constexpr std::size_t kBatchListEntries = 1 << 20;
 
 Machine machine_of(const trace::Contents& recorded, const Changes& changes) {
   Machine machine = changes.machine.value_or(recorded.machine);
@@ -82,46 +78,35 @@ class Replay {
   Replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes)
       : events_(events), contents_(events.contents()), machine_(machine_of(contents_, changes)),
         profiles_(without_invented(std::move(profiles), contents_.gaps)), no_limits_(without_limits(profiles_.front())),
-        no_caps_(without_caps(machine_)), hindsight_(no_limits_, no_caps_, resolver(), false) {
-    for (const Profile& profile : profiles_) schedules_.emplace_back(profile, machine_, resolver());
-  }
+        no_caps_(without_caps(machine_)), hindsight_(no_limits_, no_caps_, resolver(contents_.sites), false),
+        panel_(profiles_, machine_, resolver(sites_), {.threads = std::thread::hardware_concurrency()}) {}
 
   Report run() {
-    for (bool more = true; more;) {
-      more = read_batch();
-      for_each_schedule([&](std::size_t i) { feed(schedules_[i]); });
+    for (std::array<Batch, 2> batches; !is_read_ || !batches[0].empty(); std::swap(batches[0], batches[1])) {
+      sites_.insert(sites_.end(), contents_.sites.begin() + std::ssize(sites_), contents_.sites.end());
+      panel_.hear(batches[0], [&] { read(batches[1]); });
     }
     Report report{Report::Mode::Replay, contents_.command, machine_.ranks(), static_cast<int>(machine_.nodes.size())};
     report.notes = contents_.notes;
     if (splits_by_node_)
       report.notes.emplace_back("the program splits ranks by node; those communicators keep their recorded members, "
                                 "although the ranks are now placed otherwise");
-    for (Schedule& schedule : schedules_) {
-      Verdict& verdict = report.verdicts.emplace_back(schedule.conclude(ending_under(schedule), &hindsight_));
-      admit_gaps(verdict, contents_);
-    }
+    report.verdicts = panel_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, hindsight_);
+    for (Verdict& verdict : report.verdicts) admit_gaps(verdict, contents_);
     return report;
   }
 
  private:
-  struct Entry {
-    Event event;
-    std::size_t list_start;
-    std::size_t choices_end;
-  };
-
-  [[nodiscard]] SiteResolver resolver() const {
-    return [&sites = contents_.sites](SiteId site) { return sites.at(site); };
+  static SiteResolver resolver(const std::vector<Site>& sites) {
+    return [&sites](SiteId site) { return sites.at(site); };
   }
 
-  bool read_batch() {
-    batch_.clear();
-    lists_.clear();
-    choices_.clear();
-    while (batch_.size() < kBatchEvents && lists_.size() < kBatchListEntries) {
+  void read(Batch& batch) {
+    batch.clear();
+    while (!is_read_ && !batch.is_full()) {
       const Event* read = events_.next();
-      if (read == nullptr) return false;
-      if (sweep_.is_part(*read, hindsight_.state())) continue;
+      is_read_ = read == nullptr;
+      if (is_read_ || sweep_.is_part(*read, hindsight_.state())) continue;
       Event event = *read;
       if (event.color == kNodeColor && is_moved_) {
         event.color = contents_.machine.node(event.rank);
@@ -131,36 +116,10 @@ class Replay {
       check_fit(event, hindsight_.state());
       hindsight_.process(event);
       Signals& signals = hindsight_.state().signals;
-      choices_.insert(choices_.end(), signals.choices.begin(), signals.choices.end());
+      batch.add(event, signals.choices);
       signals.clear();
-      batch_.push_back({event, lists_.size(), choices_.size()});
-      lists_.insert(lists_.end(), event.list.begin(), event.list.end());
-      if (hindsight_.is_over()) return false;
+      is_read_ = hindsight_.is_over();
     }
-    return true;
-  }
-
-  void feed(Schedule& schedule) const {
-    std::size_t chosen = 0;
-    for (const auto& [stored, list_start, choices_end] : batch_) {
-      if (schedule.is_over()) return;
-      for (; chosen < choices_end; ++chosen) schedule.choose(choices_[chosen]);
-      Event event = stored;
-      event.list = std::span(lists_).subspan(list_start, stored.list.size());
-      schedule.feed(event);
-    }
-  }
-
-  template <class Work> void for_each_schedule(Work work) {
-    std::atomic<std::size_t> next = 0;
-    const auto share = [&] {
-      for (std::size_t i = 0; (i = next++) < schedules_.size();) work(i);
-    };
-    std::vector<std::future<void>> others;
-    while (others.size() + 1 < std::min<std::size_t>(std::thread::hardware_concurrency(), schedules_.size()))
-      others.push_back(std::async(std::launch::async, share));
-    share();
-    for (std::future<void>& other : others) other.get();
   }
 
   Ending ending_under(Schedule& schedule) const {
@@ -189,10 +148,9 @@ class Replay {
   const Machine no_caps_;
   Judge hindsight_;
   Sweep sweep_;
-  std::deque<Schedule> schedules_;
-  std::vector<Entry> batch_;
-  std::vector<std::int64_t> lists_;
-  std::vector<Signals::Choice> choices_;
+  std::vector<Site> sites_; ///< Those that the judges may look at while the reader adds more to its own.
+  Panel panel_;
+  bool is_read_ = false;
   bool is_moved_ = machine_.node_of != contents_.machine.node_of;
   bool splits_by_node_ = false;
   bool has_threads_ = false;

@@ -14,7 +14,7 @@ add_library(headroom_smpi SHARED ${sources} ${generated}/own_calls.hpp ${generat
                                  ${added_calls})
 set_target_properties(headroom_smpi PROPERTIES OUTPUT_NAME headroom-smpi)
 target_include_directories(headroom_smpi PRIVATE include)
-target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture headroom_core headroom_formats
+target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture headroom_panel headroom_formats
                                                                 PkgConfig::SIMGRID)
 target_link_options(headroom_smpi PRIVATE LINKER:-z,defs LINKER:-Bsymbolic-functions)
 

@@ -5,6 +5,7 @@
 #include "process.hpp"
 #include "recording.hpp"
 #include "sim/core/without_limits.hpp"
+#include "survey.hpp"
 #include "threads.hpp"
 
 #include <fcntl.h>
@@ -57,32 +58,31 @@ Run::Run(const Job& the_job, const std::vector<simgrid::s4u::Host*>& hosts)
       running_(machine.ranks()) {
   for (Rank rank = 0; rank < machine.ranks(); ++rank)
     processes.push_back(std::make_unique<Process>(rank, hosts[static_cast<std::size_t>(rank)]));
-  for (const Profile& profile : job.profiles)
-    if (!job.enact) observers_.emplace_back(profile, machine, [this](SiteId site) { return resolve(site); });
+  if (!job.enact) survey_ = std::make_unique<Survey>(job, machine, [this](SiteId site) { return resolve(site); });
   if (!job.trace.empty())
     recording_ = std::make_unique<Recording>(job, machine, [this](SiteId site) { return resolve(site); });
-  for (Witness* witness : job.witnesses) {
+  for (Witness* witness : job.witnesses)
     if (job.enact) witness->follow(judge);
-    for (Schedule& observer : observers_) witness->follow(observer.judge());
-  }
   spdlog::debug("{} ranks on {} nodes, {} profiles", machine.ranks(), machine.nodes.size(), job.profiles.size());
 }
 
 Run::~Run() = default;
 
+template <class Work> auto Run::guarded(Work work) const {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    refuse(fmt::format("a model failed: {}", error.what()));
+  }
+}
+
 void Run::raise(const Event& event) {
   if (recording_) recording_->write(event);
   const std::size_t earlier = judge.state().signals.choices.size();
-  try {
+  guarded([&] {
     judge.process(event);
-    for (Schedule& observer : observers_) {
-      for (const Signals::Choice& choice : std::span(judge.state().signals.choices).subspan(earlier))
-        observer.choose(choice);
-      observer.feed(event);
-    }
-  } catch (const std::exception& error) {
-    refuse(fmt::format("a model failed in {}: {}", event.call->name, error.what()));
-  }
+    if (survey_) survey_->note(event, std::span(judge.state().signals.choices).subspan(earlier));
+  });
   if (event.call->timing != Timing::Polling || (event.phase == Phase::Complete && !event.failed)) fruitless_polls_ = 0;
   if (judge.is_over() && event.call->action != Action::Touch) end({});
   if (doom_ && ++events_after_doom_ > kEventsAfterDoom * machine.ranks()) end(*doom_);
@@ -170,7 +170,8 @@ void Run::end(Ending ending) {
   report.simulated_seconds = simgrid_get_clock();
   report.folded = memory.has_folded();
   if (job.enact) report.verdicts.push_back(judge.conclude(ending));
-  for (Schedule& observer : observers_) report.verdicts.push_back(observer.conclude(ending, &judge));
+  if (survey_)
+    report.verdicts = guarded([&] { return survey_->panel().conclude([&](Schedule&) { return ending; }, judge); });
   if (recording_) recording_->finish(job.enact ? report.verdicts.front().ending : ending);
 
   // A crash in the middle of the program's own output can leave a stream locked.
@@ -193,10 +194,11 @@ void Run::refuse(const std::string& cause) const {
 }
 
 std::int64_t Run::tag_bound() {
-  std::int64_t lowest = judge.models().constant("MPI_TAG_UB").value_or(INT32_MAX);
-  for (Schedule& observer : observers_)
-    lowest = std::min(lowest, observer.judge().models().constant("MPI_TAG_UB").value_or(lowest));
-  return lowest;
+  if (!tag_bound_)
+    tag_bound_ = guarded([&] {
+                   return survey_ ? survey_->panel().constant("MPI_TAG_UB") : judge.models().constant("MPI_TAG_UB");
+                 }).value_or(INT32_MAX);
+  return *tag_bound_;
 }
 
 Site Run::resolve(SiteId site) {
@@ -206,21 +208,15 @@ Site Run::resolve(SiteId site) {
 }
 
 std::optional<std::int64_t> Run::touch_allowance(int node) {
-  std::optional<std::int64_t> lowest = job.enact ? judge.models().touch_allowance(node) : std::nullopt;
-  for (Schedule& observer : observers_)
-    if (const auto allowance = observer.judge().models().touch_allowance(node);
-        allowance && !observer.is_over() && !observer.judge().is_dying() && (!lowest || allowance < lowest))
-      lowest = allowance;
-  return lowest;
+  return guarded(
+      [&] { return survey_ ? survey_->panel().touch_allowance(node) : judge.models().touch_allowance(node); });
 }
 
 void Run::report_progress() {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_progress_ < job.progress_interval) return;
   last_progress_ = now;
-  Progress progress{events_ / 2, job.enact ? judge.gauges() : std::vector<Gauge>{}};
-  for (Schedule& observer : observers_)
-    if (!observer.judge().is_dying()) std::ranges::move(observer.judge().gauges(), std::back_inserter(progress.gauges));
+  Progress progress{events_ / 2, guarded([&] { return survey_ ? survey_->panel().gauges() : judge.gauges(); })};
   std::ranges::stable_sort(progress.gauges, std::greater{}, fullness);
   job.on_progress(progress);
 }

@@ -3,7 +3,7 @@
 
 #include "memory.hpp"
 #include "shared_segments.hpp"
-#include "sim/core/schedule.hpp"
+#include "sim/core/judge.hpp"
 #include "simulation.hpp"
 #include "traces/symbols.hpp"
 #include "transport.hpp"
@@ -16,6 +16,7 @@ namespace headroom::smpi {
 
 class Process;
 class Recording;
+class Survey;
 
 class Run {
  public:
@@ -77,13 +78,15 @@ class Run {
   Judge judge;
 
  private:
+  template <class Work> auto guarded(Work work) const;
   void report_progress();
   bool look_past_deadlock(bool polling);
   void wake_all();
 
-  std::deque<Schedule> observers_;
+  std::unique_ptr<Survey> survey_;
   std::unique_ptr<Recording> recording_;
   std::optional<Ending> doom_;
+  std::optional<std::int64_t> tag_bound_;
   std::int64_t events_ = 0;
   std::int64_t events_after_doom_ = 0;
   std::int64_t fruitless_polls_ = 0;
