@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,11 +13,16 @@ namespace headroom::cli {
 struct ElfFacts {
   int machine = 0;
   bool object_file = false;
-  bool loadable = false; ///< A shared object, which dlopen accepts: no executable, position-independent or not.
+  bool relocatable = false; ///< A shared object, or a position-independent executable.
+  bool executable = false;
   bool exports_main = false;
+  bool defines_malloc = false;
+  bool uses_mpi = false; ///< It imports a symbol of MPI's.
   bool has_thread_locals = false;
   bool truncated = false;
   std::vector<std::string> needed{};
+  std::set<std::string> variables{}; ///< That it exports. An executable exports those that it copies from libraries.
+  std::set<std::string> mpi_variables{}; ///< That it imports or exports.
   std::string run_path{};
   bool run_path_is_inherited = false; ///< DT_RPATH, which serves the libraries' own dependencies too.
 

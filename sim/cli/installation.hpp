@@ -5,9 +5,11 @@
 
 namespace headroom::cli {
 
-/// A folder of share/headroom: "profiles", "clusters" or "docs".
-inline std::filesystem::path data_folder(const char* name) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share" / "headroom" / name;
+inline std::filesystem::path installed(const std::filesystem::path& relative) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
 }
+
+/// A folder of share/headroom: "profiles", "clusters" or "docs".
+inline std::filesystem::path data_folder(const char* name) { return installed("share/headroom") / name; }
 
 } // namespace headroom::cli

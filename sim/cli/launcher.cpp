@@ -65,12 +65,18 @@ Ending ending_without_report(const ChildEnd& end) {
           .status = end.signal};
 }
 
-/// SMPI's own header has an MPI_BSEND_OVERHEAD of 0, so a program that sizes its buffer rightly leaves no room for one.
-void waive_bsend_overhead(Profile& profile) {
-  for (auto& [type, settings] : profile.models)
-    if (type->name == "bsend")
-      settings.by_name["overhead"] = {std::int64_t{0}, Provenance::Source,
-                                      "SMPI's mpi.h, which the program was built with"};
+/// A program that sizes its buffer rightly leaves no more room than the MPI_BSEND_OVERHEAD of its own mpi.h.
+void cap_bsend_overhead(Profile& profile, smpi::Interface interface) {
+  constexpr std::int64_t kOverheadOfMpich = 96;
+  const bool mpich = interface == smpi::Interface::Mpich;
+  const std::int64_t most = mpich ? kOverheadOfMpich : 0;
+  for (auto& [type, settings] : profile.models) {
+    if (type->name != "bsend") continue;
+    auto& overhead = settings.by_name["overhead"];
+    if (const auto* bytes = std::get_if<std::int64_t>(&overhead.value); !mpich || (bytes != nullptr && *bytes > most))
+      overhead = {most, Provenance::Source,
+                  fmt::format("{}'s mpi.h, which the program was built with", mpich ? "MPICH" : "SMPI")};
+  }
 }
 
 /// All that is known of a run that died without a report.
@@ -116,8 +122,8 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   job.node_memory = layout.machine.node_memory;
   job.shm_size = layout.machine.shm_size;
   job.profiles = profiles;
-  for (Profile& profile : job.profiles)
-    if (job.stock_headers) waive_bsend_overhead(profile);
+  if (job.interface != smpi::Interface::Headroom)
+    for (Profile& profile : job.profiles) cap_bsend_overhead(profile, job.interface);
   job.enact = mode == Mode::Enact;
 
   const bool first = runs_++ == 0;
@@ -125,7 +131,7 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   if (!first && input_) input_->rewind();
   if (!first) job.witnesses.clear();
   spdlog::debug("run {}: {} {} profile(s) on {} with {}", runs_, job.enact ? "enacting" : "observing", profiles.size(),
-                job.loadable.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));
+                job.program.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));
   const ChildEnd end = simulate(job, first || verbose_ ? Streams::Inherited : Streams::Discarded);
   spdlog::debug("run {} ended with status {}, signal {}", runs_, end.status, end.signal);
 

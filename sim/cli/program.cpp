@@ -1,15 +1,14 @@
 #include "program.hpp"
 
-#include "command.hpp"
-#include "elf_facts.hpp"
-#include "sim/core/argv.hpp"
+#include "installation.hpp"
+#include "parts.hpp"
 #include "sim/core/spelling.hpp"
 #include "sim/core/user_error.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
-#include <cstring>
+#include <algorithm>
 #include <sstream>
 #include <unistd.h>
 
@@ -18,8 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLayer = "libheadroom-smpi.so";
 constexpr const char* kSimGrid = "libsimgrid.so";
+
+/// An executable reaches its thread-local variables at fixed distances below the thread pointer. That is where this
+/// one keeps its own, so it keeps nothing else there.
+alignas(64) thread_local std::array<std::byte, 64 << 10> thread_local_room;
 
 fs::path locate(const std::string& name) {
   std::error_code error;
@@ -40,9 +42,13 @@ std::string shell_word(const std::string& word) {
 }
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view why, std::string_view wrapper, const fs::path& output,
-                         std::string_view inputs) {
-  throw UserError(fmt::format("cannot run '{}': {}. Build the program with:\n  {} -o {} {}", path.string(), why,
-                              wrapper, shell_word(output.filename()), inputs));
+                         std::string_view inputs, bool runs_elsewhere = false) {
+  throw UserError(fmt::format("cannot run '{}': {}. Build the program with:\n  {} -o {} {}{}", path.string(), why,
+                              wrapper, shell_word(output.filename()), inputs,
+                              runs_elsewhere ? "\nor record it on its own MPI library, and replay the trace:\n  "
+                                               "headroom record -o TRACE -- mpiexec -n RANKS " +
+                                                   shell_word(path)
+                                             : ""));
 }
 
 [[noreturn]] void refuse_text(const fs::path& path) {
@@ -53,64 +59,60 @@ std::string shell_word(const std::string& word) {
   if (suffix == ".c") refuse_source("headroom-cc");
   if (suffix == ".cpp" || suffix == ".cc" || suffix == ".cxx") refuse_source("headroom-c++");
   if (suffix == ".f" || suffix == ".f90") refuse_source("headroom-fort");
-  refuse(path, "it is not a compiled program, and scripts cannot be simulated", "headroom-cc", "PROGRAM", "SOURCES...");
+  refuse(path, "it is not a compiled program, and scripts cannot be simulated", "headroom-cc", "PROGRAM", "SOURCES...",
+         true);
 }
 
-/// Why the binary cannot run here, or nothing.
-std::string obstacle(const ElfFacts& facts) {
-  const ElfFacts self = read_elf_facts("/proc/self/exe").value();
+/// Why the file is no program for this machine, or nothing.
+std::string defect(const ElfFacts& facts, const ElfFacts& self) {
   if (facts.truncated) return "the file is cut short";
   if (facts.machine != self.machine) return "it was built for another kind of processor";
   if (facts.object_file) return "it is an object file that has not been linked";
-  for (const char* prefix : {"libmpi.so", "libmpich", "libmpi_"})
-    if (const auto library = facts.needs(prefix)) return "it is linked with a real MPI library, " + *library;
-  if (!facts.loadable) return "it was not linked by headroom's compilers or SMPI's";
-  // SMPI's functions are weak symbols, so the linker may have dropped its library.
+  if (facts.relocatable && !facts.executable && !facts.exports_main) return "it exports no main function";
   const auto simgrid = facts.needs(kSimGrid);
   if (simgrid && simgrid != self.needs(kSimGrid)) return "it was built for another release of SimGrid, " + *simgrid;
-  if (!facts.exports_main) return "it exports no main function";
   return "";
+}
+
+template <class Test> std::optional<std::string> needed_by_any(const std::vector<Library>& files, Test test) {
+  for (const Library& file : files)
+    if (const auto name = std::ranges::find_if(file.facts.needed, test); name != file.facts.needed.end()) return *name;
+  return std::nullopt;
+}
+
+bool needs(const std::vector<Library>& files, std::string_view prefix) {
+  return needed_by_any(files, [&](const std::string& name) { return name.starts_with(prefix); }).has_value();
+}
+
+/// Why a program, which is the last of `files`, cannot be simulated, or nothing.
+std::string obstacle(const std::vector<Library>& files) {
+  const ElfFacts& program = files.back().facts;
+  const auto mpich = needed_by_any(files, is_mpich);
+  const bool for_smpi = needs(files, kLayer) || needs(files, kSimGrid);
+  if (const auto other =
+          needed_by_any(files, [](const std::string& name) { return is_real_mpi(name) && !is_mpich(name); }))
+    return fmt::format("it is linked with {}, an MPI library without MPICH's binary interface", *other);
+  if (mpich && for_smpi)
+    return fmt::format("parts of it were built for a real MPI library, {}, and parts for SMPI", *mpich);
+  if (!mpich && !for_smpi && (program.executable || !program.relocatable))
+    return "it is not linked with MPICH's shared library, nor was it built by headroom's compilers or SMPI's";
+  if (!program.relocatable)
+    return "it is not position-independent (-fPIE -pie), so it cannot be loaded once for each rank";
+  for (const Library& file : files)
+    if (file.facts.defines_malloc) return fmt::format("{} has a malloc of its own", file.path.filename().string());
+  return "";
+}
+
+/// Adds the library that holds the variables of MPICH's, if the program uses any.
+void add_variables(std::vector<Library>& files) {
+  if (std::ranges::all_of(files, [](const Library& file) { return file.facts.mpi_variables.empty(); })) return;
+  const fs::path path = installed("lib/headroom/libmpich-variables.so");
+  files.insert(files.begin(), {path.filename(), path, read_elf_facts(path).value()});
 }
 
 const char* wrapper_for(const ElfFacts& facts) {
   if (facts.needs("libgfortran")) return "headroom-fort";
   return facts.needs("libstdc++") ? "headroom-c++" : "headroom-cc";
-}
-
-void patchelf(Words words, Supervisor& supervisor) {
-  words.insert(words.begin(), "patchelf");
-  const ChildEnd end = supervisor.run(
-      [&](const Reply& reply) {
-        std::vector<char*> argv = pointers_to(words);
-        execvp(argv.front(), argv.data());
-        reply.refuse(fmt::format("cannot start patchelf, which this program needs: {}", std::strerror(errno)));
-      },
-      Streams::Captured);
-  if (end.status != 0 || end.signal != 0) throw UserError("patchelf could not adapt the program: " + end.output);
-}
-
-/// SMPI loads each rank from a copy in another folder, where $ORIGIN would point astray.
-std::string anchored_run_path(const ElfFacts& facts, const fs::path& program) {
-  const std::string origin = fs::canonical(program).parent_path();
-  return boost::replace_all_copy(boost::replace_all_copy(facts.run_path, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", origin);
-}
-
-fs::path loadable_form(const fs::path& program, const ElfFacts& facts, Supervisor& supervisor) {
-  const std::string run_path = anchored_run_path(facts, program);
-  if (facts.needs(kLayer) && run_path == facts.run_path) return program;
-
-  fs::path copy = supervisor.scratch() / "program" / program.filename();
-  fs::create_directory(copy.parent_path());
-  fs::copy_file(program, copy);
-  fs::permissions(copy, fs::perms::owner_all);
-  // One change at a time: patchelf 0.14 mixes up the strings of two.
-  if (!facts.needs(kLayer)) patchelf({"--add-needed", kLayer, copy}, supervisor);
-  if (run_path != facts.run_path) {
-    Words words{"--set-rpath", run_path, copy};
-    if (facts.run_path_is_inherited) words.insert(words.begin(), "--force-rpath");
-    patchelf(words, supervisor);
-  }
-  return copy;
 }
 
 } // namespace
@@ -119,14 +121,26 @@ void prepare_program(const std::string& name, Supervisor& supervisor, smpi::Job&
   const fs::path path = locate(name);
   const std::optional<ElfFacts> facts = read_elf_facts(path);
   if (!facts) refuse_text(path);
-  if (const std::string why = obstacle(*facts); !why.empty())
+  if (const std::string why = defect(*facts, read_elf_facts("/proc/self/exe").value()); !why.empty())
     refuse(path, why, wrapper_for(*facts), facts->object_file ? path.stem() : path, "SOURCES...");
 
   job.program = fs::canonical(fs::absolute(path).parent_path()) / path.filename();
-  job.loadable = loadable_form(job.program, *facts, supervisor);
-  job.stock_headers = !facts->needs(kLayer);
+  const Library program{"", job.program, *facts};
+  std::vector<Library> files{program};
+  if (obstacle(files).empty() || !needed_by_any(files, is_real_mpi)) {
+    files = private_libraries(program, supervisor);
+    files.push_back(program);
+  }
+  if (const std::string why = obstacle(files); !why.empty())
+    refuse(path, why, wrapper_for(*facts), path, "SOURCES...", true);
+
+  using enum smpi::Interface;
+  job.interface = needed_by_any(files, is_mpich) ? Mpich : needs(files, kLayer) ? Headroom : Smpi;
   job.uses_threads =
-      facts->has_thread_locals || facts->needs("libgomp") || facts->needs("libomp") || facts->needs("libiomp");
+      facts->has_thread_locals || needs(files, "libgomp") || needs(files, "libomp") || needs(files, "libiomp");
+  if (thread_local_room.end() == __builtin_thread_pointer()) job.thread_local_room = thread_local_room.size();
+  if (job.interface == Mpich) add_variables(files);
+  job.parts = make_parts(files, supervisor);
 }
 
 } // namespace headroom::cli

@@ -9,7 +9,17 @@ headroom_generate(${added_calls})
 set_source_files_properties(${generated}/live_wrappers.cpp PROPERTIES COMPILE_OPTIONS "-fno-optimize-sibling-calls;-O1;-g1")
 configure_file(include/mpi.h ${PROJECT_BINARY_DIR}/include/headroom-mpi/mpi.h COPYONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# A predefined handle is the address of a variable. Were that not weak, an executable would get a copy elsewhere.
+pkg_get_variable(simgrid_include simgrid includedir)
+file(READ ${simgrid_include}/smpi/smpi.h stock_header)
+file(READ include/mpi.h own_header)
+string(REGEX MATCHALL "extern SMPI_[A-Za-z]+ +[A-Za-z0-9_]+" addresses "${stock_header}${own_header}")
+list(TRANSFORM addresses REPLACE "^.* " "")
+list(JOIN addresses "\n#pragma weak " addresses)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/headroom-mpi/addresses.h
+     CONTENT "/* Generated from mpi.h. */\n#pragma weak headroom_datatypes\n#pragma weak @addresses@\n" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp loader/*.cpp)
 add_library(headroom_smpi SHARED ${sources} ${generated}/own_calls.hpp ${generated}/live_wrappers.cpp
                                  ${added_calls})
 set_target_properties(headroom_smpi PROPERTIES OUTPUT_NAME headroom-smpi)
@@ -19,3 +29,4 @@ target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture
 target_link_options(headroom_smpi PRIVATE LINKER:-z,defs LINKER:-Bsymbolic-functions)
 
 include(fortran/fortran.cmake)
+include(mpich/mpich.cmake)

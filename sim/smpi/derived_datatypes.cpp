@@ -92,8 +92,8 @@ bool is_order(int order) { return order == MPI_ORDER_C || order == MPI_ORDER_FOR
 
 /// The block length of one dimension of a distributed array, or 0 if the arguments are wrong.
 std::int64_t block_length(std::int64_t size, int distribution, int argument, int processes) {
-  const bool is_default =
-      argument == MPI_DISTRIBUTE_DFLT_DARG || (run().job.stock_headers && argument == kStockDefaultArgument);
+  const bool is_default = argument == MPI_DISTRIBUTE_DFLT_DARG ||
+                          (run().job.interface == Interface::Smpi && argument == kStockDefaultArgument);
   if (size <= 0 || processes <= 0) return 0;
   switch (distribution) {
     case MPI_DISTRIBUTE_NONE: return processes == 1 ? size : 0;

@@ -61,7 +61,7 @@ int Abort(MPI_Comm /*comm*/, int errorcode) {
 }
 
 int Get_version(int* version, int* subversion) {
-  if (run().job.stock_headers) return PMPI_Get_version(version, subversion);
+  if (run().job.interface == Interface::Smpi) return PMPI_Get_version(version, subversion);
   *version = MPI_VERSION;
   return answer(subversion, MPI_SUBVERSION);
 }

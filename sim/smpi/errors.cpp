@@ -163,7 +163,7 @@ int Error_class(int errorcode, int* errorclass) {
 
 int Error_string(int errorcode, char* string, int* resultlen) {
   if (!me().errors.class_of(errorcode)) return MPI_ERR_ARG;
-  const std::size_t room = run().job.stock_headers ? kStockErrorString : MPI_MAX_ERROR_STRING;
+  const std::size_t room = run().job.interface == Interface::Smpi ? kStockErrorString : MPI_MAX_ERROR_STRING;
   return give_text(shortened(me().errors.text_of(errorcode), room - 1), string, resultlen);
 }
 

@@ -2,6 +2,7 @@
 // replaced for the whole process, so that they also hold inside libstdc++, libgfortran and any library.
 #include "libc.hpp"
 
+#include "loader/loader.hpp"
 #include "process.hpp"
 #include "signals.hpp"
 
@@ -78,10 +79,22 @@ template <class Parse> int with_own_options(Parse parse) {
   static const Process* last = nullptr;
   Process* process = program();
   if (process == nullptr) return parse();
-  if (std::exchange(last, process) != process) optind = process->option_index.value_or(0);
+  // An executable has copies of these variables.
+  auto* const own_index = static_cast<int*>(loader::copy_of(process->rank, &optind));
+  if (own_index != nullptr && process->option_index) process->option_index = *own_index;
+  if (std::exchange(last, process) != process || own_index != nullptr) optind = process->option_index.value_or(0);
+  if (const void* own = loader::copy_of(process->rank, &opterr)) opterr = *static_cast<const int*>(own);
   const int option = parse();
   process->option_index = optind;
+  loader::refresh(process->rank, {&optind, static_cast<void*>(&optarg), &optopt});
   return option;
+}
+
+/// `environ` may have moved.
+int with_new_environment(int result) {
+  for (Rank rank = 0; Run::started != nullptr && rank < run().machine.ranks(); ++rank)
+    loader::refresh(rank, {static_cast<void*>(&environ)});
+  return result;
 }
 
 } // namespace
@@ -166,7 +179,7 @@ sighandler_t signal(int number, sighandler_t handler) noexcept {
 // The destructors of a rank's globals, and its atexit handlers, may still make MPI calls.
 int __cxa_atexit(void (*handler)(void*), void* argument, void* object) noexcept {
   Process* process = program();
-  if (process == nullptr || run().stacks.module_at(object) != run().job.program.native())
+  if (process == nullptr || !loader::owns(process->rank, object))
     return HEADROOM_NEXT(__cxa_atexit)(handler, argument, object);
   process->at_exit.emplace_back([=] { handler(argument); });
   return 0;
@@ -192,6 +205,15 @@ int getopt_long(int argc, char* const* argv, const char* options, const option* 
 int getopt_long_only(int argc, char* const* argv, const char* options, const option* names, int* index) noexcept {
   return with_own_options([&] { return HEADROOM_NEXT(getopt_long_only)(argc, argv, options, names, index); });
 }
+
+int setenv(const char* name, const char* value, int replace) noexcept {
+  return with_new_environment(HEADROOM_NEXT(setenv)(name, value, replace));
+}
+
+int putenv(char* setting) noexcept { return with_new_environment(HEADROOM_NEXT(putenv)(setting)); }
+
+// std::ios_base::sync_with_stdio. The ranks' output stays in order, and an executable's copy of std::cout valid.
+bool _ZNSt8ios_base15sync_with_stdioEb(bool /*wanted*/) { return true; }
 
 } // extern "C"
 #pragma GCC visibility pop

@@ -56,6 +56,8 @@ void Operation::apply(const Buffer& in, const Buffer& inout) const {
     apply_predefined(in, inout);
   else if (const auto* large = std::get_if<MPI_User_function_c*>(&function_))
     (*large)(in.origin(), inout.origin(), &count, &handle);
+  else if (const auto* adapter = std::get_if<std::shared_ptr<const Adapter>>(&function_))
+    in_pieces(in, inout, [&](void* a, void* b, int piece) { (**adapter)(a, b, piece, handle); });
   else
     in_pieces(in, inout,
               [&](void* a, void* b, int piece) { std::get<MPI_User_function*>(function_)(a, b, &piece, &handle); });
@@ -80,6 +82,10 @@ void Operation::apply_predefined(const Buffer& in, const Buffer& inout) const {
   in_pieces(operand, result,
             [&](void* a, void* b, int piece) { PMPI_Reduce_local(a, b, piece, basic.arithmetic, op_); });
   if (!is_array(inout)) result.deliver_to(inout);
+}
+
+void adapt(MPI_Op op, Operation::Adapter adapter) {
+  functions[op] = std::make_shared<const Operation::Adapter>(std::move(adapter));
 }
 
 int Op_create(MPI_User_function* user_fn, int commute, MPI_Op* op) { return create(user_fn, commute, op); }

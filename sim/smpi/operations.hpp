@@ -10,7 +10,10 @@ namespace headroom::smpi {
 /// An operation on one datatype. It outlives the handles of both.
 class Operation {
  public:
-  using Function = std::variant<std::monostate, MPI_User_function*, MPI_User_function_c*>;
+  /// Calls a function of the program's that takes its arguments in another form.
+  using Adapter = std::function<void(void* in, void* inout, int count, MPI_Datatype datatype)>;
+  using Function =
+      std::variant<std::monostate, MPI_User_function*, MPI_User_function_c*, std::shared_ptr<const Adapter>>;
 
   Operation() = default;
   Operation(MPI_Op op, MPI_Datatype datatype);
@@ -29,5 +32,8 @@ class Operation {
   MPI_Datatype handle_ = nullptr;
   DatatypePtr datatype_;
 };
+
+/// Puts `adapter` in place of the function that `op` was created with.
+void adapt(MPI_Op op, Operation::Adapter adapter);
 
 } // namespace headroom::smpi

@@ -1,6 +1,7 @@
 #include "run.hpp"
 
 #include "fortran/runtime.hpp"
+#include "loader/loader.hpp"
 #include "placement.hpp"
 #include "process.hpp"
 #include "recording.hpp"
@@ -24,10 +25,10 @@ constexpr std::int64_t kEventsAfterDoom = 512; // For each rank.
 constexpr std::int64_t kPollsBeforeRelease = 1000;
 constexpr std::int64_t kPollsBeforeDeadlock = 1'000'000;
 
-/// The file that stands for a loaded object in call stacks. SMPI loads a copy of the program for each rank.
+/// The file that stands for a loaded object in call stacks.
 std::string module_name(const Job& job, const std::string& loaded) {
   if (loaded.starts_with((job.scratch / "libgfortran-").string())) return "";
-  if (loaded == job.loadable || loaded.starts_with(job.scratch.string() + '/')) return job.program;
+  if (const Part* part = loader::part_named(loaded)) return part->is_mpi ? "" : part->original;
   const std::string name = std::filesystem::path(loaded).filename();
   return name.starts_with("libsimgrid") || name.starts_with("libheadroom") || name.starts_with("libboost_context")
              ? ""
@@ -153,6 +154,7 @@ void Run::end(Ending ending) {
   threads::yield_to_refusal();
   if (std::exchange(ending_, true)) _exit(1);
   if (doom_) ending = *doom_;
+  loader::check_plugins();
   if (!initialized && ending.type == Ending::Type::Finished)
     refuse(fmt::format("{} never called MPI_Init, so nothing was checked", job.program.string()));
   if (!judge.is_dying() && !judge.is_over()) segments.count_all();

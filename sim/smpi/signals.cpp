@@ -46,11 +46,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
   }
   alarm(10); // The heap may be broken or locked. If the report hangs, the launcher says what it can.
   std::signal(SIGALRM, SIG_DFL);
-  constexpr std::string_view kNotLoaded = "dlopen failed: ";
   const std::string words = signal == SIGABRT ? simgrid_last_words() : "";
-  if (words.starts_with(kNotLoaded))
-    run().refuse(fmt::format("cannot load {}: {}", run().job.program.string(),
-                             words.substr(kNotLoaded.size(), words.find(" (errno") - kNotLoaded.size())));
   Ending ending{.type = Ending::Type::Crash, .status = signal};
   ending.message = fmt::format("{} was killed by SIG{} ({})",
                                process != nullptr ? fmt::format("rank {}", process->rank) : "the program",

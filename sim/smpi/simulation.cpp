@@ -1,5 +1,6 @@
 #include "simulation.hpp"
 
+#include "loader/loader.hpp"
 #include "process.hpp"
 #include "signals.hpp"
 #include "sim/core/argv.hpp"
@@ -23,7 +24,7 @@ const Job* the_job = nullptr;
 
 /// Later options win, so the user's come between the defaults and what a verdict depends on.
 std::vector<std::string> command_line(const Job& job) {
-  std::vector<std::string> words{job.loadable,
+  std::vector<std::string> words{job.program,
                                  "--cfg=network/model:SMPI",
                                  "--cfg=smpi/simulate-computation:no",
                                  "--cfg=smpi/allgather:bruck",
@@ -33,7 +34,7 @@ std::vector<std::string> command_line(const Job& job) {
     words.insert(words.begin() + 1, {"--log=root.thresh:error", simgrid_log_option(), "--log=root.fmt:\x1e%m"});
   if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
   words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
-  words.insert(words.end(), {"--cfg=smpi/privatization:dlopen", "--cfg=contexts/nthreads:1", job.platform, "--"});
+  words.insert(words.end(), {"--cfg=smpi/privatization:no", "--cfg=contexts/nthreads:1", job.platform, "--"});
   words.insert(words.end(), job.arguments.begin(), job.arguments.end());
   return words;
 }
@@ -58,7 +59,6 @@ void watch_engine() {
     if (std::ssize(hosts) == the_job->ranks) start_run(hosts);
   });
   s4u::Engine::on_deadlock_cb([] { run().end({Ending::Type::Deadlock}); });
-  // A Fortran program from smpif90 has an entry point of its own, and just returns.
   s4u::Actor::on_termination_cb([](const s4u::Actor& actor) {
     run().processes.at(static_cast<std::size_t>(actor.get_pid()) - 1)->note_return();
   });
@@ -73,11 +73,17 @@ void simulate(const Job& job) {
   std::vector<std::string> words = command_line(job);
   spdlog::debug("smpi_main {}", fmt::join(words, " "));
   std::vector<char*> arguments = pointers_to(words);
+  Dl_info layer{};
+  dladdr(reinterpret_cast<void*>(&watch_engine), &layer);
+  try {
+    loader::prepare(job);
+  } catch (const std::exception& error) {
+    refuse(fmt::format("cannot run '{}': {}", job.program.string(), error.what()));
+  }
   watch_engine();
   try {
     smpi_init_options();
-    s4u::Engine::set_config("smpi/tmpdir", job.scratch.string()); // On the command line, a space would split it.
-    smpi_main(job.loadable.c_str(), static_cast<int>(words.size()), arguments.data());
+    smpi_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());
   } catch (const std::exception& error) {
     refuse(fmt::format("SimGrid cannot run the job: {}", error.what()));
   }
@@ -87,19 +93,7 @@ void simulate(const Job& job) {
 
 } // namespace headroom::smpi
 
-// SMPI enters a rank at user_main_ if the program or a library of it has one. So this stands
-// before `main`, passes the arguments whole, and sees how the rank ends.
+// To SMPI this library is the program, and each rank starts here.
 extern "C" [[gnu::visibility("default")]] void user_main_() noexcept { // NOLINT(readability-identifier-naming)
-  using namespace headroom::smpi;
-  Process& process = me();
-  const Job& job = run().job;
-  const std::string copy =
-      fmt::format("{}/{}_{}_{}.so", job.scratch.string(), job.loadable.filename().string(), getpid(), process.rank);
-  void* program = dlopen(copy.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  auto* entry = reinterpret_cast<int (*)(int, char**, char**)>(program != nullptr ? dlsym(program, "main") : nullptr);
-  if (entry == nullptr) run().refuse(job.program.string() + " has no main function");
-  std::vector<std::string> words{job.program};
-  words.insert(words.end(), job.arguments.begin(), job.arguments.end());
-  std::vector<char*> arguments = headroom::pointers_to(words);
-  process.exit(entry(static_cast<int>(words.size()), arguments.data(), environ));
+  headroom::smpi::loader::run_rank();
 }

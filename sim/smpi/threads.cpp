@@ -1,5 +1,6 @@
 #include "threads.hpp"
 
+#include "loader/loader.hpp"
 #include "process.hpp"
 
 #include <dlfcn.h>
@@ -30,6 +31,7 @@ struct Start {
 void* enter(void* given) {
   const Start start = *std::unique_ptr<Start>(static_cast<Start*>(given));
   starter = start.process;
+  loader::start_thread(starter->rank);
   return start.routine(start.argument);
 }
 

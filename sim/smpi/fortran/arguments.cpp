@@ -3,8 +3,10 @@
 #include "handles.hpp"
 #include "per_rank.hpp"
 #include "sim/smpi/forwarding.hpp"
+#include "sim/smpi/loader/loader.hpp"
 
 #include <algorithm>
+#include <set>
 
 // The constants that Fortran knows by their address. mpif.h makes each a COMMON block, which the linker
 // gives up only for a definition with initialised data.
@@ -30,6 +32,13 @@ namespace {
 
 constexpr int kLongestText = 8192;
 constexpr char kUnwritten = '\x01';
+
+std::set<const void*> integer_cells;
+
+/// An executable has copies of the sentinels.
+bool is(const void* address, const void* sentinel) {
+  return address == sentinel || (address != nullptr && address == loader::copy_of(me().rank, sentinel));
+}
 
 } // namespace
 
@@ -123,22 +132,22 @@ std::string stripped(const char* text, std::size_t length) {
   return result.erase(0, result.find_first_not_of(' '));
 }
 
-bool is_in_place(const void* buffer) { return buffer == &mpi_in_place_; }
+bool is_in_place(const void* buffer) { return is(buffer, &mpi_in_place_); }
 
 void* c_buffer(void* buffer) {
   if (is_in_place(buffer)) return MPI_IN_PLACE;
-  return buffer == &mpi_bottom_ ? MPI_BOTTOM : buffer;
+  return is(buffer, &mpi_bottom_) ? MPI_BOTTOM : buffer;
 }
 
 MPI_Status* c_status(MPI_Status* status) {
-  const bool ignored = status == &mpi_status_ignore_ || status == &mpi_statuses_ignore_ ||
-                       status == &mpi_f08_status_ignore_ || status == &mpi_f08_statuses_ignore_;
+  const bool ignored = is(status, &mpi_status_ignore_) || is(status, &mpi_statuses_ignore_) ||
+                       is(status, &mpi_f08_status_ignore_) || is(status, &mpi_f08_statuses_ignore_);
   return ignored ? MPI_STATUS_IGNORE : status;
 }
 
 int* c_weights(int* weights) {
-  if (weights == &mpi_unweighted_) return MPI_UNWEIGHTED;
-  return weights == &mpi_weights_empty_ ? MPI_WEIGHTS_EMPTY : weights;
+  if (is(weights, &mpi_unweighted_)) return MPI_UNWEIGHTED;
+  return is(weights, &mpi_weights_empty_) ? MPI_WEIGHTS_EMPTY : weights;
 }
 
 std::vector<MPI_Aint> widened(const MPI_Fint* addresses, int count) {
@@ -152,8 +161,21 @@ void count_from_one(int code, int* indices, int count) {
     if (indices[i] != MPI_UNDEFINED) ++indices[i];
 }
 
+void* integer_attribute(MPI_Aint value) {
+  static std::set<MPI_Aint> values;
+  const MPI_Aint* cell = &*values.insert(value).first;
+  integer_cells.insert(cell);
+  return const_cast<MPI_Aint*>(cell); // NOLINT(cppcoreguidelines-pro-type-const-cast): attributes are void*.
+}
+
+bool is_integer_attribute(const void* value) { return integer_cells.contains(value); }
+
+MPI_Aint attribute_value(const void* value) {
+  return is_integer_attribute(value) ? *static_cast<const MPI_Aint*>(value) : reinterpret_cast<MPI_Aint>(value);
+}
+
 MPI_Aint attribute_value(Kind owner, int keyval, void* value) {
-  if (keyval >= 0 || (owner == Kind::Window && keyval == MPI_WIN_BASE)) return reinterpret_cast<MPI_Aint>(value);
+  if (keyval >= 0 || (owner == Kind::Window && keyval == MPI_WIN_BASE)) return attribute_value(value);
   return owner == Kind::Window && keyval == MPI_WIN_SIZE ? *static_cast<MPI_Aint*>(value) : *static_cast<int*>(value);
 }
 

@@ -78,6 +78,10 @@ MPI_Status* c_status(MPI_Status* status);
 int* c_weights(int* weights);
 std::vector<MPI_Aint> widened(const MPI_Fint* addresses, int count);
 void count_from_one(int code, int* indices, int count);
+/// An attribute that Fortran sets is, to C, the address of an integer.
+void* integer_attribute(MPI_Aint value);
+bool is_integer_attribute(const void* value);
+MPI_Aint attribute_value(const void* value);
 /// C gets the address of a predefined attribute, and Fortran its value.
 MPI_Aint attribute_value(Kind owner, int keyval, void* value);
 

@@ -1,5 +1,6 @@
 #include "callbacks.hpp"
 
+#include "arguments.hpp"
 #include "handles.hpp"
 #include "per_rank.hpp"
 
@@ -56,7 +57,6 @@ constexpr std::array<Function*, kSlots> adapters(std::index_sequence<Slot...> /*
   return {[](auto... arguments) { Target(arguments..., Slot); }...};
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): an attribute is an integer in Fortran and a pointer in C.
 template <class Integer>
 void copy_as_is(MPI_Fint* /*owner*/, int* /*keyval*/, Integer* /*state*/, Integer* value, Integer* copy, int* keep,
                 int* code) {
@@ -84,19 +84,18 @@ template <class Integer>
 int copy_as(const KeyCallbacks& key, void* owner, int keyval, void* value, void** copy, int* keep) {
   MPI_Fint number = number_of(key.owner, owner);
   auto state = static_cast<Integer>(key.state);
-  auto in = static_cast<Integer>(reinterpret_cast<MPI_Aint>(value));
+  auto in = static_cast<Integer>(attribute_value(value));
   Integer out = 0;
   int code = MPI_SUCCESS;
   if (key.copy != nullptr) call(key.copy, &number, &keyval, &state, &in, &out, keep, &code);
-  *copy = reinterpret_cast<void*>(MPI_Aint{out});
+  *copy = out == in ? value : integer_attribute(out);
   return code;
 }
-// NOLINTEND(performance-no-int-to-ptr)
 
 template <class Integer> int delete_as(const KeyCallbacks& key, void* owner, int keyval, void* value) {
   MPI_Fint number = number_of(key.owner, owner);
   auto state = static_cast<Integer>(key.state);
-  auto in = static_cast<Integer>(reinterpret_cast<MPI_Aint>(value));
+  auto in = static_cast<Integer>(attribute_value(value));
   int code = MPI_SUCCESS;
   if (key.erase != nullptr) call(key.erase, &number, &keyval, &in, &state, &code);
   return code;

@@ -24,8 +24,8 @@ struct Named {
 const std::vector<Named>& named(Kind kind) {
   static const auto by_kind = [] {
     std::array<std::vector<Named>, kKinds> all;
-#define HEADROOM_ADD(name, kind, number, value)                                                                        \
-  all[static_cast<std::size_t>(Kind::kind)].push_back({number, []() -> void* { return value; }});
+#define HEADROOM_ADD(name, kind, number, mpich)                                                                        \
+  all[static_cast<std::size_t>(Kind::kind)].push_back({number, []() -> void* { return name; }});
     HEADROOM_FORTRAN_HANDLES(HEADROOM_ADD)
     return all;
   }();

@@ -1,7 +1,7 @@
 #include "runtime.hpp"
 
-#include "library_copy.hpp"
 #include "sim/core/argv.hpp"
+#include "sim/smpi/loader/library_copy.hpp"
 #include "sim/smpi/process.hpp"
 #include "sim/smpi/threads.hpp"
 
@@ -54,7 +54,7 @@ pthread_key_t next_thread_key() {
 void load(Copy& copy, Rank rank) try {
   constexpr pthread_key_t kKeysLeftForOthers = 64;
   const pthread_key_t key = next_thread_key();
-  void* library = load_copy(original(), run().job.scratch / fmt::format("libgfortran-{}.so", rank));
+  void* library = loader::load_copy(original(), run().job.scratch / fmt::format("libgfortran-{}.so", rank));
   copy.has_generator = key < PTHREAD_KEYS_MAX - kKeysLeftForOthers;
   if (!copy.has_generator) pthread_key_delete(key);
   set_options(library);
@@ -82,9 +82,10 @@ using Function = Word(Word, Word, Word, Word, Word, Word);
 /// A function lies at one distance from the base in every copy.
 class Entry {
  public:
-  explicit Entry(const char* name) : distance_(static_cast<char*>(dlsym(original(), name)) - base_of(original())) {}
+  explicit Entry(const char* name)
+      : distance_(static_cast<char*>(dlsym(original(), name)) - loader::base_of(original())) {}
 
-  Function* in(void* library) const { return reinterpret_cast<Function*>(base_of(library) + distance_); }
+  Function* in(void* library) const { return reinterpret_cast<Function*>(loader::base_of(library) + distance_); }
 
  private:
   std::ptrdiff_t distance_;
@@ -92,9 +93,17 @@ class Entry {
 
 } // namespace
 
+// The library keeps one command line, which must outlive the rank that gave it.
+void set_command_line() {
+  static std::vector<std::string> words = run().job.command_line();
+  static std::vector<char*> arguments = pointers_to(words);
+  reinterpret_cast<void (*)(int, char**)>(dlsym(original(), "_gfortran_set_args"))(static_cast<int>(words.size()),
+                                                                                   arguments.data());
+}
+
 void close_units() {
   for (Copy& copy : copies())
-    if (void* library = copy.library.exchange(nullptr)) finalize(library);
+    if (void* library = copy.library.exchange(nullptr)) loader::finalize(library);
 }
 
 } // namespace headroom::smpi::fortran
@@ -117,11 +126,9 @@ void _gfortran_set_options(int count, const int* given) {
 // With -ffpe-trap, the simulator's own arithmetic would trap.
 void _gfortran_set_fpe(int /*traps*/) {}
 
-// The library keeps one command line, which must outlive the rank that gave it.
 void _gfortran_set_args(int count, char** given) {
-  static std::vector<std::string> words(given, given + count);
-  static std::vector<char*> arguments = headroom::pointers_to(words);
-  reinterpret_cast<void (*)(int, char**)>(dlsym(original(), "_gfortran_set_args"))(count, arguments.data());
+  if (headroom::smpi::Run::started != nullptr) return set_command_line();
+  reinterpret_cast<void (*)(int, char**)>(dlsym(original(), "_gfortran_set_args"))(count, given);
 }
 
 // The transfer of each item finds its unit through the statement, so any copy can carry it out.

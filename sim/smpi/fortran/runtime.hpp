@@ -4,6 +4,8 @@
 
 namespace headroom::smpi::fortran {
 
+/// Gives the library the job's arguments.
+void set_command_line();
 /// Closes the units of all ranks, as the end of a process would.
 void close_units();
 

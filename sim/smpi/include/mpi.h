@@ -13,8 +13,17 @@
 
 #ifdef __cplusplus
 extern "C++" {
+#include <functional>
+#include <vector>
 #endif
+#include <simgrid/forward.h>
+#include <smpi/smpi_helpers_internal.h>
+/* SMPI declares its functions weak, and the linker drops a library that only weak symbols need. */
+#pragma push_macro("weak")
+#undef weak
+#define weak unused
 #include <smpi/smpi.h>
+#pragma pop_macro("weak")
 #ifdef __cplusplus
 }
 #endif
@@ -88,7 +97,32 @@ enum { HEADROOM_LAST_STOCK_ERROR = MPI_T_ERR_PVAR_NO_ATOMIC, HEADROOM_FOREACH_AD
 #define MPI_CXX_DOUBLE_COMPLEX SMPI_PREDEFINED_POINTER(MPI_Datatype, smpi_MPI_CXX_DOUBLE_COMPLEX)
 #define MPI_CXX_LONG_DOUBLE_COMPLEX SMPI_PREDEFINED_POINTER(MPI_Datatype, smpi_MPI_CXX_LONG_DOUBLE_COMPLEX)
 
+/* SMPI takes these for C's datatypes, from which a program can tell them. */
+#undef MPI_INTEGER
+#undef MPI_2INTEGER
+#undef MPI_LOGICAL
+#undef MPI_LOGICAL1
+#undef MPI_LOGICAL2
+#undef MPI_LOGICAL4
+#undef MPI_LOGICAL8
+#undef MPI_CHARACTER
+#undef MPI_DOUBLE_PRECISION
+#undef MPI_COMPLEX
+#undef MPI_DOUBLE_COMPLEX
+#define MPI_INTEGER SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[0])
+#define MPI_2INTEGER SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[1])
+#define MPI_LOGICAL SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[2])
+#define MPI_LOGICAL1 SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[3])
+#define MPI_LOGICAL2 SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[4])
+#define MPI_LOGICAL4 SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[5])
+#define MPI_LOGICAL8 SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[6])
+#define MPI_CHARACTER SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[7])
+#define MPI_DOUBLE_PRECISION SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[8])
+#define MPI_COMPLEX SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[9])
+#define MPI_DOUBLE_COMPLEX SMPI_PREDEFINED_POINTER(MPI_Datatype, headroom_datatypes[10])
+
 SG_BEGIN_DECL
+XBT_PUBLIC_DATA long headroom_datatypes[11];
 extern SMPI_Datatype smpi_MPI_CXX_FLOAT_COMPLEX;
 extern SMPI_Datatype smpi_MPI_CXX_DOUBLE_COMPLEX;
 extern SMPI_Datatype smpi_MPI_CXX_LONG_DOUBLE_COMPLEX;
@@ -122,9 +156,10 @@ enum { MPI_T_PVAR_CLASS_STATE, MPI_T_PVAR_CLASS_LEVEL, MPI_T_PVAR_CLASS_SIZE, MP
        MPI_T_PVAR_CLASS_AGGREGATE, MPI_T_PVAR_CLASS_TIMER, MPI_T_PVAR_CLASS_GENERIC };
 /* clang-format on */
 
-/* It is generated beside the copy of this header that programs get. */
+/* These are generated beside the copy of this header that programs get. */
 #if __has_include("added_calls.h")
 #include "added_calls.h"
+#include "addresses.h"
 #endif
 SG_END_DECL
 

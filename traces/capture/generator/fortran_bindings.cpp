@@ -76,8 +76,7 @@ Conversion pointer(const Row& row, const Parameter& parameter, bool is_f08) {
     return {integer, "new RequestCallbacks{query_fn, free_fn, cancel_fn, @}"};
   if (parameter.name == "extra_state")
     return {integer, "key_callbacks(" + owner + ", " + name(0) + ", " + name(1) + ", *@)"};
-  if (parameter.name == "attribute_val" && parameter.intent == Intent::In)
-    return {integer, "reinterpret_cast<void*>(MPI_Aint{*@})"};
+  if (parameter.name == "attribute_val" && parameter.intent == Intent::In) return {integer, "integer_attribute(*@)"};
   if (parameter.name == "attribute_val")
     return {integer, "&@_c", "void* @_c = nullptr;",
             "if (code == MPI_SUCCESS && *flag != 0) *@ = attribute_value(" + owner + ", *" + name(1) + ", @_c);"};

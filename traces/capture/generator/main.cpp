@@ -16,6 +16,7 @@ int main(int argc, char** argv) try {
       {"calls.md", write_reference},
       {"own_calls.hpp", write_own_calls},
       {"live_wrappers.cpp", write_live_wrappers},
+      {"mpich_entries.cpp", write_mpich_entries},
       {"fortran_bindings.cpp", write_fortran_bindings},
       {"mpi_interfaces.inc", write_mpi_interfaces},
       {"mpi_f08_interfaces.inc", write_mpi_f08_interfaces},

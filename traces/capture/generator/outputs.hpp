@@ -17,6 +17,8 @@ void write_added_calls(const Rows& rows, std::ostream& out);
 void write_reference(const Rows& rows, std::ostream& out);
 /// The MPI_* and PMPI_* functions of a live run.
 void write_live_wrappers(const Rows& rows, std::ostream& out);
+/// The same functions with MPICH's binary interface.
+void write_mpich_entries(const Rows& rows, std::ostream& out);
 /// The Fortran bindings of a live run, and the interfaces that the two modules give them.
 void write_fortran_bindings(const Rows& rows, std::ostream& out);
 void write_mpi_interfaces(const Rows& rows, std::ostream& out);

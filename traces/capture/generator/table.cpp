@@ -34,13 +34,14 @@ std::string element_type(const std::string& word) {
 }
 
 Parameter read_parameter(const std::string& name, const std::string& text) {
-  static const std::regex form(R"((\w+)(?:\+(\w+))?(\[(\w*)\])?([>&]?)(=(\S+))?)");
+  static const std::regex form(R"((\w+)(?:\+(\w+))?(?:/(\w+))?(\[(\w*)\])?([>&]?)(=(\S+))?)");
   std::smatch part;
   if (!std::regex_match(text, part, form)) throw std::runtime_error("cannot read the type " + text);
   element_type(part[1]);
   if (part[2].matched) element_type(part[2]);
-  const Intent written = part[5] == ">" ? Intent::Out : Intent::InOut;
-  return {name, part[1], part[3].matched, part[4], part[5].length() == 0 ? Intent::In : written, part[7], part[2]};
+  const Intent written = part[6] == ">" ? Intent::Out : Intent::InOut;
+  return {name,    part[1], part[4].matched, part[5], part[6].length() == 0 ? Intent::In : written,
+          part[8], part[2], part[3]};
 }
 
 Row read_row(const Words& words, const std::map<std::string, Parameter>& dictionary) {

@@ -18,6 +18,7 @@ struct Parameter {
   Intent intent = Intent::In;
   std::string role;
   std::string large_type{}; ///< Its type in the large-count form of its call, if that is another.
+  std::string meaning{};    ///< Which named constants it can hold, if any.
 };
 
 struct Row {

@@ -20,7 +20,7 @@ struct Constant {
 };
 
 #define VALUE(name) Constant{#name, name},
-#define HANDLE(name, kind, number, value) Constant{#name, number, #kind},
+#define HANDLE(name, kind, number, mpich) Constant{#name, number, #kind},
 
 // clang-format off
 std::vector<Constant> numbers() {
@@ -28,7 +28,8 @@ std::vector<Constant> numbers() {
     {"MPI_SOURCE", 1}, {"MPI_TAG", 2}, {"MPI_ERROR", 3}, {"MPI_INTEGER_KIND", sizeof(MPI_Fint)},
     {"MPI_ADDRESS_KIND", sizeof(MPI_Aint)}, {"MPI_OFFSET_KIND", sizeof(MPI_Offset)},
     {"MPI_COUNT_KIND", sizeof(MPI_Count)},
-    FOREACH_ERROR(VALUE)
+    FOREACH_ERROR(VALUE) HEADROOM_FOREACH_ADDED_ERROR(VALUE)
+    VALUE(MPI_COMM_TYPE_HW_GUIDED) VALUE(MPI_COMM_TYPE_HW_UNGUIDED)
     VALUE(MPI_ERR_LASTCODE) VALUE(MPI_STATUS_SIZE) VALUE(MPI_VERSION) VALUE(MPI_SUBVERSION) VALUE(MPI_THREAD_SINGLE)
     VALUE(MPI_THREAD_FUNNELED) VALUE(MPI_THREAD_SERIALIZED) VALUE(MPI_THREAD_MULTIPLE) VALUE(MPI_MAX_PROCESSOR_NAME)
     VALUE(MPI_MAX_ERROR_STRING) VALUE(MPI_MAX_DATAREP_STRING) VALUE(MPI_MAX_INFO_KEY) VALUE(MPI_MAX_INFO_VAL)

@@ -2,14 +2,11 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <span>
-
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers.
-namespace headroom::smpi::fortran {
+namespace headroom::smpi::loader {
 namespace {
 
 const link_map& map_of(void* library) {
@@ -18,14 +15,13 @@ const link_map& map_of(void* library) {
   return *map;
 }
 
-/// Maps the copy's code from the original's file and drops it from its own, so that a copy costs only its data.
-void share_code(const link_map& original, const link_map& copy) {
-  const int from = open(original.l_name, O_RDONLY | O_CLOEXEC);
+} // namespace
+
+void share_code(const char* original, std::span<const ElfW(Phdr)> segments, const link_map& copy) {
+  const int from = open(original, O_RDONLY | O_CLOEXEC);
   const int own = open(copy.l_name, O_WRONLY | O_CLOEXEC);
-  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(original.l_addr);
-  const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(original.l_addr + header->e_phoff);
   const auto page = static_cast<std::size_t>(getpagesize());
-  for (const auto& segment : std::span(segments, header->e_phnum)) {
+  for (const auto& segment : segments) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
     const std::size_t lead = segment.p_offset % page;
     const int access = PROT_READ | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
@@ -38,13 +34,13 @@ void share_code(const link_map& original, const link_map& copy) {
   close(from);
 }
 
-} // namespace
-
 void* load_copy(void* original, const std::filesystem::path& temporary) {
   std::filesystem::copy_file(map_of(original).l_name, temporary);
   void* copy = dlopen(temporary.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (copy == nullptr) throw std::runtime_error(dlerror());
-  share_code(map_of(original), map_of(copy));
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(base_of(original));
+  const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(base_of(original) + header->e_phoff);
+  share_code(map_of(original).l_name, {segments, header->e_phnum}, map_of(copy));
   std::filesystem::remove(temporary);
   return copy;
 }
@@ -63,5 +59,5 @@ void finalize(void* library) {
   while (first != nullptr && count > 0) first[--count]();
 }
 
-} // namespace headroom::smpi::fortran
+} // namespace headroom::smpi::loader
 // NOLINTEND(performance-no-int-to-ptr)

@@ -1,0 +1,70 @@
+// The bytes of a program or library, edited in memory so that every rank can load a copy of its own.
+#pragma once
+
+#include <link.h>
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace headroom::smpi::loader {
+
+using Segment = ElfW(Phdr);
+using Symbol = ElfW(Sym);
+using Relocation = ElfW(Rela);
+using Address = ElfW(Addr);
+
+/// Constructors or destructors: one function, and an array of more.
+struct Routines {
+  Address single = 0;
+  Address array = 0;
+  std::size_t bytes = 0;
+};
+
+/// Its functions throw std::runtime_error on a damaged file or a full disk.
+class Image {
+ public:
+  /// dlopen accepts the result even if the file is an executable, and runs none of its code.
+  explicit Image(std::filesystem::path file);
+
+  [[nodiscard]] std::span<const Segment> segments() const { return segments_; }
+  [[nodiscard]] std::span<Symbol> symbols() { return symbols_; }
+  [[nodiscard]] std::string_view name_of(const Symbol& symbol) const;
+  /// Null unless the file exports the name.
+  [[nodiscard]] const Symbol* definition_of(std::string_view name) const;
+  /// By these an executable gets its own copies of the variables of libraries.
+  [[nodiscard]] std::vector<Relocation*> copy_relocations();
+  /// The symbol will stand for this address, whatever is loaded.
+  static void bind(Symbol& symbol, const void* address);
+
+  void write_copy(const std::string& path, int rank);
+  /// Has a loaded copy use the pages of the file where they are the same, so that it costs only its data.
+  void share_pages(const link_map& copy) const;
+
+  bool is_executable = false;
+  Address entry = 0;
+  Routines early_constructors;
+  Routines constructors;
+  Routines destructors;
+
+ private:
+  template <class Entry> std::span<Entry> table(std::size_t offset, std::size_t bytes);
+  void read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)> all);
+  void take_over(ElfW(Dyn) & tag);
+
+  std::filesystem::path file_;
+  std::vector<char> bytes_;
+  std::span<Segment> segments_;
+  std::span<Symbol> symbols_;
+  std::span<char> names_;
+  std::vector<std::span<Relocation>> relocations_;
+  std::vector<std::size_t> rank_marks_; ///< In `names_`.
+  std::vector<std::size_t> table_ends_; ///< Of the tables that are edited.
+  bool has_text_relocations_ = false;
+};
+
+/// With the rank's number in place of Part::kRankMark, which is as long.
+std::string for_rank(std::string name, int rank);
+
+} // namespace headroom::smpi::loader
