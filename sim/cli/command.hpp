@@ -43,6 +43,7 @@ int dispatch(const std::vector<Command*>& commands, const Words& words);
 Command& run_command();
 Command& survey_command();
 Command& wrap_command();
+Command& mpiexec_command();
 Command& record_command();
 Command& replay_command();
 Command& trace_command();

@@ -10,6 +10,8 @@ endfunction()
 headroom_wrapper(headroom-cc gcc HEADROOM_CC "")
 headroom_wrapper(headroom-c++ g++ HEADROOM_CXX "")
 headroom_wrapper(headroom-fort gfortran HEADROOM_FC -fallow-argument-mismatch)
+configure_file(mpiexec.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/headroom-mpiexec COPYONLY)
+install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/headroom-mpiexec DESTINATION bin)
 
 execute_process(COMMAND ${CMAKE_C_COMPILER} "-###" -x c /dev/null ERROR_VARIABLE link_line)
 if(NOT link_line MATCHES "-dynamic-linker\"? \"?([^ \"]+)")

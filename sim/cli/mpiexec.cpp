@@ -1,0 +1,125 @@
+// headroom-mpiexec: turns the command line of an mpiexec into that of `run` or `survey`.
+#include "command.hpp"
+#include "sim/core/user_error.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <sstream>
+
+namespace headroom::cli {
+namespace {
+
+Words split(const char* text, char separator) {
+  Words words;
+  std::istringstream stream(text != nullptr ? text : "");
+  for (std::string word; std::getline(stream, word, separator);)
+    if (!word.empty()) words.push_back(word);
+  return words;
+}
+
+/// The options of MPICH's and Open MPI's launchers, without their dashes.
+struct Known {
+  std::size_t values;
+  std::string_view ours{}; ///< Empty if it means nothing to a simulation, or is carried out here.
+};
+const std::map<std::string_view, Known> kKnown{{"n", {1, "-n"}},
+                                               {"np", {1, "-n"}},
+                                               {"c", {1, "-n"}},
+                                               {"ppn", {1, "--ranks-per-node"}},
+                                               {"N", {1, "--ranks-per-node"}},
+                                               {"npernode", {1, "--ranks-per-node"}},
+                                               {"f", {1, "--hostfile"}},
+                                               {"hostfile", {1, "--hostfile"}},
+                                               {"machinefile", {1, "--hostfile"}},
+                                               {"genv", {2}},
+                                               {"env", {2}},
+                                               {"x", {1}},
+                                               {"wdir", {1}},
+                                               {"wd", {1}},
+                                               {"genvall", {0}},
+                                               {"envall", {0}},
+                                               {"bind-to", {1}},
+                                               {"launcher", {1}},
+                                               {"mca", {2}},
+                                               {"oversubscribe", {0}},
+                                               {"allow-run-as-root", {0}},
+                                               {"use-hwthread-cpus", {0}},
+                                               {"quiet", {0}},
+                                               {"q", {0}}};
+
+void carry_out(std::string_view name, const Words& values) {
+  if (name == "genv" || name == "env") setenv(values[0].c_str(), values[1].c_str(), 1);
+  if (const std::size_t sign = name == "x" ? values[0].find('=') : std::string::npos; sign != std::string::npos)
+    setenv(values[0].substr(0, sign).c_str(), values[0].substr(sign + 1).c_str(), 1);
+  if ((name == "wdir" || name == "wd") && chdir(values[0].c_str()) != 0)
+    throw UserError(fmt::format("cannot change to '{}': {}", values[0], std::strerror(errno)));
+}
+
+/// Takes the option at the front of `rest`, and its values.
+void take_option(Words& rest, const Options& ours, Words& options) {
+  const std::string word = rest.front();
+  const auto own = std::ranges::find_if(
+      ours, [&](const Option& option) { return std::ranges::count(split(option.names.c_str(), ','), word) > 0; });
+  const std::string name = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+  const auto known = own != ours.end() && word.starts_with("--") ? kKnown.end() : kKnown.find(name);
+  const std::size_t count = known != kKnown.end()                      ? known->second.values
+                            : own != ours.end() && !own->value.empty() ? 1
+                                                                       : 0;
+  if (rest.size() <= count) throw UserError(fmt::format("{} needs {}", word, count == 1 ? "a value" : "two values"));
+  const auto end = rest.begin() + 1 + static_cast<std::ptrdiff_t>(count);
+  if (known == kKnown.end())
+    options.insert(options.end(), rest.begin(), end);
+  else if (!known->second.ours.empty())
+    options.insert(options.end(), {std::string(known->second.ours), rest[1]});
+  else
+    carry_out(name, {rest.begin() + 1, end});
+  rest.erase(rest.begin(), end);
+}
+
+std::ptrdiff_t count_of(const Words& options, std::string_view option) {
+  return std::ranges::count_if(options,
+                               [&](const std::string& word) { return word.substr(0, word.find('=')) == option; });
+}
+
+class Mpiexec : public Command {
+ public:
+  Syntax syntax() override {
+    return {"mpiexec", "Serve as mpiexec, under the profile in HEADROOM_PROFILE; headroom-mpiexec starts this",
+            "-- [-n N] [OPTIONS OF mpiexec OR run] PROGRAM [ARGS...]", true};
+  }
+
+  int run(const Words& operands) override {
+    Words rest = split(std::getenv("HEADROOM_OPTIONS"), ' ');
+    rest.insert(rest.end(), operands.begin(), operands.end());
+    Options ours = survey_command().syntax().options;
+    std::ranges::move(run_command().syntax().options, std::back_inserter(ours));
+    Words options;
+    while (!rest.empty() && rest.front().starts_with('-') && rest.front() != "--") take_option(rest, ours, options);
+    if (std::ranges::count(rest, ":") > 0)
+      throw UserError("a job of several programs cannot be simulated; `headroom record` runs it on a real MPI library");
+
+    if (count_of(options, "-n") + count_of(options, "--np") == 0) options.insert(options.end(), {"-n", "1"});
+    if (count_of(options, "--profile") == 0)
+      for (const std::string& profile : split(std::getenv("HEADROOM_PROFILE"), ','))
+        options.insert(options.end(), {"--profile", profile});
+    if (count_of(options, "--profile") == 0) options.insert(options.end(), {"--profile", "current"});
+    const bool several = count_of(options, "--profile") > 1 || std::ranges::count(options, "current") > 0 ||
+                         std::ranges::count(options, "--profile=current") > 0;
+    options.insert(options.begin(), several ? "survey" : "run");
+    options.insert(options.end(), rest.begin(), rest.end());
+    return dispatch({&run_command(), &survey_command()}, options);
+  }
+};
+
+} // namespace
+
+Command& mpiexec_command() {
+  static Mpiexec command;
+  return command;
+}
+
+} // namespace headroom::cli
