@@ -8,7 +8,7 @@
 namespace headroom::smpi {
 namespace {
 
-using Part = Layout::Part;
+using Piece = Layout::Part;
 constexpr int kStockDefaultArgument = 3; // MPI_DISTRIBUTE_DFLT_DARG in SMPI's own header.
 
 /// Notes a constructor's arguments in the standard's order. The large-count form keeps its numbers apart.
@@ -36,8 +36,8 @@ class Maker {
     return MPI_SUCCESS;
   }
 
-  int make(const std::vector<Part>& parts, MPI_Datatype* newtype) {
-    if (std::ranges::any_of(parts, [](const Part& part) { return part.length < 0; })) return MPI_ERR_ARG;
+  int make(const std::vector<Piece>& parts, MPI_Datatype* newtype) {
+    if (std::ranges::any_of(parts, [](const Piece& part) { return part.length < 0; })) return MPI_ERR_ARG;
     Layout layout = Layout::of_parts(parts);
     // As a compiler pads a struct.
     if (const std::int64_t over = layout.extent() % layout.alignment;
@@ -58,8 +58,8 @@ class Maker {
 
 const LayoutPtr& layout_of(MPI_Datatype datatype) { return datatype_of(datatype)->layout; }
 
-template <class Describe> std::vector<Part> parts_of(std::int64_t count, Describe describe) {
-  std::vector<Part> parts;
+template <class Describe> std::vector<Piece> parts_of(std::int64_t count, Describe describe) {
+  std::vector<Piece> parts;
   for (std::int64_t i = 0; i < count; ++i) parts.push_back(describe(i));
   return parts;
 }
@@ -125,7 +125,7 @@ int Type_contiguous(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype* newtype
 
 int Type_vector(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype* newtype) {
   if (count < 0) return MPI_ERR_COUNT;
-  const Part part{layout_of(oldtype), 0, blocklength, count, stride * layout_of(oldtype)->extent()};
+  const Piece part{layout_of(oldtype), 0, blocklength, count, stride * layout_of(oldtype)->extent()};
   return Maker(MPI_COMBINER_VECTOR)
       .count(count)
       .count(blocklength)
@@ -137,7 +137,7 @@ int Type_vector(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Da
 int Type_create_hvector(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype,
                         MPI_Datatype* newtype) {
   if (count < 0) return MPI_ERR_COUNT;
-  const Part part{layout_of(oldtype), 0, blocklength, count, stride};
+  const Piece part{layout_of(oldtype), 0, blocklength, count, stride};
   return Maker(MPI_COMBINER_HVECTOR)
       .count(count)
       .count(blocklength)
@@ -149,7 +149,7 @@ int Type_create_hvector(MPI_Count count, MPI_Count blocklength, MPI_Count stride
 int Type_indexed(MPI_Count count, Integers lengths, Integers places, MPI_Datatype oldtype, MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, lengths, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
   const LayoutPtr& old = layout_of(oldtype);
-  const auto parts = parts_of(count, [&](auto i) { return Part{old, places[i] * old->extent(), lengths[i]}; });
+  const auto parts = parts_of(count, [&](auto i) { return Piece{old, places[i] * old->extent(), lengths[i]}; });
   return Maker(MPI_COMBINER_INDEXED)
       .count(count)
       .counts(count, lengths)
@@ -161,7 +161,7 @@ int Type_indexed(MPI_Count count, Integers lengths, Integers places, MPI_Datatyp
 int Type_create_hindexed(MPI_Count count, Integers lengths, Integers places, MPI_Datatype oldtype,
                          MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, lengths, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
-  const auto parts = parts_of(count, [&](auto i) { return Part{layout_of(oldtype), places[i], lengths[i]}; });
+  const auto parts = parts_of(count, [&](auto i) { return Piece{layout_of(oldtype), places[i], lengths[i]}; });
   return Maker(MPI_COMBINER_HINDEXED)
       .count(count)
       .counts(count, lengths)
@@ -174,7 +174,7 @@ int Type_create_indexed_block(MPI_Count count, MPI_Count blocklength, Integers p
                               MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, places, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
   const LayoutPtr& old = layout_of(oldtype);
-  const auto parts = parts_of(count, [&](auto i) { return Part{old, places[i] * old->extent(), blocklength}; });
+  const auto parts = parts_of(count, [&](auto i) { return Piece{old, places[i] * old->extent(), blocklength}; });
   return Maker(MPI_COMBINER_INDEXED_BLOCK)
       .count(count)
       .count(blocklength)
@@ -186,7 +186,7 @@ int Type_create_indexed_block(MPI_Count count, MPI_Count blocklength, Integers p
 int Type_create_hindexed_block(MPI_Count count, MPI_Count blocklength, Integers places, MPI_Datatype oldtype,
                                MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, places, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
-  const auto parts = parts_of(count, [&](auto i) { return Part{layout_of(oldtype), places[i], blocklength}; });
+  const auto parts = parts_of(count, [&](auto i) { return Piece{layout_of(oldtype), places[i], blocklength}; });
   return Maker(MPI_COMBINER_HINDEXED_BLOCK)
       .count(count)
       .count(blocklength)
@@ -202,7 +202,11 @@ int Type_create_struct(MPI_Count count, Integers lengths, Integers places, const
   Maker maker(MPI_COMBINER_STRUCT);
   maker.count(count).counts(count, lengths).addresses(count, places);
   for (MPI_Count i = 0; i < count; ++i) maker.datatype(types[i]);
-  return maker.make(parts_of(count, [&](auto i) { return Part{layout_of(types[i]), places[i], lengths[i]}; }), newtype);
+  return maker.make(parts_of(count,
+                             [&](auto i) {
+                               return Piece{layout_of(types[i]), places[i], lengths[i]};
+                             }),
+                    newtype);
 }
 
 int Type_create_resized(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent, MPI_Datatype* newtype) {

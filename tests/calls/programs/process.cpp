@@ -51,7 +51,7 @@ int main(int argc, char** argv) {
   try {
     MPI::COMM_WORLD.Send(&rank, 1, MPI::INT, 99, 0);
     check(false, "no exception");
-  } catch (const MPI::Exception& error) {
+  } catch (MPI::Exception& error) {
     check(error.Get_error_class() == MPI_ERR_RANK, "the class of an exception");
   }
 }
