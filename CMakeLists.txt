@@ -40,6 +40,8 @@ add_subdirectory(sim/replay)
 add_subdirectory(sim/profiles)
 add_subdirectory(sim/report)
 add_subdirectory(sim/probe)
+add_subdirectory(sim/watch)
+add_subdirectory(sim/learn)
 add_subdirectory(sim/cli)
 
 if(HEADROOM_TESTS)

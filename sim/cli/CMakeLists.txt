@@ -23,7 +23,7 @@ set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS HEADROOM_V
 # The layer comes first, so that its MPI_*, malloc and exit are found before SimGrid's and libc's.
 target_link_libraries(headroom PRIVATE headroom_smpi headroom_profiles headroom_replay headroom_report PkgConfig::SIMGRID
                                        PkgConfig::ELF CLI11::CLI11)
-target_link_libraries(headroom PRIVATE headroom_probe)
+target_link_libraries(headroom PRIVATE headroom_probe headroom_watch headroom_learn)
 set_target_properties(headroom PROPERTIES INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON
                                           BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(headroom headroom-record headroom_wrappers)

@@ -50,5 +50,6 @@ Command& trace_command();
 Command& probe_command();
 Command& profiles_command();
 Command& explain_command();
+Command& learn_command();
 
 } // namespace headroom::cli

@@ -39,9 +39,10 @@ void settle(Report& report, Launcher& launcher, const Layout& layout, const std:
     }
 }
 
-Report simulate(const LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
+Report simulate(LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
   Launcher launcher(command, run.settings);
   Report report = launcher.launch(run.layout, profiles, run.mode);
+  run.onlookers.leave_terminal();
   if (run.confirm) settle(report, launcher, run.layout, profiles);
   if (run.target_ranks) forecast_over_ranks(report, *run.target_ranks, launcher, run.layout, profiles);
   return report;
@@ -67,6 +68,8 @@ void LiveRun::add_to(Options& options) {
   layout.machine.add_node_to(options);
   models.add_to(options);
   reports.add_to(options);
+  if (one) onlookers.add_watch_to(options);
+  onlookers.add_steps_to(options, reports);
   options.push_back({"--record", "TRACE", "also write the run's trace, for 'headroom replay'", [this](Text text) {
                        if (text.empty()) throw UserError("the name is empty");
                        settings.trace = std::filesystem::absolute(text);
@@ -86,6 +89,8 @@ int LiveRun::execute(const Words& command) {
   reports.check();
   if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
   settings.repeats = confirm || target_ranks;
+  for (Witness* witness : onlookers.witnesses(chosen.size(), layout.ranks)) settings.witnesses.push_back(witness);
+  settings.progress = !onlookers.has_terminal();
   return reports.deliver(simulate(*this, command, chosen));
 }
 

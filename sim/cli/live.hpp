@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher.hpp"
+#include "onlookers.hpp"
 
 namespace headroom::cli {
 
@@ -14,6 +15,7 @@ struct LiveRun {
   bool overwrite = false;
   ModelOptions models{};
   ReportOptions reports{};
+  Onlookers onlookers{};
   Launcher::Settings settings{};
 
   /// The options that choose ranks and hosts, which under wrap are smpirun's business.

@@ -62,9 +62,8 @@ void MachineOptions::add_node_to(Options& options) {
 
 void ReportOptions::add_to(Options& options) {
   for (const Format& format : formats())
-    options.push_back({fmt::format("--{}", format.name), "FILE", std::string(format.help), [this, &format](Text text) {
-                         files_.push_back({&format, named_file(text)});
-                       }});
+    options.push_back({fmt::format("--{}", format.name), "FILE", std::string(format.help),
+                       [this, &format](Text text) { add_file(format, text); }});
   options.push_back({"--fail-on", "leak", "turn leak warnings into exit 4", [this](Text text) {
                        if (lowered(text) != "leak") throw UserError(fmt::format("expected 'leak', not '{}'", text));
                        fail_on_.leak = true;
@@ -75,6 +74,8 @@ void ReportOptions::add_to(Options& options) {
                      },
                      Option::Use::Repeatable});
 }
+
+void ReportOptions::add_file(const Format& format, Text path) { files_.push_back({&format, named_file(path)}); }
 
 void ReportOptions::check() const { check_report_files(files_); }
 

@@ -44,6 +44,8 @@ struct MachineOptions {
 class ReportOptions {
  public:
   void add_to(Options& options);
+  /// `format` must outlive this.
+  void add_file(const Format& format, const std::string& path);
   /// Refuses, before any work, report files that could not be written.
   void check() const;
   /// Writes the report files, prints the report on standard error and gives the exit code.

@@ -1,6 +1,6 @@
 #include "sim/replay/replay.hpp"
 
-#include "options.hpp"
+#include "onlookers.hpp"
 #include "sim/core/user_error.hpp"
 #include "sim/replay/files.hpp"
 #include "timing.hpp"
@@ -23,6 +23,7 @@ class Replay : public Command {
         option.help = option.help.substr(0, start) + "(default: as in the trace)";
     models_.add_to(syntax.options);
     reports_.add_to(syntax.options);
+    onlookers_.add_steps_to(syntax.options, reports_);
     return syntax;
   }
 
@@ -34,7 +35,9 @@ class Replay : public Command {
     replay::Changes changes{{}, machine_.ranks_per_node, machine_.node_memory, machine_.shm_size};
     PlatformRun timed{};
     if (!machine_.platform.empty()) changes.machine = (timed = time_on_platform(operands.front(), machine_)).machine;
-    Report report = replay::replay(*replay::open_trace(operands.front()), std::move(profiles), changes);
+    const auto events = replay::open_trace(operands.front());
+    const auto witnesses = onlookers_.witnesses(profiles.size(), events->contents().machine.ranks());
+    Report report = replay::replay(*events, std::move(profiles), changes, witnesses);
     report.simulated_seconds = timed.seconds;
     report.notes.insert(report.notes.end(), timed.notes.begin(), timed.notes.end());
     return reports_.deliver(std::move(report));
@@ -45,6 +48,7 @@ class Replay : public Command {
   MachineOptions machine_;
   ModelOptions models_;
   ReportOptions reports_;
+  Onlookers onlookers_;
 };
 
 } // namespace

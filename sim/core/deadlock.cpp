@@ -1,6 +1,7 @@
 #include "deadlock.hpp"
 
 #include "diagnosis.hpp"
+#include "waiting.hpp"
 
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
@@ -139,7 +140,14 @@ Finding as_eager(Finding finding, const HeldSend& send, const Limit& limit, cons
   return finding;
 }
 
+Wait wait_of(const Waiter& waiter, Site site) {
+  return {waiter.rank, std::string(waiter.call->event.call->name), std::move(site), waiter.awaited,
+          fmt::format("{}", fmt::join(waiter.reasons, ", and "))};
+}
+
 } // namespace
+
+Wait wait_in(const OpenCall& call, const RunState& state) { return wait_of(waiter_in(call, state), {}); }
 
 Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const SiteResolver& resolve) {
   std::vector<Waiter> waiters;
@@ -158,9 +166,7 @@ Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const S
 
   for (const Waiter& waiter : waiters) {
     const Event& event = waiter.call->event;
-    if (finding.waits.size() < kMostListed)
-      finding.waits.push_back({waiter.rank, std::string(event.call->name), resolve(event.site), waiter.awaited,
-                               fmt::format("{}", fmt::join(waiter.reasons, ", and "))});
+    if (finding.waits.size() < kMostListed) finding.waits.push_back(wait_of(waiter, resolve(event.site)));
     if (event.call->action == Action::Finalize) continue;
     finding.ranks.push_back(waiter.rank);
     deadlock.stuck.emplace_back(waiter.rank, state.activities[waiter.rank].calls);

@@ -1,11 +1,8 @@
 #include "sim/profiles/profile_file.hpp"
 
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/profiles/toml_file.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
-#include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <csignal>
@@ -14,66 +11,16 @@ namespace headroom::profiles {
 namespace {
 
 constexpr std::int64_t kFormat = 1;
-constexpr std::size_t kMostBytes = std::size_t{256} << 10;
-constexpr std::ptrdiff_t kMostDots = 4096;
 
-using Names = std::vector<std::string>;
-using Entries = std::map<std::string, const toml::node*, std::less<>>;
-
-/// Reads one file, and keeps track of where it is for the sake of errors.
-class Reader {
+class Reader : public TomlReader {
  public:
-  Reader(std::string path, const ModelTypes& models) : path_(std::move(path)), models_(models) {}
+  Reader(const std::filesystem::path& path, const ModelTypes& models) : TomlReader(path, "profile"), models_(models) {}
 
-  ProfileFile read(const toml::table& root) {
-    try {
-      return read_root(root);
-    } catch (const UserError& error) {
-      throw UserError(fmt::format("{}: {}{}{}", where(), key_, key_.empty() ? "" : ": ", error.what()));
-    }
+  ProfileFile read() {
+    return locating([&] { return read_root(root()); });
   }
 
  private:
-  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", path_, line_); }
-
-  const toml::node& at(const toml::node& node) {
-    if (node.source().begin.line != 0) line_ = node.source().begin.line;
-    return node;
-  }
-
-  template <class T> const auto& as(const toml::node& node, std::string_view expected) {
-    const auto* typed = at(node).as<T>();
-    if (typed == nullptr) throw UserError(fmt::format("expected {}", expected));
-    return *typed;
-  }
-
-  /// The table's entries under the right spelling of their keys.
-  Entries entries(const toml::node& node, const Names& keys) {
-    Entries found;
-    for (const auto& [key, value] : as<toml::table>(node, "a table")) {
-      at(value);
-      const std::string& name = keys[choose(key.str(), keys, "key")];
-      if (!found.emplace(name, &value).second) throw UserError(fmt::format("'{}' is given twice", name));
-    }
-    at(node);
-    return found;
-  }
-
-  std::string text(const Entries& table, const std::string& key) {
-    if (!table.contains(key)) return {};
-    return as<std::string>(*table.at(key), fmt::format("'{}' to be text in quotes", key)).get();
-  }
-
-  Names texts(const Entries& table, const std::string& key) {
-    if (!table.contains(key)) return {};
-    if (table.at(key)->is_string()) return {text(table, key)};
-    const std::string expected = fmt::format("'{}' to be a name in quotes, or a list of them", key);
-    Names all;
-    for (const toml::node& item : as<toml::array>(*table.at(key), expected))
-      all.push_back(as<std::string>(item, expected).get());
-    return all;
-  }
-
   void check_format(const toml::table& root) {
     for (const auto& [key, value] : root)
       if (same_name(key.str(), "format") && as<std::int64_t>(value, "'format' to be a number").get() != kFormat)
@@ -193,24 +140,13 @@ class Reader {
     return checked(parameter, reaction);
   }
 
-  std::string path_;
   const ModelTypes& models_;
-  std::size_t line_ = 1;
-  std::string key_;
 };
 
 } // namespace
 
 ProfileFile read_profile_file(const std::filesystem::path& path, const ModelTypes& models) {
-  const std::string text = read_text_file(path, "profile", kMostBytes);
-  // The parser bounds the nesting of brackets, but recurses without bound on dotted keys.
-  if (std::ranges::count(text, '.') > kMostDots)
-    throw UserError(fmt::format("{}: too deeply nested; a profile may hold {} dots", path.string(), kMostDots));
-  try {
-    return Reader(path.string(), models).read(toml::parse(text));
-  } catch (const toml::parse_error& error) {
-    throw UserError(fmt::format("{}:{}: not TOML: {}", path.string(), error.source().begin.line, error.description()));
-  }
+  return Reader(path, models).read();
 }
 
 } // namespace headroom::profiles

@@ -75,11 +75,12 @@ bool stands_still(Schedule& schedule, int ranks) {
 
 class Replay {
  public:
-  Replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes)
+  Replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
+         const std::vector<Witness*>& witnesses)
       : events_(events), contents_(events.contents()), machine_(machine_of(contents_, changes)),
         profiles_(without_invented(std::move(profiles), contents_.gaps)), no_limits_(without_limits(profiles_.front())),
         no_caps_(without_caps(machine_)), hindsight_(no_limits_, no_caps_, resolver(contents_.sites), false),
-        panel_(profiles_, machine_, resolver(sites_), {.threads = std::thread::hardware_concurrency()}) {}
+        panel_(profiles_, machine_, resolver(sites_), {witnesses, std::thread::hardware_concurrency()}) {}
 
   Report run() {
     for (std::array<Batch, 2> batches; !is_read_ || !batches[0].empty(); std::swap(batches[0], batches[1])) {
@@ -158,8 +159,12 @@ class Replay {
 
 } // namespace
 
-Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes) {
-  return Replay(events, std::move(profiles), changes).run();
+Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
+              const std::vector<Witness*>& witnesses) {
+  Replay replay(events, std::move(profiles), changes, witnesses);
+  Report report = replay.run();
+  for (Witness* witness : witnesses) witness->testimony = witness->testify(report);
+  return report;
 }
 
 } // namespace headroom::replay

@@ -3,6 +3,7 @@
 
 #include "sim/core/profile.hpp"
 #include "sim/core/verdict.hpp"
+#include "sim/core/witness.hpp"
 #include "traces/formats/trace.hpp"
 
 namespace headroom::replay {
@@ -15,7 +16,8 @@ struct Changes {
   std::optional<std::int64_t> shm_size{};
 };
 
-/// Throws trace::Error.
-Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes);
+/// A witness may hear of different judges on different threads. Throws trace::Error.
+Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
+              const std::vector<Witness*>& witnesses = {});
 
 } // namespace headroom::replay

@@ -14,7 +14,7 @@
 namespace headroom {
 namespace {
 
-constexpr auto kFormats = std::to_array<Format>({
+const auto kFormats = std::to_array<Format>({
     {"json", "Write the report as JSON", [](const Report& report, FailOn) { return render_json(report); }},
     {"html", "Write the report as one web page, with charts", render_html},
     {"sarif", "Write the findings as SARIF 2.1.0, for code scanning", render_sarif},

@@ -5,6 +5,7 @@
 #include "sim/core/verdict.hpp"
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@ namespace headroom {
 struct Format {
   std::string_view name; ///< The option is --NAME FILE.
   std::string_view help;
-  std::string (*render)(const Report&, FailOn);
+  std::function<std::string(const Report&, FailOn)> render;
 };
 
 std::span<const Format> formats();

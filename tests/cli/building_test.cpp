@@ -96,6 +96,12 @@ TEST_F(Building, AnInstalledTreeWorksAfterAMoveToAPathWithASpace) {
   EXPECT_TRUE(exits(execute({tree / "bin/headroom", "run", "-n2", "--profile=mpich", "--platform=flat", program}), 0));
   EXPECT_THAT(execute({"ldd", tree / "bin/headroom"}).out, Not(HasSubstr(HEADROOM_BINARY_DIR)));
   EXPECT_THAT(execute({"./mpif90", "-show"}).out, Not(HasSubstr(HEADROOM_BINARY_DIR)));
+
+  // A lesson that one installation has started can be finished with another.
+  EXPECT_TRUE(exits(execute({tree / "bin/headroom", "learn", "start", "3", "mine"}), 0));
+  fs::rename(tree, folder() / "moved again");
+  for (const char* verb : {"solution", "check"})
+    EXPECT_TRUE(exits(execute({"moved again/bin/headroom", "learn", verb, "mine"}), 0));
 }
 
 } // namespace

@@ -165,11 +165,7 @@ TEST_F(Formats, HtmlWorksInChromium) {
   write("report.html", render_html(report));
   write("inspect.html", read_file(HEADROOM_SOURCE_DIR "/tests/report/inspect.html"));
   if (shell("command -v chromium").exit_code != 0) GTEST_SKIP() << "chromium is not installed";
-  const Result result =
-      shell("HOME=$PWD TMPDIR=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
-            "--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile "
-            "--allow-file-access-from-files --dump-dom \"file://$PWD/inspect.html\" 2>errors |"
-            "sed -n 's/.*<output>\\(.*\\)<.output>.*/\\1/p'");
+  const Result result = shell("sh '" HEADROOM_SOURCE_DIR "/tests/support/inspect.sh' 2>errors");
   ASSERT_TRUE(json::accept(result.out)) << read_file("errors");
   EXPECT_EQ(json::parse(result.out), json::parse(R"({
     "foreign": 0, "sourceIsText": true, "verdicts": 4, "curves": 3, "forecasts": 1, "heatStrips": 4, "bitmaps": 4,

@@ -1,0 +1,67 @@
+#include "work.hpp"
+
+#include "sim/core/judge.hpp"
+#include "sim/watch/post.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+namespace headroom::learn {
+namespace {
+
+/// What must pass between this member and the others, by whichever algorithm. A root counts nothing.
+std::int64_t collective_bytes(const Event& event, const Record& on) {
+  const std::int64_t others = std::ssize(peers_of(on)) - (on.group->remote.empty() ? 1 : 0);
+  const bool is_root = event.send.peer == kIsRoot || (on.group->remote.empty() && event.send.peer == on.seat.member);
+  const std::int64_t larger = std::max(event.send.bytes(), event.receive.bytes());
+  if (others == 0 || is_root) return 0;
+  switch (event.call->form) {
+    case Form::Scatter: return event.receive.bytes();
+    case Form::Gather: return event.send.bytes();
+    case Form::Allgather:
+    case Form::Alltoall:
+      return event.receive.blocks == 0 ? event.receive.bytes() * others : event.receive.bytes() / (others + 1) * others;
+    default: return larger;
+  }
+}
+
+} // namespace
+
+void WorkCounter::follow(Judge& judge) {
+  judge.observe([this, &state = judge.state(), post = watch::Post{}](const Event& event) mutable {
+    post.update(
+        state.signals, [](const Message& message) { return message.source != message.destination; },
+        [&](const Message& message) { counts_[kMoved] += message.bytes; });
+    if (event.phase != Phase::Complete || event.failed) return;
+    ++counts_[event.call->name];
+    const Record* on = state.objects.find(event.rank, event.on);
+    if (on == nullptr || on->group == nullptr) return;
+    const std::int64_t bytes = std::max(event.send.bytes(), event.receive.bytes());
+    switch (event.call->action) {
+      case Action::Collective: counts_[kMoved] += collective_bytes(event, *on); break;
+      case Action::OneSided:
+        if (std::max(event.send.peer, event.receive.peer) >= 0 &&
+            std::max(event.send.peer, event.receive.peer) != on->seat.member)
+          counts_[kMoved] += bytes;
+        break;
+      case Action::FileAccess: counts_[kFiled] += bytes; break;
+      case Action::Touch: counts_[kTouched] += event.size; break;
+      default: break;
+    }
+  });
+}
+
+std::string WorkCounter::testify(const Report& /*report*/) {
+  std::ostringstream text;
+  for (const auto& [name, count] : counts_) text << name << ' ' << count << '\n';
+  return text.str();
+}
+
+Work work_from(const std::string& testimony) {
+  Work work;
+  std::istringstream text(testimony);
+  for (std::string name; text >> name;) text >> work[name];
+  return work;
+}
+
+} // namespace headroom::learn

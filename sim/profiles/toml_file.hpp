@@ -1,0 +1,96 @@
+// A TOML file that people type: keys in any spelling, and errors that start with the file and the line.
+#pragma once
+
+#include "sim/core/text_file.hpp"
+#include "sim/core/user_error.hpp"
+#include "sim/profiles/values.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+
+namespace headroom::profiles {
+
+class TomlReader {
+ public:
+  using Names = std::vector<std::string>;
+  using Entries = std::map<std::string, const toml::node*, std::less<>>;
+
+  /// `what` names the kind of file in errors.
+  TomlReader(const std::filesystem::path& path, std::string_view what) : path_(path.string()) {
+    const std::string text = read_text_file(path, what, kMostBytes);
+    // The parser bounds the nesting of brackets, but recurses without bound on dotted keys.
+    if (std::ranges::count(text, '.') > kMostDots)
+      throw UserError(fmt::format("{}: too deeply nested; a {} may hold {} dots", path_, what, kMostDots));
+    try {
+      root_ = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      throw UserError(fmt::format("{}:{}: not TOML: {}", path_, error.source().begin.line, error.description()));
+    }
+  }
+
+  /// Adds to an error of `read` where the reader was.
+  template <class Read> auto locating(Read read) {
+    try {
+      return read();
+    } catch (const UserError& error) {
+      throw UserError(fmt::format("{}: {}{}{}", where(), key_, key_.empty() ? "" : ": ", error.what()));
+    }
+  }
+
+ protected:
+  [[nodiscard]] const toml::table& root() const { return root_; }
+  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", path_, line_); }
+
+  const toml::node& at(const toml::node& node) {
+    if (node.source().begin.line != 0) line_ = node.source().begin.line;
+    return node;
+  }
+
+  template <class T> const auto& as(const toml::node& node, std::string_view expected) {
+    const auto* typed = at(node).as<T>();
+    if (typed == nullptr) throw UserError(fmt::format("expected {}", expected));
+    return *typed;
+  }
+
+  /// The table's entries under the right spelling of their keys.
+  Entries entries(const toml::node& node, const Names& keys) {
+    Entries found;
+    for (const auto& [key, value] : as<toml::table>(node, "a table")) {
+      at(value);
+      const std::string& name = keys[choose(key.str(), keys, "key")];
+      if (!found.emplace(name, &value).second) throw UserError(fmt::format("'{}' is given twice", name));
+    }
+    at(node);
+    return found;
+  }
+
+  std::string text(const Entries& table, const std::string& key) {
+    if (!table.contains(key)) return {};
+    return as<std::string>(*table.at(key), fmt::format("'{}' to be text in quotes", key)).get();
+  }
+
+  Names texts(const Entries& table, const std::string& key) {
+    if (!table.contains(key)) return {};
+    if (table.at(key)->is_string()) return {text(table, key)};
+    const std::string expected = fmt::format("'{}' to be a name in quotes, or a list of them", key);
+    Names all;
+    for (const toml::node& item : as<toml::array>(*table.at(key), expected))
+      all.push_back(as<std::string>(item, expected).get());
+    return all;
+  }
+
+  std::string key_; ///< What is being read, if the line does not tell.
+
+ private:
+  static constexpr std::size_t kMostBytes = std::size_t{256} << 10;
+  static constexpr std::ptrdiff_t kMostDots = 4096;
+
+  std::string path_;
+  toml::table root_;
+  std::size_t line_ = 1;
+};
+
+} // namespace headroom::profiles

@@ -1,0 +1,1 @@
+headroom_folder(headroom_watch headroom_report)

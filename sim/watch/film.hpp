@@ -1,0 +1,35 @@
+// `--steps`: a page that steps through a run. Its script only draws what is recorded here.
+#pragma once
+
+#include "models/api/event.hpp"
+#include "sim/core/witness.hpp"
+
+#include <memory>
+
+namespace headroom::watch {
+
+class Reel;
+
+class Film final : public Witness {
+ public:
+  static constexpr std::size_t kMostProfiles = 2;
+  static constexpr std::size_t kMostRanks = 8;
+
+  /// `ranks` are those to show: by default, or if the job has none of them, the first few. Every call is kept for
+  /// a stretch from call `from` on.
+  Film(std::vector<Rank> ranks, std::int64_t from);
+  ~Film() override;
+
+  void follow(Judge& judge) override;
+  std::string testify(const Report& report) override;
+
+  /// From the testimony.
+  [[nodiscard]] std::string page(const Report& report) const;
+
+ private:
+  std::vector<Rank> ranks_;
+  std::int64_t from_;
+  std::vector<std::unique_ptr<Reel>> reels_;
+};
+
+} // namespace headroom::watch

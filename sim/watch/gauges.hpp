@@ -1,0 +1,50 @@
+// `run --watch`: each resource filling, and the line that fills it.
+#pragma once
+
+#include "models/api/event.hpp"
+#include "sim/core/witness.hpp"
+#include "sim/report/terminal.hpp"
+
+#include <chrono>
+
+namespace headroom::watch {
+
+/// In a terminal it draws below the program's output. Elsewhere it prints a line whenever a resource passes
+/// another tenth of its limit, or doubles where there is none.
+class Gauges final : public Witness {
+ public:
+  /// Make it before the run's process is forked. `pace` is in calls a second, or 0 for full speed.
+  explicit Gauges(int pace);
+  ~Gauges() override;
+  Gauges(const Gauges&) = delete;
+  Gauges& operator=(const Gauges&) = delete;
+
+  void follow(Judge& judge) override;
+  std::string testify(const Report& report) override;
+  /// Gives the terminal back, whatever became of the run, and leaves the last state there as ordinary text.
+  void close();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void on_event(const Event& event);
+  void announce_rises();
+  void draw();
+  [[nodiscard]] std::vector<std::string> panel(const Terminal& terminal) const;
+  void put(const std::string& text) const;
+
+  int descriptor_;
+  bool interactive_;
+  int pace_;
+  const Judge* judge_ = nullptr;
+  Event latest_{};
+  std::int64_t calls_ = 0;
+  std::int64_t events_ = 0;
+  std::vector<std::int64_t> announced_; ///< By book.
+  Clock::time_point next_draw_{};
+  std::string last_panel_; ///< As the limit was hit.
+  int rows_ = 0;           ///< Of the terminal, when it was last drawn on,
+  int height_ = 0;         ///< and how many of them the panel has.
+};
+
+} // namespace headroom::watch

@@ -1,0 +1,86 @@
+// The controls: which call is shown.
+
+const PLAY_INTERVAL = 350;
+const control = (id) => document.getElementById(id);
+
+function start() {
+  const numbers = [...new Set(film.sides.flatMap((side) => side.stills.map((still) => still.number)))].sort((a, b) => a - b);
+  const failed = film.sides.filter((side) => side.failure && side.stills.length > 0);
+  const failures = failed.map((side) => side.stills.at(-1).number).sort((a, b) => a - b);
+  const last = numbers.length - 1;
+  let position = 0;
+  let player = null;
+
+  function show(wanted) {
+    position = Math.max(0, Math.min(wanted, last));
+    const number = numbers[position];
+    control("slider").value = position;
+    control("number").value = number;
+    for (const id of ["first", "back"]) control(id).setAttribute("aria-disabled", position === 0);
+    for (const id of ["forward", "last"]) control(id).setAttribute("aria-disabled", position === last);
+    control("sides").replaceChildren(...film.sides.map((side) =>
+      drawSide(side, side.stills.findLast((still) => still.number <= number), number)));
+    if (position === last) pause();
+  }
+  const showCall = (number) => show(numbers.findLastIndex((kept) => kept <= number));
+
+  function pause() {
+    clearInterval(player);
+    player = null;
+    control("play").textContent = "Play";
+  }
+
+  function play() {
+    if (player !== null) return pause();
+    if (position === last) show(0);
+    player = setInterval(() => show(position + 1), PLAY_INTERVAL);
+    control("play").textContent = "Pause";
+  }
+
+  const actions = {
+    first: () => show(0),
+    back: () => show(position - 1),
+    forward: () => show(position + 1),
+    last: () => show(last),
+    failure: () => failures.length > 0 && showCall(failures.find((number) => number > numbers[position]) ?? failures[0]),
+    play,
+  };
+  const keys = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "last", f: "failure", p: "play" };
+  function act(name) {
+    if (name !== "play") pause();
+    actions[name]();
+  }
+
+  for (const name in actions) control(name).onclick = () => act(name);
+  document.onkeydown = (event) => {
+    const name = keys[event.key] ?? keys[event.key.toLowerCase()];
+    if (!name || event.altKey || event.ctrlKey || event.metaKey || event.target.matches?.("#number, .source")) return;
+    event.preventDefault();
+    act(name);
+  };
+  control("slider").max = last;
+  control("slider").oninput = (event) => show(Number(event.target.value));
+  control("number").onchange = (event) => showCall(Number(event.target.value));
+  control("controls").onsubmit = (event) => event.preventDefault();
+  control("controls").hidden = last < 0;
+  control("failure").hidden = failures.length === 0;
+  control("total").textContent = numbers[last];
+
+  const notes = ["The arrow keys step, P plays, and F goes to the failure."];
+  if (film.ranks.length < film.allRanks)
+    notes.push(`These are the calls of ranks ${film.ranks.join(", ")} of ${film.allRanks}; --steps-ranks picks others.`);
+  if (numbers.length < numbers[last])
+    notes.push(`The page keeps ${numbers.length} of the calls, and steps over the rest; --steps-from picks another stretch.`);
+  control("notes").textContent = notes.join(" ");
+
+  // A link can name a call: page.html#120.
+  window.onhashchange = () => showCall(Number(location.hash.slice(1)) || 1);
+  window.onhashchange();
+}
+
+if (film) {
+  start();
+} else {
+  control("controls").hidden = true;
+  control("notes").textContent = "The simulation was ended before it could hand over its steps.";
+}
