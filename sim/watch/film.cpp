@@ -61,7 +61,8 @@ class Writer {
               {"nodes", reel.nodes()},
               {"stills", Json::array()}};
     if (const Finding* failure = report::first_failure(verdict))
-      side["failure"] = {{"summary", failure->summary},
+      side["failure"] = {{"number", reel.failed_at()},
+                         {"summary", failure->summary},
                          {"resource", failure->resource},
                          {"cause", failure->cause ? report::cause_line(*failure->cause) : ""},
                          {"evidence", failure->cause ? failure->cause->evidence : ""},
@@ -132,7 +133,7 @@ class Writer {
             {"limit", level.limit ? Json(*level.limit) : Json()},
             {"countable", resource.unit != "bytes" && !resource.level},
             {"text", report::share(level.in_use, level.limit, resource.unit, {})},
-            {"basis", level.limit ? "limit: " + std::string(name_of(limit.provenance))
+            {"basis", level.limit ? std::string(name_of(limit.provenance))
                                   : std::string(limit.known ? "no limit" : "limit unknown")},
             {"holders", holders}};
   }

@@ -105,8 +105,7 @@ void Gauges::follow(Judge& judge) {
 
 void Gauges::on_event(const Event& event) {
   if (!last_panel_.empty()) return;
-  const bool is_call = event.phase == Phase::Enter;
-  if (is_call) {
+  if (is_call(event)) {
     latest_ = event;
     ++calls_;
   }
@@ -117,7 +116,7 @@ void Gauges::on_event(const Event& event) {
     draw();
   }
   if (dying) last_panel_ = testify({});
-  if (is_call && pace_ > 0) poll(nullptr, 0, std::milli::den / pace_);
+  if (is_call(event) && pace_ > 0) poll(nullptr, 0, std::milli::den / pace_);
 }
 
 void Gauges::announce_rises() {

@@ -24,11 +24,12 @@ Reel::Reel(Judge& judge, std::vector<Rank> ranks, std::int64_t from)
 void Reel::on_event(const Event& event) {
   if (stopped_) return;
   stopped_ = judge_.is_dying() || judge_.is_over();
-  const bool is_step = stopped_ || (event.phase == Phase::Enter && shows(event.rank));
+  const bool is_step = stopped_ || (is_call(event) && shows(event.rank));
   if (is_step) {
     latest_.push_back({.number = ++calls_, .rank = event.rank, .call = origin_of(event)});
     retire_all_but(other_ != nullptr ? kMostLead : kStretch);
   }
+  if (refused_at_ == 0 && judge_.state().signals.refused) refused_at_ = calls_;
   bool changed = is_step || shows(event.rank) || event.call->action == Action::Construct;
   post_.update(
       judge_.state().signals,
@@ -121,8 +122,9 @@ void Reel::retire(Still still) {
   const auto within = [&](std::int64_t first, std::int64_t count) {
     return still.number >= first && still.number - first < count;
   };
-  const bool other_stops_here = other_ != nullptr && within(other_->calls_ - kStretch / 2 + 1, kStretch / 2);
-  if (within(from_, kStretch) || (other_stops_here && std::ssize(chosen_) < 2 * kStretch)) {
+  const auto leads_to = [&](std::int64_t end) { return within(end - kStretch / 2 + 1, kStretch / 2); };
+  if (within(from_, kStretch) || leads_to(refused_at_) ||
+      (other_ != nullptr && leads_to(other_->calls_) && std::ssize(chosen_) < 2 * kStretch)) {
     chosen_.push_back(std::move(still));
   } else if ((still.number - 1) % stride_ == 0) {
     samples_.push_back(std::move(still));

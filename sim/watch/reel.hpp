@@ -66,6 +66,8 @@ class Reel {
 
   [[nodiscard]] const Judge& judge() const { return judge_; }
   [[nodiscard]] const std::vector<int>& nodes() const { return nodes_; }
+  /// The first call that a model refused, which a program may survive, or else the last of all.
+  [[nodiscard]] std::int64_t failed_at() const { return refused_at_ > 0 ? refused_at_ : calls_.load(); }
   /// At the end: those that are kept, in the order of their numbers.
   [[nodiscard]] std::vector<const Still*> stills();
 
@@ -94,6 +96,7 @@ class Reel {
   std::map<int, std::map<std::uint64_t, Segment>> segments_; ///< By node, and by the window's serial.
   std::vector<Slots> slots_;
   std::atomic<std::int64_t> calls_ = 0;
+  std::int64_t refused_at_ = 0;
   bool stopped_ = false;
   std::vector<Still> chosen_;
   std::vector<Still> samples_;

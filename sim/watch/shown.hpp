@@ -6,6 +6,11 @@ namespace headroom::watch {
 
 inline constexpr std::int64_t kSomeBytes = std::int64_t{1} << 20;
 
+/// Touches that are counted afterwards have no line, and are no step of the program's.
+inline bool is_call(const Event& event) {
+  return event.phase == Phase::Enter && (event.call->action != Action::Touch || event.site != 0);
+}
+
 /// Every program has some highest tag and count, and takes some memory. That alone is not worth a gauge.
 inline bool is_worth_showing(const Book& book, int owner) {
   const std::int64_t peak = book.balance(owner).peak;

@@ -17,6 +17,12 @@ const svg = (name, attributes, ...children) =>
 const faint = (text) => html("span", { class: "faint" }, text);
 const range = (count) => [...Array(count).keys()];
 
+// "0-2,5"
+const runsOf = (ranks) => ranks.filter((rank) => !ranks.includes(rank - 1)).map((first) => {
+  const last = ranks.find((rank) => rank >= first && !ranks.includes(rank + 1));
+  return first === last ? first : `${first}-${last}`;
+}).join();
+
 const siteOf = (call) => film.sites[part(call).site];
 const callText = (call) => (call === null ? "the library" : `${part(call).name} at ${siteOf(call).place}`);
 
@@ -32,14 +38,14 @@ function drawSource(still) {
   const { file, line } = siteOf(still.call);
   const lines = film.sources[file] ?? {};
   const box = html("div", { class: "source", tabindex: 0, role: "region", "aria-label": "Source" });
-  if (!(line in lines)) return fill(box, {}, [html("div", {}, ` The source of ${siteOf(still.call).place} is not known.`)]);
+  if (!(line in lines)) return fill(box, {}, [html("div", {}, " The source of this call is not known.")]);
   for (const number of range(9).map((i) => Math.max(line - 4, 1) + i)) {
     const here = film.ranks.filter((_, i) => {
       const { call } = part(still.ranks[i]);
       return call !== null && siteOf(call).file === file && siteOf(call).line === number;
     });
     if (!(number in lines)) continue;
-    const at = html("span", { class: "at", title: `Ranks at this line: ${here}` }, here.length ? `${here} ▸` : "");
+    const at = html("span", { class: "at", title: "The ranks at this line" }, here.length ? `${runsOf(here)} ▸` : "");
     box.append(html("div", { class: number === line ? "here" : "" }, at, faint(number), lines[number]));
   }
   return box;
@@ -74,9 +80,11 @@ const ROLES = { unexpected: ", not yet received", "in-flight": ", under way", ke
 
 function drawLevel(level, failing) {
   const holders = level.holders.map(({ call, role, text }) =>
-    html("li", {}, html("span", { class: "swatch", style: hue(call) }), `${text} from ${callText(call)}${ROLES[role] ?? ""}`));
+    html("li", {}, html("span", { class: "swatch", style: hue(call) }),
+      `${text} from ${callText(call)}${ROLES[role] ?? ""}`));
   return html("div", { class: level.resource === failing ? "level fails" : "level", "data-resource": level.resource },
-    html("p", {}, html("b", {}, level.resource), html("span", { class: "share" }, level.text), faint(level.basis)),
+    html("p", {}, html("b", {}, level.resource), html("span", { class: "share" }, level.text),
+      html("span", { class: "faint", title: "Where the limit comes from" }, `(${level.basis})`)),
     drawSupply(level), html("ul", {}, holders));
 }
 
@@ -88,11 +96,12 @@ function doingText({ doing, call, reason }) {
 
 function drawRank(rank, state, failing, showsIds) {
   const ids = showsIds && "bitmap" in state ? part(state.bitmap) : null;
-  const which = ids?.ids === film.mostIds ? `ids 0 to ${ids.ids - 1}` : "ids";
+  const which = ids?.ids === film.mostIds ? `ids 0 to ${ids.ids - 1}` : "map of ids";
   return html("section", { class: `card rank ${state.doing}` }, html("h3", {}, `rank ${rank}`),
     html("p", { class: "doing" }, doingText(state)),
-    ids && html("div", { class: "level" }, html("p", {}, html("b", {}, which), faint("filled: taken, also by the library")), drawBitmap(ids)),
-    state.levels.map((level) => drawLevel(part(level), state.doing === "struck" ? failing : null)));
+    ids && html("div", { class: "level" }, html("p", {}, html("b", {}, which), faint("with the library's own")),
+      drawBitmap(ids)),
+    state.levels.map((level) => drawLevel(part(level), state.doing === "struck" && failing)));
 }
 
 function drawNode(node, { levels, segments, allSegments }, failing) {
@@ -102,7 +111,8 @@ function drawNode(node, { levels, segments, allSegments }, failing) {
   const more = allSegments > segments.length ? `the newest ${segments.length} of ${allSegments}` : "";
   return html("section", { class: "card" }, html("h3", {}, `node ${node}`),
     levels.map((level) => drawLevel(part(level), failing)),
-    rows.length > 0 && html("div", { class: "level" }, html("p", {}, html("b", {}, "shared segments"), faint(more)), html("ul", {}, rows)));
+    rows.length > 0 && html("div", { class: "level" },
+      html("p", {}, html("b", {}, "shared segments"), faint(more)), html("ul", {}, rows)));
 }
 
 // The ranks stand in a row. Waits arch over them, and messages under them.
@@ -123,6 +133,7 @@ function drawGraph(still) {
   }
   const states = still.ranks.map(part);
   return svg("svg", { class: "traffic", viewBox: `0 0 ${width} ${2 * middle}`, "aria-hidden": true },
+    svg("text", { y: 14 }, "waits for"), svg("text", { y: 2 * middle - 6 }, "messages"),
     states.flatMap((state, i) => state.waitsFor.map((other) => arrow("wait", film.ranks[i], other))),
     still.inFlight.map(part).map(({ from, to }) => arrow("flight", from, to)),
     still.received.map(part).map(({ from, to }) => arrow("received", from, to)),
@@ -134,42 +145,49 @@ function drawGraph(still) {
 function drawTraffic(still) {
   const item = (kind, label, text) => html("li", { class: kind }, html("b", {}, label), " ", text);
   const letter = ({ from, to, size, tag }) => `${from} → ${to}, ${size}, tag ${tag}`;
+  const way = ({ rendezvous }) =>
+    rendezvous ? "rendezvous, the data stays at the sender" : "eager, the data waits at the receiver";
   const unlisted = still.allInFlight - still.inFlight.length;
   const items = [
     ...still.ranks.map(part).flatMap(({ doing, reason }, i) =>
       doing === "waits" ? [item("wait", "waits", `rank ${film.ranks[i]}, ${reason}`)] : []),
     ...still.received.map(part).map((message) => item("received", "received", letter(message))),
-    ...still.inFlight.map(part).map((message) => item("flight", "in flight",
-      `${letter(message)}: ${message.rendezvous ? "rendezvous, the data stays at the sender" : "eager, the data waits at the receiver"}`)),
+    ...still.inFlight.map(part).map((message) => item("flight", "in flight", `${letter(message)}: ${way(message)}`)),
   ];
   if (unlisted > 0) items.push(html("li", { class: "faint" }, `and ${unlisted} more in flight`));
   if (items.length === 0) items.push(html("li", { class: "faint" }, "Nobody waits, and no message is in flight."));
-  return [html("h3", {}, "Messages, and who waits for whom"), drawGraph(still), html("ul", {}, items)];
+  return html("ul", {}, items);
 }
 
-function drawEnding({ standing, verdict, failure }) {
-  if (!failure) return html("article", { class: `ending ${standing}` }, html("b", { class: "label" }, "The run ends here. "), verdict);
-  return html("article", { class: "ending fails" }, html("b", { class: "label" }, failure.summary),
+function drawEnding({ standing, verdict, failure }, fails) {
+  const label = (text) => html("b", { class: "label" }, text);
+  if (!fails) return html("article", { class: `ending ${standing}` }, label("The run ends here. "), verdict);
+  return html("article", { class: "ending fails" }, label(failure.summary),
     failure.cause && html("p", {}, `Cause: ${failure.cause}; ${failure.evidence}.`),
-    failure.reaction && html("p", {}, failure.reaction), failure.message && html("pre", {}, failure.message));
+    failure.reaction && html("p", {}, `What happens: ${failure.reaction}.`),
+    failure.message && html("pre", {}, failure.message));
 }
 
 // `still` is the last one that this side has kept up to call `number`.
 function drawSide(side, still, number) {
   const head = html("div", {},
-    html("h2", {}, html("b", { class: `badge ${side.standing}` }, side.standing), ` ${side.profile} `, faint(side.title)),
+    html("h2", {}, html("b", { class: `badge ${side.standing}` }, side.standing),
+      ` ${side.profile} `, faint(side.title)),
     html("p", { class: "faint" }, [side.verdict, ...side.caveats].join("; ")));
   if (!still) return html("section", { class: "side" }, head, html("p", {}, "These ranks made no MPI call."));
   const ended = still === side.stills.at(-1);
-  const failing = ended ? side.failure?.resource : null;
+  const fails = still.number === side.failure?.number;
+  const failing = fails ? side.failure.resource : null;
   const behind = still.number === number ? "" : ended ? " (this side has ended)" : " (the nearest call that was kept)";
   const showsIds = side.usesIds ??= side.stills.some(({ ranks }) =>
     ranks.some((rank) => part(rank).levels.some((level) => part(level).resource === "context-ids")));
   return html("section", { class: "side" }, head,
-    html("div", {}, html("p", { class: "now" }, `Call ${still.number}: rank ${still.rank}, ${callText(still.call)}`, faint(behind)),
-      drawSource(still), ended && drawEnding(side)),
-    html("div", {},
-      html("div", { class: "cards" }, film.ranks.map((rank, i) => drawRank(rank, part(still.ranks[i]), failing, showsIds))),
+    html("div", { class: "where" },
+      html("p", { class: "now" }, `Call ${still.number}: rank ${still.rank}, ${callText(still.call)}`, faint(behind)),
+      drawSource(still), drawGraph(still), (ended || fails) && drawEnding(side, fails)),
+    html("div", { class: "supplies" },
+      html("div", { class: "cards" },
+        film.ranks.map((rank, i) => drawRank(rank, part(still.ranks[i]), failing, showsIds))),
       html("div", { class: "cards" }, side.nodes.map((node, i) => drawNode(node, part(still.nodes[i]), failing)))),
-    html("div", {}, drawTraffic(still)));
+    html("div", { class: "post" }, html("h3", {}, "Messages, and who waits for whom"), drawTraffic(still)));
 }

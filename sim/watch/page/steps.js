@@ -4,9 +4,10 @@ const PLAY_INTERVAL = 350;
 const control = (id) => document.getElementById(id);
 
 function start() {
-  const numbers = [...new Set(film.sides.flatMap((side) => side.stills.map((still) => still.number)))].sort((a, b) => a - b);
+  const rising = (a, b) => a - b;
+  const numbers = [...new Set(film.sides.flatMap((side) => side.stills.map((still) => still.number)))].sort(rising);
   const failed = film.sides.filter((side) => side.failure && side.stills.length > 0);
-  const failures = failed.map((side) => side.stills.at(-1).number).sort((a, b) => a - b);
+  const failures = failed.map((side) => side.failure.number).sort(rising);
   const last = numbers.length - 1;
   let position = 0;
   let player = null;
@@ -42,7 +43,8 @@ function start() {
     back: () => show(position - 1),
     forward: () => show(position + 1),
     last: () => show(last),
-    failure: () => failures.length > 0 && showCall(failures.find((number) => number > numbers[position]) ?? failures[0]),
+    failure: () =>
+      failures.length > 0 && showCall(failures.find((number) => number > numbers[position]) ?? failures[0]),
     play,
   };
   const keys = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "last", f: "failure", p: "play" };
@@ -68,9 +70,9 @@ function start() {
 
   const notes = ["The arrow keys step, P plays, and F goes to the failure."];
   if (film.ranks.length < film.allRanks)
-    notes.push(`These are the calls of ranks ${film.ranks.join(", ")} of ${film.allRanks}; --steps-ranks picks others.`);
+    notes.push(`These are ranks ${film.ranks.join(", ")} of ${film.allRanks}; --steps-ranks picks others.`);
   if (numbers.length < numbers[last])
-    notes.push(`The page keeps ${numbers.length} of the calls, and steps over the rest; --steps-from picks another stretch.`);
+    notes.push(`The page keeps ${numbers.length} calls and skips the rest; --steps-from picks another stretch.`);
   control("notes").textContent = notes.join(" ");
 
   // A link can name a call: page.html#120.
