@@ -214,7 +214,7 @@ Words verify(const learn::Lesson& lesson) {
   for (const Trial& trial : lesson.trials) {
     const Attempt starter = examiner.starter(trial);
     for (const std::string& flaw : learn::flaws(trial, starter, examiner.solution(trial), lesson))
-      flaws.push_back(fmt::format("in '{}', {}", examiner.typed(trial), flaw));
+      flaws.push_back(fmt::format("{}\n  {}", examiner.typed(trial), flaw));
   }
   return flaws;
 }

@@ -7,6 +7,7 @@
 #include "sim/profiles/values.hpp"
 #include "sim/report/codes.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/core.h>
 
@@ -46,7 +47,7 @@ Paths files_in(const fs::path& folder) {
 
 Words words_of(const std::string& text) {
   Words words;
-  std::istringstream stream(text);
+  std::istringstream stream(boost::replace_all_copy(text, "\u00a0", " ")); // As copied from a web page.
   for (std::string word; !(stream >> std::ws).eof(); words.push_back(word))
     if (!(stream >> std::quoted(word))) throw UserError("a quote is not closed");
   return words;
@@ -70,6 +71,7 @@ class Reader : public profiles::TomlReader {
     for (const char* key : {"title", "hints", "run"})
       if (!table.contains(key)) throw UserError(fmt::format("'{}' is missing", key));
     lesson.title = boost::trim_copy(text(table, "title"));
+    if (lesson.title.empty()) throw UserError("'title' is empty");
     for (const std::string& hint : texts(table, "hints")) lesson.hints.push_back(boost::trim_copy(hint));
     if (lesson.hints.empty()) throw UserError("a lesson needs a hint");
     lesson.fixed = files(table, "fixed", lesson);

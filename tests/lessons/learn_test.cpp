@@ -47,7 +47,7 @@ class Learn : public EndToEnd {
   void author() {
     fs::create_directory(folder() / "own");
     fs::copy(source_path("docs/lessons/01-handles"), folder() / "own/01-own", fs::copy_options::recursive);
-    write(kOwn, "title = 'Own'\nhints = ['Free it.']\n\n[[run]]\noptions = '-n 2 --profile tiny.toml --timeout 1'\n"
+    write(kOwn, "title = 'Own'\nhints = ['Free it.']\n\n[[run]]\noptions = '-n 2 --profile tiny.toml'\n"
                 "arguments = '12'\nfinding = 'HR0202'\ncall_index = 9\n");
   }
 
@@ -117,6 +117,7 @@ TEST_F(Learn, DeletingTheWorkDoesNotPass) {
   EXPECT_THAT(submit(init + "MPI_Bcast(data, 47, MPI_LONG, 0, MPI_COMM_WORLD);" + result), ElementsAre("work"));
   EXPECT_THAT(submit(init + "MPI_Bcast(data, 48, MPI_LONG, 0, MPI_COMM_WORLD);" + result), ElementsAre())
       << "another way to move the 12 columns of 4 is no cheat";
+  edit(kOwn, "-n 2", "--timeout 0.2 -n 2");
   EXPECT_THAT(submit(init + "for (;;) puts(\"again\");"), ElementsAre("failed"));
 }
 
@@ -142,6 +143,7 @@ TEST_F(Learn, TellsAnAuthorWhatIsWrong) {
   author();
   const std::string text = read_file(folder() / kOwn);
   write(kOwn, "\xEF\xBB\xBF\r\nTITLE = 'Own'\r\n" + text.substr(text.find("hints")));
+  edit(kOwn, "-n 2", "-n\u00a02");
   EXPECT_TRUE(exits(learn({"verify", "own/01-own"}), 0));
   EXPECT_EQ(learn({"list", "own"}).out, "01-own  Own\n");
 
@@ -157,6 +159,7 @@ TEST_F(Learn, TellsAnAuthorWhatIsWrong) {
   EXPECT_TRUE(exits(with("HR0202", "datatype-exhausted"), 2, "did you mean 'datatypes-exhausted'"));
   EXPECT_TRUE(exits(with("tiny.toml", "tony.toml"), 2, "there is no profile file 'tony.toml'"));
   EXPECT_TRUE(exits(with("['Free it.']", "[]"), 2, "needs a hint"));
+  EXPECT_TRUE(exits(with("'Own'", "' '"), 2, "lesson.toml:1: 'title' is empty"));
   edit("own/01-own/solution/columns.c", "MPI_Type_free(&column);", "");
   EXPECT_THAT(with("Own", "Own").out, HasSubstr("the solution does not pass"));
 }
