@@ -81,7 +81,7 @@ class Record : public Command {
  private:
   int pack(const std::string& logs, int status) const try {
     const auto events = replay::open_trace(logs, status);
-    const std::uint64_t count = replay::save_trace(*events, trace_);
+    const std::uint64_t count = replay::save_trace(*events, trace_, overwrite_);
     const trace::End& end = events->contents().end;
     const bool whole = end.type == trace::End::kFinished;
     const int ranks = events->contents().machine.ranks();

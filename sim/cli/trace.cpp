@@ -45,7 +45,7 @@ class Trace : public Command {
       throw UserError("--rank: the trace has ranks 0 to " + std::to_string(ranks - 1));
     if (verb == "info") replay::summarise(*events, print);
     if (verb == "dump") replay::dump(*events, rank_, print);
-    if (verb == "pack") replay::save_trace(*events, output_);
+    if (verb == "pack") replay::save_trace(*events, output_, overwrite_);
     return 0;
   }
 

@@ -79,7 +79,7 @@ void check_new_trace(const fs::path& path, bool overwrite) {
     throw UserError(fmt::format("cannot write '{}': {}", path.string(), std::strerror(errno)));
 }
 
-std::uint64_t save_trace(trace::Sequence& events, const fs::path& path) {
+std::uint64_t save_trace(trace::Sequence& events, const fs::path& path, bool overwrite) {
   const Draft draft{fmt::format("{}.{}.part", path.string(), getpid())};
   std::uint64_t count = 0;
   bool reading = false;
@@ -93,6 +93,7 @@ std::uint64_t save_trace(trace::Sequence& events, const fs::path& path) {
       writer.write(*event);
     }
     writer.finish();
+    check_new_trace(path, overwrite); // Hours may have passed since the first check.
     fs::rename(draft.path, path);
   } catch (const std::runtime_error& error) {
     if (reading) throw;

@@ -15,6 +15,6 @@ std::unique_ptr<trace::Sequence> open_trace(const std::filesystem::path& path, i
 void check_new_trace(const std::filesystem::path& path, bool overwrite);
 
 /// Writes a native trace, whole or not at all, and gives the number of its events. Throws trace::Error.
-std::uint64_t save_trace(trace::Sequence& events, const std::filesystem::path& path);
+std::uint64_t save_trace(trace::Sequence& events, const std::filesystem::path& path, bool overwrite);
 
 } // namespace headroom::replay

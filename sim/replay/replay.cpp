@@ -52,7 +52,7 @@ void admit_gaps(Verdict& verdict, const trace::Contents& contents) {
     const bool touched = finding.call == "MPI_Win_allocate_shared" && finding.severity == Severity::Failure &&
                          finding.scope == Scope::Node &&
                          (finding.effect == Effect::Fault || finding.effect == Effect::Kill);
-    if (!contents.assumes_touches || !touched) continue;
+    if (!contents.is_real_job || !touched) continue;
     finding.certainty = Certainty::Conditional;
     finding.notes.emplace_back("this assumes that the program touches every page of its shared windows: a trace of a "
                                "real job does not say which");
@@ -107,7 +107,8 @@ class Replay {
     while (!is_read_ && !batch.is_full()) {
       const Event* read = events_.next();
       is_read_ = read == nullptr;
-      if (is_read_ || sweep_.is_part(*read, hindsight_.state())) continue;
+      // The trace of a live run keeps that run's verdicts.
+      if (is_read_ || (contents_.is_real_job && sweep_.is_part(*read, hindsight_.state()))) continue;
       Event event = *read;
       if (event.color == kNodeColor && is_moved_) {
         event.color = contents_.machine.node(event.rank);

@@ -1,5 +1,8 @@
 // OTF2 archives and SimGrid's traces.
+#include "sim/replay/files.hpp"
 #include "trace_test.hpp"
+
+#include <malloc.h>
 
 namespace headroom::test {
 namespace {
@@ -42,6 +45,18 @@ TEST_F(SimGrid, TheOrderOfReadingMakesNoFlood) {
   EXPECT_LT(result.use("eager-buffers").peak, 32 * 1000);
 }
 
+TEST_F(SimGrid, RanksThatFollowEachOtherAreNotKeptInMemory) {
+  std::string text;
+  for (const std::string action : {"0 ssend 1 0 1\n", "1 recv 0 0 1\n"})
+    for (int i = 0; i < 50'000; ++i) text += action;
+  write("t", text + "1 send 0\n");
+  const std::size_t before = mallinfo2().uordblks;
+  const auto events = replay::open_trace(folder() / "t");
+  for (int i = 0; i < 1000; ++i) ASSERT_NE(events->next(), nullptr);
+  EXPECT_LT(mallinfo2().uordblks, before + text.size() / 4);
+  EXPECT_TRUE(exits(replay("t"), 2, "t:100001: the action has too few arguments"));
+}
+
 TEST_F(SimGrid, ARequestThatIsOnlyTestedIsNoLeak) {
   std::string actions;
   for (int i = 0; i < 50; ++i) actions += "0 send 1 0 1\n1 irecv 0 0 1\n1 test 0 1 0\n0 barrier\n1 barrier\n";
@@ -59,6 +74,16 @@ TEST_F(SimGrid, NamesTheLineOfAnError) {
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 2 0 1\n"))), 2, "rank 2 is missing"));
   EXPECT_TRUE(exits(replay(write("t", "0 init\n2 init\n")), 2, "rank 1 is missing"));
   EXPECT_TRUE(exits(replay(write("list", "t\nabsent\n")), 2, "list:2: a rank is missing"));
+}
+
+using Otf2 = TraceTest;
+
+TEST_F(Otf2, AnAnchorThatClaimsABillionPropertiesIsRefusedAtOnce) {
+  using namespace std::string_literals;
+  const std::string versions = "\3BOTF2\0\3\2\3\0\2"s;
+  const std::string chunk = "\0\0\x10\0\0\0\0\0"s;
+  write("t.otf2", versions + chunk + chunk + "\1\1" + std::string(19, '\0') + "\0\0\0\x40" + std::string(99, 'x'));
+  EXPECT_TRUE(exits(execute({"prlimit", "--cpu=2", "headroom", "replay", "t.otf2"}), 2, "not an OTF2 anchor"));
 }
 
 class PublicTraces : public TraceTest {
@@ -138,7 +163,7 @@ TEST_F(PublicTraces, SimGridTracesReplayWithTheirCounts) {
   }
 }
 
-// The times are those of smpirun -replay, in SimGrid 3.32.
+// The times are those of smpirun -replay with --cfg=smpi/test:0, in SimGrid 3.32.
 TEST_F(PublicTraces, APlatformGivesSimGridsOwnTimes) {
   const Words options{"--profile", "unlimited",  "--ranks-per-node",
                       "1",         "--platform", data_ / "../platforms/cluster_backbone.xml"};
@@ -146,7 +171,7 @@ TEST_F(PublicTraces, APlatformGivesSimGridsOwnTimes) {
        std::map<fs::path, double>{{"simgrid-replay-32/smpi_replay.txt", 77.478821},
                                   {"simgrid-replay-small/actions_allgatherv.txt", 0.065770},
                                   {"simgrid-replay-small/actions_reducescatter.txt", 0.092487},
-                                  {"simgrid-replay-small/actions_with_isend.txt", 3.000200}})
+                                  {"simgrid-replay-small/actions_with_isend.txt", 3.0}})
     EXPECT_NEAR(replay(data_ / path, options).report.simulated_seconds.value_or(0), seconds, seconds / 20000) << path;
 }
 

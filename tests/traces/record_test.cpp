@@ -73,6 +73,7 @@ TEST_P(Record, SeesCallbacksAndMemoryButNotTheLibrarysOwnCalls) {
   EXPECT_TRUE(replay("job.hrt").verdict().findings.empty());
   EXPECT_EQ(replay("job.hrt", {"--profile", "unlimited", "--node-memory", "32MiB"}).failure().site.line,
             marked_line(kJob, "/* allocates */"));
+  EXPECT_THAT(dump("job.hrt"), HasSubstr("job.c:" + std::to_string(marked_line(kJob, "/* asks MPI */")) + '\n'));
   const Result small = replay("job.hrt", {"--profile", "unlimited", "--shm-size", "6MiB"});
   EXPECT_EQ(small.failure().resource, "shared-memory");
   EXPECT_EQ(small.failure().certainty, Certainty::Conditional);
@@ -95,6 +96,17 @@ TEST_P(Record, FortranCountsEachCallOnce) {
   EXPECT_EQ(rows["MPI_Comm_dup"] + ' ' + rows["MPI_Bcast"] + ' ' + rows["MPI_Init"], "6 6 2");
   for (const char* marker : {"! header", "! module", "! modern"})
     EXPECT_THAT(dump("job.hrt"), HasSubstr("interfaces.f90:" + std::to_string(marked_line(kSource, marker)) + '\n'));
+  const Result result = replay("job.hrt", {"--profile", "sgi-mpt", "--env", "MPI_TYPE_MAX=32"});
+  EXPECT_TRUE(exits(result, 3, "cause: live demand")) << "no handle is overwritten but the binding's own";
+}
+
+TEST_P(Record, ShowsOnlyTheFunctionsThatTheLibraryHasAndNamesWhatItCannotRecord) {
+  ASSERT_TRUE(exits(record({"./job", "optional"}, 1), 0));
+  Info rows = info("job.hrt");
+  const bool is_mpi_4 = GetParam() == "mpich";
+  EXPECT_EQ(rows["MPI_Bcast"] + ',' + rows["MPI_Bcast_c"] + ',' + rows["MPI_Allreduce_init"],
+            is_mpi_4 ? ",1,1" : "1,,");
+  EXPECT_TRUE(exits(replay("job.hrt"), 0, is_mpi_4 ? "calls MPI_Precv_init, which is not recorded" : ""));
 }
 
 TEST_P(Record, AJobThatDiesLeavesAllItsCalls) {
@@ -103,6 +115,9 @@ TEST_P(Record, AJobThatDiesLeavesAllItsCalls) {
     EXPECT_EQ(info("job.hrt")["MPI_Comm_dup"], "10");
     EXPECT_TRUE(how == "abort" ? exits(replay("job.hrt"), 1, "rank 1 called MPI_Abort")
                                : exits(replay("job.hrt"), 5, "died"));
+    const Ending ending = replay("job.hrt").verdict().ending;
+    EXPECT_EQ(ending.rank, 1);
+    EXPECT_EQ(ending.site.value().line, marked_line(kJob, how == "abort" ? "/* aborts */" : "/* leaks */"));
   }
 }
 
@@ -150,6 +165,12 @@ TEST_P(RecordOnOpenMpi, WhatFinalizeSweepsUpIsStillALeak) {
   EXPECT_EQ(leak.site.line, marked_line(kJob, "/* swept */"));
 }
 
+TEST_P(RecordOnOpenMpi, WhatADyingJobSweepsUpIsStillALeak) {
+  ASSERT_TRUE(exits(record({"./job", "fatal-sweep"}, 1), 1, "last seen in MPI_Bcast"));
+  EXPECT_EQ(info("job.hrt").count("MPI_Comm_free"), 0);
+  EXPECT_EQ(replay("job.hrt").verdict().findings.at(0).kind, FindingKind::Leak);
+}
+
 TEST_P(RecordOnOpenMpi, PythonIsBlamedByItsOwnLine) {
   constexpr const char* kScript = "tests/traces/programs/leak.py";
   if (!fs::exists("/usr/lib/python3/dist-packages/mpi4py")) GTEST_SKIP() << "python3-mpi4py is not installed";
@@ -164,6 +185,50 @@ TEST_P(RecordOnOpenMpi, ACommandWithoutMpiLeavesNoFile) {
   EXPECT_TRUE(exits(execute({"headroom", "record", "-o", "job.hrt", "--", "true"}), 2, "nothing was recorded"));
   EXPECT_TRUE(exits(execute({"headroom", "record", "-o", "job.hrt", "--", "./absent"}), 2, "cannot run './absent'"));
   EXPECT_FALSE(fs::exists(folder() / "job.hrt") || fs::exists(folder() / "job.hrt.logs"));
+}
+
+TEST_P(RecordOnOpenMpi, TagsThatFollowTheLibrarysBoundAreNotJudged) {
+  ASSERT_TRUE(exits(record({"./job", "top-tag", "50"}, 1), 0));
+  const Result adapts = replay("job.hrt");
+  EXPECT_TRUE(exits(adapts, 0));
+  EXPECT_EQ(unjudged(adapts), Words{"tags"});
+  ASSERT_TRUE(exits(record({"./job", "tag", "1000000000"}, 1), 0));
+  EXPECT_EQ(replay("job.hrt").failure().resource, "tags");
+}
+
+TEST_P(RecordOnOpenMpi, WorksFromAPathWithASpace) {
+  for (const fs::path file :
+       {"bin/headroom-record", "lib/libheadroom-preload.so", "lib/libheadroom-record-openmpi.so"}) {
+    fs::create_directories(folder() / "my tools" / file.parent_path());
+    fs::copy(HEADROOM_BINARY_DIR / file, folder() / "my tools" / file);
+  }
+  const Words recorder{folder() / "my tools/bin/headroom-record", "-o", "my logs", "--"};
+  ASSERT_TRUE(exits(execute(recorder + mpirun(1) + Words{"./job", "duplicate", "3"}), 0));
+  EXPECT_EQ(info("my logs")["MPI_Comm_dup"], "3");
+}
+
+TEST_P(RecordOnOpenMpi, ATraceThatAppearsDuringTheJobStays) {
+  const Words job = Words{"sh", "-c", "echo mine >job.hrt && exec \"$@\"", "sh"} + mpirun(1) + Words{"./job", "ring"};
+  EXPECT_TRUE(exits(execute(Words{"headroom", "record", "-o", "job.hrt", "--"} + job), 2, "--overwrite"));
+  EXPECT_EQ(read_file(folder() / "job.hrt"), "mine\n");
+  EXPECT_TRUE(exits(replay("job.hrt.logs"), 0));
+}
+
+using Launcher = TraceTest;
+
+TEST_F(Launcher, TellsOpenMpiWhatOtherNodesNeed) {
+  fs::permissions(write("orterun", "#!/bin/sh\necho \"$@\"\n"), fs::perms::owner_all);
+  EXPECT_EQ(execute({"headroom-record", "-o", "logs", "--", "./orterun", "a", ":", "b"}).out,
+            "-x LD_PRELOAD -x HEADROOM_LOGS a : -x LD_PRELOAD -x HEADROOM_LOGS b\n");
+}
+
+TEST_F(Launcher, ASerialProgramKeepsItsStubs) {
+  const std::string stubs = compile(write("stubs.c", "int MPI_Comm_rank(void) { return 0; }\n"
+                                                     "int MPI_Finalize(void) { return 7; }\n"),
+                                    {"-shared", "-fPIC"}, "cc");
+  write("serial.c", "int MPI_Finalize(void);\nint main(void) { return MPI_Finalize(); }\n");
+  ASSERT_TRUE(exits(execute({"cc", "serial.c", stubs}), 0));
+  EXPECT_TRUE(exits(execute({"headroom-record", "-o", "logs", "--", "./a.out"}), 7, "not recording"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, RecordOnOpenMpi, testing::Values("openmpi"), [](const auto& test) { return test.param; });

@@ -38,7 +38,7 @@ Contents read_header(Input& input) {
   Contents contents{input.text()};
   contents.command.resize(input.length(kMostWords));
   for (std::string& word : contents.command) word = input.text();
-  contents.assumes_touches = input.number() != 0;
+  contents.is_real_job = input.number() != 0;
   Machine& machine = contents.machine;
   for (std::size_t left = input.length(kMostRanks); left > 0; --left)
     machine.nodes.push_back({input.text(), read_cap(input), read_cap(input)});

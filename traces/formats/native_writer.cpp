@@ -34,7 +34,7 @@ Writer::Writer(File file, const Contents& contents)
   output_.text(contents.origin);
   output_.number(contents.command.size());
   for (const std::string& word : contents.command) output_.text(word);
-  output_.number(contents.assumes_touches ? 1 : 0);
+  output_.number(contents.is_real_job ? 1 : 0);
   output_.number(contents.machine.nodes.size());
   for (const Node& node : contents.machine.nodes) {
     output_.text(node.name);

@@ -5,6 +5,9 @@
 #include <fmt/core.h>
 #include <otf2/otf2.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
 
 namespace headroom::trace::otf2 {
 namespace {
@@ -150,6 +153,20 @@ void allow_many_files() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+/// The library believes the anchor's count of properties, and would go through gigabytes of them.
+OTF2_Reader* open_in_little_memory(const std::filesystem::path& anchor) {
+  constexpr rlim_t kRoom = 64 << 20;
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  const rlimit little{std::min(before.rlim_cur, pages * getpagesize() + kRoom), before.rlim_max};
+  setrlimit(RLIMIT_AS, &little);
+  OTF2_Reader* reader = OTF2_Reader_Open(anchor.c_str());
+  setrlimit(RLIMIT_AS, &before);
+  return reader;
+}
+
 } // namespace
 
 Archive::Archive(const std::filesystem::path& anchor)
@@ -158,7 +175,7 @@ Archive::Archive(const std::filesystem::path& anchor)
   OTF2_Error_RegisterCallback(
       [](void*, const char*, Wide, const char*, OTF2_ErrorCode code, const char*, va_list) { return code; }, nullptr);
   allow_many_files();
-  reader_.reset(OTF2_Reader_Open(anchor.c_str()));
+  reader_.reset(open_in_little_memory(anchor));
   if (!reader_) throw Error("it is not an OTF2 anchor file that the OTF2 library can read");
   require(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()), "the archive");
   char* text = nullptr;

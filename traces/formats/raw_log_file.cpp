@@ -63,7 +63,7 @@ void RawLog::read_definition(Tag tag) {
     case Tag::CallName: decoder_.read_call_name(entry_); break;
     case Tag::Module: modules.push_back({entry_.text(), entry_.text()}); break;
     case Tag::Stack: read_stack(); break;
-    case Tag::Gap: gaps.push_back({entry_.text(), entry_.text()}); break;
+    case Tag::Gap: gaps.push_back({entry_.text(), entry_.text(), entry_.number() != 0}); break;
     case Tag::Time: millisecond += entry_.number(); break;
     default: throw Error(fmt::format("a record with the tag {} is out of place", static_cast<int>(tag)));
   }

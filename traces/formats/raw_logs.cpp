@@ -1,4 +1,5 @@
-// The recorder's folder. Each log is read twice: only a receive's end tells what its wildcard matched.
+// The recorder's folder. Each log is read twice.
+#include "raw_log_preview.hpp"
 #include "readers.hpp"
 #include "site_table.hpp"
 #include "traces/capture/calls.hpp"
@@ -13,10 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_wildcard(const Event& event) {
-  return (event.receive.peer == kAnySource || event.receive.tag == kAnyTag) && event.call->timing != Timing::Persistent;
-}
-
 template <class Work> auto in_file(const fs::path& path, Work work) {
   try {
     return work();
@@ -24,50 +21,6 @@ template <class Work> auto in_file(const fs::path& path, Work work) {
     throw Error(fmt::format("{}: {}", path.filename().string(), error.what()));
   }
 }
-
-/// What the first reading finds.
-class Preview {
- public:
-  void add(const Event& event, std::uint64_t millisecond) {
-    const Action action = event.call->action;
-    // A library that aborts runs exit handlers, whose calls stand inside the fatal one.
-    depth_ -= event.phase == Phase::Complete ? 1 : 0;
-    if (event.call->kind != Kind::Memory && depth_ == 0) last = {event.call, event.phase == Phase::Enter};
-    depth_ += event.phase == Phase::Enter ? 1 : 0;
-    aborted = aborted || action == Action::Abort;
-    if (action == Action::Init) start = millisecond;
-    finalized = finalized || (action == Action::Finalize && event.phase == Phase::Complete);
-    if (event.phase == Phase::Complete) {
-      complete(event);
-    } else if (has_wildcard(event)) {
-      (event.request != kNoHandle ? by_request_[event.request] : by_thread_[event.thread]) = matches.size();
-      matches.emplace_back(event.receive.peer, event.receive.tag);
-    } else if (event.request != kNoHandle) {
-      by_request_.erase(event.request);
-    }
-  }
-
-  std::deque<std::pair<Rank, std::int32_t>> matches; ///< For each receive with a wildcard.
-  std::pair<const Call*, bool> last{};               ///< The last call, and whether it is still open.
-  std::uint64_t start = 0;
-  bool finalized = false;
-  bool aborted = false;
-
- private:
-  void complete(const Event& event) {
-    if (const auto open = by_thread_.extract(event.thread); open && event.flag && !event.failed)
-      matches[open.mapped()] = {event.receive.peer, event.receive.tag};
-    for (std::size_t i = 0; event.call->action == Action::Complete && i + 2 < event.list.size(); i += 3)
-      if (const auto open = by_request_.extract(static_cast<Handle>(event.list[i])); open && event.list[i + 1] >= 0)
-        matches[open.mapped()] = {static_cast<Rank>(event.list[i + 1]), static_cast<std::int32_t>(event.list[i + 2])};
-    if (event.call->action == Action::Cancel)
-      for (const std::int64_t request : event.list) by_request_.erase(static_cast<Handle>(request));
-  }
-
-  std::int64_t depth_ = 0;
-  std::map<Handle, std::size_t> by_request_;
-  std::map<std::uint16_t, std::size_t> by_thread_;
-};
 
 std::vector<fs::path> logs_by_rank(const fs::path& folder) {
   std::vector<fs::path> paths;
@@ -94,7 +47,7 @@ class RawLogs final : public Streams {
  public:
   RawLogs(const fs::path& folder, int status) {
     for (const fs::path& path : logs_by_rank(folder)) in_file(path, [&] { add_rank(path); });
-    contents_.assumes_touches = true;
+    contents_.is_real_job = true;
     contents_.end = ending(status);
   }
 
@@ -103,6 +56,7 @@ class RawLogs final : public Streams {
     Event& event = state.timed.event;
     if (event.call != nullptr && touch_follows(event)) return &state.timed;
     const Event* logged = state.log.next();
+    while (logged != nullptr && state.preview.frees_at_death(*logged, state.events++)) logged = state.log.next();
     if (logged == nullptr) return nullptr;
     for (const RawLog::Stack& stack : std::exchange(state.log.stacks, {}))
       state.sites.push_back(sites_.add(stack, state.log));
@@ -110,6 +64,10 @@ class RawLogs final : public Streams {
     event.rank = rank;
     event.site = event.site < state.sites.size() ? state.sites[event.site] : UINT32_MAX;
     if (is_from_library(event)) event.variable = 0;
+    End& end = contents_.end;
+    if (end.rank == rank && !end.site && logged->site == state.preview.last.site && event.call->name == end.call &&
+        event.site != 0 && event.site < contents_.sites.size())
+      end.site = contents_.sites[event.site];
     name_match(state);
     // Clocks of nodes differ, but MPI_Init ends at about the same time on all.
     state.timed.millisecond = static_cast<std::int64_t>(state.log.millisecond - state.preview.start);
@@ -120,6 +78,7 @@ class RawLogs final : public Streams {
   struct RankState {
     RawLog log;
     Preview preview{};
+    std::uint64_t events = 0;
     std::vector<SiteId> sites{0};
     TimedEvent timed{};
     std::vector<std::int64_t> list{};
@@ -186,11 +145,11 @@ class RawLogs final : public Streams {
     if (const auto rank = first([](const RankState& state) { return state.preview.aborted; }))
       return {"abort", fmt::format("rank {} called MPI_Abort", *rank), rank, "MPI_Abort", {}, status};
     const std::string with = status != 0 ? fmt::format(" with status {}", status) : "";
-    auto rank = first([](const RankState& state) { return !state.preview.finalized && !state.preview.last.second; });
+    auto rank = first([](const RankState& state) { return !state.preview.finalized && !state.preview.last.is_open; });
     if (!rank) rank = first([](const RankState& state) { return !state.preview.finalized; });
     if (!rank)
       return status == 0 ? End{} : End{.type = "exit-status", .message = "the job ended" + with, .status = status};
-    const auto [call, is_open] = ranks_[static_cast<std::size_t>(*rank)].preview.last;
+    const auto [call, site, is_open] = ranks_[static_cast<std::size_t>(*rank)].preview.last;
     const std::string name(call != nullptr ? call->name : "MPI_Init");
     return {End::kCut,
             fmt::format("the job died{}; rank {} was last seen {} {}", with, *rank, is_open ? "in" : "after", name),

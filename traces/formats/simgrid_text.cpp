@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <unordered_map>
 
 namespace headroom::trace {
 namespace {
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kLongestLine = 8 << 20;
 constexpr int kRanksPerNode = 64;
 constexpr std::string_view kBlank = " \t";
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 std::vector<std::string_view> words_of(std::string_view line) {
   std::vector<std::string_view> words;
@@ -28,13 +30,21 @@ struct Line {
   std::uint64_t number;
 };
 
-/// The lines of a file that are neither blank nor comments.
+/// Where a line starts.
+struct Place {
+  std::uint64_t offset = 0;
+  std::uint64_t lines = 0; ///< Before it.
+  char ending = '\n';      ///< Of the line before.
+};
+
+/// The lines of a file, or of a part of it, that are neither blank nor comments.
 class Lines {
  public:
-  explicit Lines(const fs::path& path) : name_(path), window_(path, 0, fs::file_size(path)) {
-    window_.extend();
-    if (window_.view().starts_with("\xef\xbb\xbf")) window_.consume(3);
-  }
+  explicit Lines(const fs::path& path) : Lines(path, {}, fs::file_size(path)) {}
+  Lines(const fs::path& path, Place start, std::uint64_t end)
+      : name_(path), window_(path, start.offset, end), place_(start) {}
+
+  [[nodiscard]] const Place& place() const { return place_; }
 
   std::optional<Line> next() {
     for (;;) {
@@ -44,15 +54,18 @@ class Lines {
              window_.extend(std::max(FileWindow::kStep, window_.view().size()))) {
       }
       if (window_.view().empty()) return std::nullopt;
-      const std::string_view line = window_.view().substr(0, end);
+      std::string_view line = window_.view().substr(0, end);
       const char ending = end != std::string_view::npos ? window_.view()[end] : '\n';
-      window_.consume(std::min(line.size() + 1, window_.view().size()));
-      number_ += std::exchange(ending_, ending) == '\r' && ending == '\n' && line.empty() ? 0 : 1;
+      const std::size_t length = std::min(line.size() + 1, window_.view().size());
+      if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+      window_.consume(length);
+      const bool ends_crlf = place_.ending == '\r' && ending == '\n' && line.empty();
+      place_ = {place_.offset + length, place_.lines + (ends_crlf ? 0 : 1), ending};
       if (line.size() > kLongestLine || line.find('\0') != std::string_view::npos)
-        fail(number_, "it is not a trace: neither headroom's, nor OTF2, nor SimGrid's text in UTF-8");
+        fail(place_.lines, "it is not a trace: neither headroom's, nor OTF2, nor SimGrid's text in UTF-8");
       const std::size_t first = line.find_first_not_of(kBlank);
       if (first != std::string_view::npos && line[first] != '#')
-        return Line{std::string(line.substr(first, line.find_last_not_of(kBlank) + 1 - first)), number_};
+        return Line{std::string(line.substr(first, line.find_last_not_of(kBlank) + 1 - first)), place_.lines};
     }
   }
 
@@ -63,8 +76,7 @@ class Lines {
  private:
   std::string name_;
   FileWindow window_;
-  std::uint64_t number_ = 0;
-  char ending_ = '\n'; ///< Of the last line.
+  Place place_;
 };
 
 std::optional<Rank> rank_of(std::string_view line) {
@@ -102,9 +114,9 @@ class TextTrace final : public Streams {
     contents_.origin = "a time-independent trace of SimGrid's";
     contents_.command = {given};
     for (const fs::path& path : files_of(given)) find_ranks(path);
-    for (Rank rank = 0; rank < std::ssize(file_of_); ++rank) {
-      if (file_of_[static_cast<std::size_t>(rank)] == kNoFile)
-        throw Error(fmt::format("rank {} is missing, although there is a rank {}", rank, file_of_.size() - 1));
+    for (Rank rank = 0; rank < std::ssize(part_of_); ++rank) {
+      if (part_of_[static_cast<std::size_t>(rank)] == kNoPart)
+        throw Error(fmt::format("rank {} is missing, although there is a rank {}", rank, part_of_.size() - 1));
       contents_.add_rank(fmt::format("node-{}", rank / kRanksPerNode));
       ranks_.push_back({Actions(rank, contents_)});
     }
@@ -125,7 +137,7 @@ class TextTrace final : public Streams {
       state.timed.work = std::exchange(state.actions.work, {});
       return &state.timed;
     }
-    Lines& lines = files_[file_of_[static_cast<std::size_t>(rank)]];
+    Lines& lines = parts_[part_of_[static_cast<std::size_t>(rank)]];
     while (const std::optional<Line> line = next_line(lines, rank)) {
       try {
         const bool is_call = read_action(state, line->text);
@@ -141,7 +153,7 @@ class TextTrace final : public Streams {
   }
 
  private:
-  static constexpr std::size_t kNoFile = SIZE_MAX;
+  static constexpr std::size_t kNoPart = SIZE_MAX;
 
   struct RankState {
     Actions actions;
@@ -149,18 +161,36 @@ class TextTrace final : public Streams {
     std::deque<Line> passed{}; ///< Its lines that were passed in the search for another rank's.
   };
 
+  /// Divides a file where no rank has lines on both sides. Ranks that follow each other are so read side by side,
+  /// and not kept in memory.
   void find_ranks(const fs::path& path) {
+    struct Extent {
+      Rank rank;
+      Place start;
+      std::uint64_t end = 0;
+    };
+    std::vector<Extent> extents;
+    std::unordered_map<Rank, std::size_t> extent_of;
     Lines lines(path);
-    while (const std::optional<Line> line = lines.next()) {
+    for (Place start; const std::optional<Line> line = lines.next(); start = lines.place()) {
       const std::optional<Rank> rank = rank_of(line->text);
       if (!rank) lines.fail(line->number, fmt::format("expected a rank below {} and an action", kMostRanks));
       const auto index = static_cast<std::size_t>(*rank);
-      file_of_.resize(std::max(file_of_.size(), index + 1), kNoFile);
-      if (file_of_[index] < files_.size()) lines.fail(line->number, fmt::format("rank {} has two files", *rank));
-      file_of_[index] = files_.size();
+      part_of_.resize(std::max(part_of_.size(), index + 1), kNoPart);
+      if (part_of_[index] != kNoPart) lines.fail(line->number, fmt::format("rank {} has two files", *rank));
+      const auto [known, is_new] = extent_of.try_emplace(*rank, extents.size());
+      if (is_new) extents.push_back({*rank, start});
+      extents[known->second].end = lines.place().offset;
       ++actions_;
     }
-    files_.emplace_back(path);
+    for (auto extent = extents.begin(); extent != extents.end();) {
+      Extent part = *extent;
+      for (; extent != extents.end() && extent->start.offset < part.end; ++extent) {
+        part.end = std::max(part.end, extent->end);
+        part_of_[static_cast<std::size_t>(extent->rank)] = parts_.size();
+      }
+      parts_.emplace_back(path, part.start, part.end);
+    }
   }
 
   std::optional<Line> next_line(Lines& lines, Rank rank) {
@@ -204,8 +234,8 @@ class TextTrace final : public Streams {
     return known->second;
   }
 
-  std::vector<Lines> files_;
-  std::vector<std::size_t> file_of_;
+  std::vector<Lines> parts_;
+  std::vector<std::size_t> part_of_;
   std::deque<RankState> ranks_;
   std::map<std::pair<std::string, int>, SiteId> sites_;
   std::uint64_t actions_ = 0;

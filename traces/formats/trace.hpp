@@ -39,7 +39,7 @@ struct Contents {
   std::string origin{}; ///< "recorded on Open MPI v4.1.4"
   std::vector<std::string> command{};
   Machine machine{};
-  bool assumes_touches = false; ///< Touches were not seen, so each rank is taken to fill its part of a shared window.
+  bool is_real_job = false; ///< It saw no touches, so each rank is taken to fill its part of a shared window.
   std::vector<Site> sites = std::vector<Site>(1);
   std::vector<Gap> gaps{};
   std::vector<std::string> notes{};

@@ -21,7 +21,7 @@ headroom_generate(${generated}/recorder_wrappers.cpp)
 add_custom_target(headroom_recorder_wrappers DEPENDS ${generated}/recorder_wrappers.cpp)
 find_package(Threads REQUIRED)
 
-add_library(headroom-preload MODULE preload.c allocators.c ${generated}/entries.c)
+add_library(headroom-preload MODULE preload.c absent.c allocators.c ${generated}/entries.c)
 set_target_properties(headroom-preload PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_definitions(headroom-preload PRIVATE _GNU_SOURCE)
 target_link_libraries(headroom-preload PRIVATE headroom_api Threads::Threads ${CMAKE_DL_LIBS})
@@ -31,7 +31,7 @@ target_link_libraries(headroom-record PRIVATE headroom_api)
 add_dependencies(headroom-record headroom-preload)
 install(TARGETS headroom-record headroom-preload RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 
-add_library(headroom_journal OBJECT journal.cpp mapped_log.cpp python.cpp ../log/event_codec.cpp)
+add_library(headroom_journal OBJECT journal.cpp callers.cpp mapped_log.cpp python.cpp ../log/event_codec.cpp)
 target_link_libraries(headroom_journal PRIVATE headroom_calls)
 
 # A recorder takes only mpi.h from its MPI, and links to none: it serves every library of that interface.

@@ -5,9 +5,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-/* dlsym may itself allocate, and copes with getting nothing. */
+/* dlsym may itself allocate or free, although it is declared a leaf. It copes with getting nothing. */
 static void* look_up(void** function, const char* name) {
-  static __thread int looking __attribute__((tls_model("initial-exec")));
+  static __thread volatile int looking __attribute__((tls_model("initial-exec")));
   if (*function != NULL || looking) return *function;
   looking = 1;
   *function = dlsym(RTLD_NEXT, name);
@@ -25,9 +25,9 @@ static void* allocated(struct HeadroomCaller caller, void* block, size_t bytes) 
   return block;
 }
 
-static void freeing(struct HeadroomCaller caller, void* block) {
+static void freeing(void* block) {
   if (block != NULL && headroom_link.freeing != NULL && malloc_usable_size(block) >= HEADROOM_LARGE_BLOCK)
-    headroom_link.freeing(caller, block);
+    headroom_link.freeing(block);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's own names are reserved. */
@@ -43,7 +43,7 @@ HEADROOM_EXPORT void* calloc(size_t count, size_t size) {
 
 HEADROOM_EXPORT void* realloc(void* block, size_t bytes) {
   FIND_NEXT(realloc);
-  freeing(HEADROOM_CALLER, block);
+  freeing(block);
   return next != NULL ? allocated(HEADROOM_CALLER, next(block, bytes), bytes) : NULL;
 }
 
@@ -66,7 +66,7 @@ HEADROOM_EXPORT int posix_memalign(void** block, size_t alignment, size_t bytes)
 
 HEADROOM_EXPORT void free(void* block) {
   FIND_NEXT(free);
-  freeing(HEADROOM_CALLER, block);
+  freeing(block);
   if (next != NULL) next(block);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,8 +1,9 @@
 #include "journal.hpp"
 
+#include "callers.hpp"
+
 #include <link.h>
 
-#include <algorithm>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -16,18 +17,6 @@ namespace fs = std::filesystem;
 std::string file_of(const std::string& loaded) {
   std::error_code error;
   return fs::canonical(loaded.empty() ? "/proc/self/exe" : loaded, error);
-}
-
-bool is_named(const std::string& path, std::initializer_list<std::string_view> starts) {
-  const std::string name = fs::path(path).filename();
-  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
-}
-
-bool is_part_of_library(const std::string& path) { return is_named(path, {"libheadroom-", "mca_", "libmca_"}); }
-
-bool is_binding(const std::string& path) {
-  return is_named(
-      path, {"libmpifort", "libmpichfort", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpicxx", "libmpichcxx"});
 }
 
 std::string build_id_in(const dl_phdr_info& object) {
@@ -69,9 +58,9 @@ std::vector<std::string> command_line() {
 
 } // namespace
 
-Journal::Journal(const std::string& folder, std::string_view library_version, std::string library_file)
-    : log(folder), library_file_(std::move(library_file)), stacks_([this](const std::string& loaded) {
-        return loaded == library_file_ || is_part_of_library(loaded) || is_binding(loaded) ? "" : file_of(loaded);
+Journal::Journal(const std::string& folder, std::string_view library_version, const char* library_file)
+    : log(folder), stacks_([library_file](const std::string& loaded) {
+        return code_in(loaded, library_file) == Code::Program ? file_of(loaded) : "";
       }) {
   output_.tag(trace::Tag::Header);
   output_.text(library_version);
@@ -99,19 +88,13 @@ void Journal::write(const Event& event) {
   commit();
 }
 
-void Journal::write_gap(const std::string& resource, const std::string& why) {
+void Journal::write_gap(const std::string& resource, const std::string& why, bool is_void) {
   if (!gaps_.insert(resource).second) return;
   output_.tag(trace::Tag::Gap);
   output_.text(resource);
   output_.text(why);
+  output_.number(is_void ? 1 : 0);
   commit();
-}
-
-bool Journal::is_library(const void* address) {
-  const auto [known, is_new] = is_library_.try_emplace(address);
-  if (!is_new) return known->second;
-  const std::string file = capture::object_at(address);
-  return known->second = file == library_file_ || is_part_of_library(file);
 }
 
 SiteId Journal::site_of(capture::CallStacks::Cache& cache, const capture::Caller& caller, const std::string& script) {

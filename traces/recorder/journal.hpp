@@ -11,14 +11,13 @@ namespace headroom::recorder {
 
 class Journal {
  public:
-  Journal(const std::string& folder, std::string_view library_version, std::string library_file);
+  Journal(const std::string& folder, std::string_view library_version, const char* library_file);
 
   void write(const Event& event);
-  void write_gap(const std::string& resource, const std::string& why);
+  /// `is_void`: the resource's limits must not apply to these events.
+  void write_gap(const std::string& resource, const std::string& why, bool is_void = false);
   /// `script` holds the interpreter's frames, if there are any.
   SiteId site_of(capture::CallStacks::Cache& cache, const capture::Caller& caller, const std::string& script);
-  /// Whether the MPI library itself is calling, as its MPI-IO does. Its Fortran bindings call for the program.
-  bool is_library(const void* address);
 
   MappedLog log;
 
@@ -26,11 +25,9 @@ class Journal {
   SiteId define_site(SiteId native, const std::string& script);
   void commit();
 
-  std::string library_file_;
   capture::CallStacks stacks_;
   trace::EventEncoder encoder_{1};
   trace::Output output_;
-  std::unordered_map<const void*, bool> is_library_;
   std::vector<SiteId> native_sites_;
   std::unordered_map<std::string, SiteId> script_sites_;
   std::set<std::string> gaps_;

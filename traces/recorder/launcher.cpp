@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <sstream>
 #include <vector>
 
@@ -65,34 +66,45 @@ bool is_open_mpi(const fs::path& launcher) {
 }
 
 /// Open MPI alone passes only named variables to other nodes. It refuses -x beside its own list.
-void pass_to_other_nodes(Words& command) {
+void pass_to_other_nodes(const std::string& name, Words& command) {
   constexpr const char* kList = "OMPI_MCA_mca_base_env_list";
   if (const std::string list = variable(kList); !list.empty()) {
-    setenv(kList, (list + ";LD_PRELOAD;" + kLogFolderVariable).c_str(), 1);
+    setenv(kList, (list + ';' + name).c_str(), 1);
     return;
   }
   if (!is_open_mpi(find_in_path(command.front())) || std::ranges::count(command, "mca_base_env_list") > 0) return;
   for (std::size_t i = command.size(); i-- > 0;)
-    if (i == 0 || command[i] == ":")
-      command.insert(command.begin() + static_cast<std::ptrdiff_t>(i) + 1,
-                     {"-x", "LD_PRELOAD", "-x", kLogFolderVariable});
+    if (i == 0 || command[i] == ":") command.insert(command.begin() + static_cast<std::ptrdiff_t>(i) + 1, {"-x", name});
 }
 
-[[noreturn]] void launch(Request request) {
+/// Last, since a sanitizer's runtime insists on being first.
+std::string extended(const char* list, const std::string& entry) {
+  return variable(list).empty() ? entry : variable(list) + ':' + entry;
+}
+
+std::map<std::string, std::string> preloading() {
   const fs::path preload =
       fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libheadroom-preload.so";
   if (!fs::exists(preload)) throw std::runtime_error(preload.string() + " is missing");
-  if (preload.string().find_first_of(": ") != std::string::npos)
-    throw std::runtime_error("LD_PRELOAD cannot name a path with a space or a colon: " + preload.string());
+  if (preload.string().find_first_of(":;") != std::string::npos)
+    throw std::runtime_error("the loader cannot preload from a path with ':' or ';': " + preload.string());
+  if (preload.string().find(' ') == std::string::npos) return {{"LD_PRELOAD", extended("LD_PRELOAD", preload)}};
+  // A space ends a name in LD_PRELOAD, but not in the search path.
+  return {{"LD_PRELOAD", extended("LD_PRELOAD", preload.filename())},
+          {"LD_LIBRARY_PATH", extended("LD_LIBRARY_PATH", preload.parent_path())}};
+}
+
+[[noreturn]] void launch(Request request) {
+  std::map<std::string, std::string> variables = preloading();
   fs::create_directories(request.folder);
   if (!request.join && !fs::is_empty(request.folder))
     throw std::runtime_error("'" + request.folder.string() + "' is not empty");
 
-  // Last, since a sanitizer's runtime insists on being first.
-  const std::string others = variable("LD_PRELOAD");
-  setenv("LD_PRELOAD", ((others.empty() ? "" : others + ':') + preload.string()).c_str(), 1);
-  setenv(kLogFolderVariable, fs::absolute(request.folder).c_str(), 1);
-  if (!request.join) pass_to_other_nodes(request.command);
+  variables[kLogFolderVariable] = fs::absolute(request.folder);
+  for (const auto& [name, value] : variables) {
+    setenv(name.c_str(), value.c_str(), 1);
+    if (!request.join) pass_to_other_nodes(name, request.command);
+  }
   std::vector<char*> argv(request.command.size() + 1);
   std::ranges::transform(request.command, argv.begin(), [](std::string& word) { return word.data(); });
   execvp(argv.front(), argv.data());

@@ -13,6 +13,7 @@ struct HeadroomCaller {
 
 struct HeadroomEntry {
   const char* name; /* "PMPI_Send"; null after the last. */
+  void* own;        /* The preloaded library's function. */
   void* library;    /* The MPI library's function. */
   void* wrapper;    /* The recorder's, which takes a HeadroomCaller first. Null if nothing is recorded. */
 };
@@ -22,5 +23,5 @@ struct HeadroomLink {
   const char* library_file;
   /* The recorder sets these two. They hear of large blocks only. */
   void (*allocated)(struct HeadroomCaller caller, void* block, size_t bytes);
-  void (*freeing)(struct HeadroomCaller caller, void* block);
+  void (*freeing)(void* block);
 };

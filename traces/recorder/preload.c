@@ -26,12 +26,12 @@ static int name_object(struct dl_phdr_info* object, size_t size, void* data) {
 }
 
 /* The recorder's references to the library resolve only once that is global. */
-static void* find_library(void) {
+static void* find_library(const char* symbol) {
   for (int i = 0;; ++i) {
     struct Search search = {i, ""};
     if (dl_iterate_phdr(name_object, &search) == 0) return NULL;
     void* object = dlopen(search.name[0] != '\0' ? search.name : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    void* function = object != NULL ? dlsym(object, "PMPI_Comm_rank") : NULL;
+    void* function = object != NULL ? dlsym(object, symbol) : NULL;
     if (object != NULL) dlclose(object);
     Dl_info place;
     if (function == NULL || dladdr(function, &place) == 0) continue;
@@ -41,6 +41,8 @@ static void* find_library(void) {
 }
 
 static const char* interface_of(void* library) {
+  /* MPICH builds its library for the standard's own ABI from the same code, with other handles. */
+  if (strstr(headroom_link.library_file, "libmpi_abi.") != NULL) return NULL;
   if (dlsym(library, "ompi_mpi_comm_world") != NULL) return "openmpi";
   return dlsym(library, "MPIR_Dup_fn") != NULL || dlsym(library, "MPIR_Err_create_code") != NULL ? "mpich" : NULL;
 }
@@ -61,10 +63,14 @@ static void load_recorder(const char* interface) {
 }
 
 static void start(void) {
-  void* library = find_library();
+  void* library = find_library("PMPI_Comm_rank");
+  /* A serial program may bring stubs in place of MPI, without the P. */
+  const int has_stubs = library == NULL;
+  if (has_stubs) library = find_library("MPI_Comm_rank");
   if (library == NULL) return;
   for (struct HeadroomEntry* entry = headroom_entries; entry->name != NULL; ++entry)
-    entry->library = dlsym(library, entry->name);
+    entry->library = dlsym(library, entry->name + has_stubs);
+  headroom_hide_absent();
   const char* interface = interface_of(library);
   if (interface != NULL)
     load_recorder(interface);

@@ -14,3 +14,5 @@ extern struct HeadroomLink headroom_link;
 
 /* The first call finds the MPI library and loads its recorder. */
 const struct HeadroomEntry* headroom_entry(int index);
+/* Makes the entries that the MPI library lacks look undefined. */
+void headroom_hide_absent(void);

@@ -21,24 +21,19 @@ std::string library_version() {
   return text;
 }
 
+std::int32_t tag_bound() {
+  int* bound = nullptr;
+  int found = 0;
+  PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&bound), &found);
+  return found != 0 ? *bound : 0;
+}
+
 bool errors_return(MPI_Comm comm) {
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
   PMPI_Comm_get_errhandler(comm, &handler);
   const bool returns = handler != MPI_ERRORS_ARE_FATAL;
   PMPI_Errhandler_free(&handler);
   return returns;
-}
-
-/// A library with the large-count form refuses the other for a large type, and it may be newer or older than mpi.h.
-int datatypes_in(MPI_Datatype datatype) {
-  using Large = int(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
-  static auto* const large = reinterpret_cast<Large*>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_envelope_c"));
-  std::array<int, 4> counts{};
-  std::array<MPI_Count, 4> large_counts{};
-  if (large == nullptr) PMPI_Type_get_envelope(datatype, counts.data(), &counts[1], &counts[3], &counts[2]);
-  if (large != nullptr)
-    large(datatype, large_counts.data(), &large_counts[1], &large_counts[2], &large_counts[3], &counts[2]);
-  return counts[3] + static_cast<int>(large_counts[3]);
 }
 
 } // namespace
@@ -48,21 +43,29 @@ RealRank::RealRank(const std::string& folder, const char* library_file)
 
 /// Asking at every call would be slow, so the handler of the last constructor stands for all.
 int RealRank::admit(const Call& call, const capture::Arguments& given) {
-  if (call.action == Action::Construct && given.comm && *given.comm != MPI_COMM_NULL && !finalized_)
-    errors_return_ = errors_return(*given.comm);
+  if (call.action != Action::Construct || !given.comm || finalized_) return MPI_SUCCESS;
+  // A bad handle is for the program's own call to die of.
+  const MPI_Comm comm = *given.comm;
+  if (comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF ||
+      handles.find(Kind::Communicator, capture::key_of(comm)) != kNoHandle)
+    errors_return_ = errors_return(comm);
   return MPI_SUCCESS;
 }
 
 /// Fortran bindings make keys and error handlers without the C functions, and the library has its own info objects.
 int RealRank::reject(Kind kind) {
   if (kind != Kind::Keyval && kind != Kind::ErrorHandler && kind != Kind::Info && kind != Kind::Operation)
-    journal.write_gap("all", "the program uses a " + std::string(name_of(kind)) + " from a call that is not recorded");
+    journal.write_gap("all", "the program uses a " + std::string(name_of(kind)) +
+                                 " that was freed, or is from a call that is not recorded");
   return MPI_SUCCESS;
 }
 
 int RealRank::enter(Event& event) {
   event.thread = thread->number;
   event.handled = errors_return_;
+  // Where C's handles are not Fortran's integers, the binding passes a temporary of its own.
+  if (std::is_pointer_v<MPI_Comm> && thread->caller == Code::Binding) event.variable = 0;
+  if (event.send.tag > highest_tag_) note_tag(event.send.tag);
   if (poll_) journal.write(*std::exchange(poll_, std::nullopt));
   if (std::exchange(polling_, false) && event.call->timing == Timing::Polling) {
     poll_list_.assign(event.list.begin(), event.list.end());
@@ -80,7 +83,14 @@ void RealRank::complete(const Event& event) {
   if (poll) journal.write(*poll);
   journal.write(event);
   if (event.call->action == Action::Init && !event.failed) name_rank();
+  if (event.call->action == Action::ReadTagBound && tag_bound_ == 0 && !event.failed) tag_bound_ = tag_bound();
   finalized_ = finalized_ || event.call->action == Action::Finalize;
+}
+
+/// PETSc, for one, counts its tags down from the bound. Such tags say nothing about a library with another bound.
+void RealRank::note_tag(std::int32_t tag) {
+  if (std::exchange(highest_tag_, tag) < tag_bound_ / 2 && tag <= tag_bound_ && tag > tag_bound_ - tag_bound_ / 16)
+    journal.write_gap("tags", "the program counts them down from the recorded library's MPI_TAG_UB", true);
 }
 
 /// A spawned process has a world of its own, and stays without a rank.
@@ -138,9 +148,22 @@ MPI_Group RealRank::world_group() {
 }
 
 bool RealRank::is_predefined(MPI_Datatype datatype) {
-  if (datatype == MPI_DATATYPE_NULL || datatype == MPI_Datatype{}) return true;
-  if (handles.find(Kind::Datatype, capture::key_of(datatype)) != kNoHandle) return false;
-  return datatypes_in(datatype) == 0;
+  if (predefined_.contains(datatype)) return true;
+  if (handles.find(Kind::Datatype, capture::key_of(datatype)) != kNoHandle || components_in(datatype) > 0) return false;
+  predefined_.insert(datatype);
+  return true;
+}
+
+/// A library with the large-count form refuses the other for a large type, and it may be newer or older than mpi.h.
+int RealRank::components_in(MPI_Datatype datatype) {
+  using Large = int(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
+  static auto* const large = reinterpret_cast<Large*>(dlsym(RTLD_DEFAULT, "PMPI_Type_get_envelope_c"));
+  std::array<int, 4> counts{};
+  std::array<MPI_Count, 4> large_counts{};
+  if (large == nullptr) PMPI_Type_get_envelope(datatype, counts.data(), &counts[1], &counts[3], &counts[2]);
+  if (large != nullptr)
+    large(datatype, large_counts.data(), &large_counts[1], &large_counts[2], &large_counts[3], &counts[2]);
+  return counts[3] + static_cast<int>(large_counts[3]);
 }
 
 void RealRank::write_both(Event event) {
@@ -157,10 +180,10 @@ void RealRank::note_block(const capture::Caller& caller, void* block, std::size_
       {.call = &calls::malloc, .site = site_of(caller), .handle = handle, .size = static_cast<std::int64_t>(bytes)});
 }
 
-void RealRank::forget_block(const capture::Caller& caller, void* block) {
+void RealRank::forget_block(void* block) {
   const Handle handle = handles.take(Kind::Memory, capture::key_of(block));
   if (handle == kNoHandle || finalized_) return;
-  write_both({.call = &calls::free, .site = site_of(caller), .handle = handle});
+  write_both({.call = &calls::free, .handle = handle});
   handles.give_back(handle);
 }
 

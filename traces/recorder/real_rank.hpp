@@ -1,8 +1,11 @@
 // Capture's sink on a real MPI library.
 #pragma once
 
+#include "callers.hpp"
 #include "journal.hpp"
 #include "traces/capture/sink.hpp"
+
+#include <unordered_set>
 
 namespace headroom::recorder {
 
@@ -10,8 +13,12 @@ struct Thread {
   std::uint16_t number = 0;
   int depth = 0;     ///< Of MPI calls.
   bool busy = false; ///< In the recorder, whose own calls and blocks are not the program's.
+  bool in_alloc_mem = false;
   capture::CallStacks::Cache stacks{};
-  trace::Output script{}; ///< The interpreter's frames at the call in hand.
+  trace::Output script{};      ///< The interpreter's frames at the call in hand.
+  Code caller = Code::Program; ///< Of the call in hand.
+  std::unordered_map<const void*, Code> callers{};
+  std::vector<void*> freed{}; ///< Large blocks, inside the call in hand.
 };
 
 /// Its user holds a lock.
@@ -31,9 +38,10 @@ class RealRank final : public capture::Sink {
   std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) override;
   MPI_Group world_group() override;
   bool is_predefined(MPI_Datatype datatype) override;
+  int components_in(MPI_Datatype datatype) override;
 
   void note_block(const capture::Caller& caller, void* block, std::size_t bytes);
-  void forget_block(const capture::Caller& caller, void* block);
+  void forget_block(void* block);
 
   Journal journal;
   Thread* thread = nullptr; ///< The one that holds the lock.
@@ -41,8 +49,12 @@ class RealRank final : public capture::Sink {
  private:
   void write_both(Event event);
   void name_rank();
+  void note_tag(std::int32_t tag);
 
   MPI_Group world_group_ = MPI_GROUP_NULL;
+  std::unordered_set<MPI_Datatype> predefined_{MPI_DATATYPE_NULL, MPI_Datatype{}};
+  std::int32_t tag_bound_ = 0; ///< Once the program has read it.
+  std::int32_t highest_tag_ = 0;
   bool errors_return_ = false;
   bool polling_ = false;      ///< The last event in the log is a poll that found nothing.
   std::optional<Event> poll_; ///< The next poll, which is written only if it finds something.

@@ -2,6 +2,7 @@
 
 #include "python.hpp"
 #include "real_rank.hpp"
+#include "traces/capture/calls.hpp"
 
 #include <pthread.h>
 
@@ -13,6 +14,7 @@ namespace {
 
 // Neither this nor a thread's state is ever destroyed: programs call MPI from destructors and exit handlers.
 RealRank* real_rank = nullptr;
+const char* library_file = nullptr;
 std::mutex mutex;
 bool is_forked = false; ///< A child shares the mapping, and must not write to it.
 
@@ -50,29 +52,42 @@ bool lacks_pointers(const Call& call, const capture::Arguments& given) {
          (call.kind != Kind::None && call.form != Form::Borrowed && given.made == nullptr && given.freed == nullptr);
 }
 
+Code code_at(const void* address, Thread& thread) {
+  const auto [known, is_new] = thread.callers.try_emplace(address);
+  if (is_new) known->second = code_in(capture::object_at(address), library_file);
+  return known->second;
+}
+
 /// An attribute's callback that ends in MPI_Comm_free returns straight into the library, so its
 /// caller does not tell. The library would not free a communicator of the program's.
-bool is_programs(const Call& call, const capture::Arguments& given, const void* caller) {
-  if (!real_rank->journal.is_library(caller)) return true;
+bool frees_programs_communicator(const Call& call, const capture::Arguments& given, Thread& thread) {
   if (call.action != Action::Free || call.kind != Kind::Communicator) return false;
+  const Turn turn(thread);
   const auto key = capture::key_at(call.kind, given.freed);
   return key && real_rank->handles.find(call.kind, *key) != kNoHandle;
 }
 
 void note_block(HeadroomCaller caller, void* block, std::size_t bytes) {
   Thread& thread = this_thread();
-  if (is_forked || thread.busy || thread.depth > 0) return;
+  if (is_forked || thread.busy) return;
+  if (!thread.in_alloc_mem && (thread.depth > 0 || code_at(caller.address, thread) == Code::Library)) return;
   const Turn turn(thread);
   thread.script.bytes.clear();
   real_rank->note_block({caller.address, caller.frame}, block, bytes);
 }
 
-void forget_block(HeadroomCaller caller, void* block) {
+/// Inside a call the library may hold a lock that the thread whose turn it is waits for, so the block is noted later.
+void forget_block(void* block) {
   Thread& thread = this_thread();
   if (is_forked || thread.busy) return;
+  if (thread.depth > 0) {
+    thread.busy = true;
+    thread.freed.push_back(block);
+    thread.busy = false;
+    return;
+  }
   const Turn turn(thread);
-  if (thread.depth == 0) thread.script.bytes.clear();
-  real_rank->forget_block({caller.address, caller.frame}, block);
+  real_rank->forget_block(block);
 }
 
 } // namespace
@@ -83,6 +98,10 @@ Recorded::Recorded(const Call& call, capture::Arguments& given, HeadroomCaller c
   Thread& thread = this_thread();
   ++thread.depth;
   if (is_forked || thread.busy || lacks_pointers(call, given)) return;
+  thread.caller = code_at(caller.address, thread);
+  if (thread.caller == Code::Library && !frees_programs_communicator(call, given, thread)) return;
+  thread.in_alloc_mem = &call == &calls::Alloc_mem;
+  if (thread.in_alloc_mem) return;
   // Inside another call, Python's frames are still those of that call.
   if (thread.depth == 1) {
     trace::Output script{std::move(thread.script)};
@@ -91,11 +110,19 @@ Recorded::Recorded(const Call& call, capture::Arguments& given, HeadroomCaller c
     thread.script = std::move(script);
   }
   const Turn turn(thread);
-  if (real_rank->journal.log.is_open() && is_programs(call, given, caller.address))
+  if (call.action == Action::Local)
+    real_rank->journal.write_gap("all", "the program calls " + std::string(call.name) + ", which is not recorded");
+  else if (real_rank->journal.log.is_open())
     interception_.emplace(call, given, capture::Caller{caller.address, caller.frame});
 }
 
-Recorded::~Recorded() { --this_thread().depth; }
+Recorded::~Recorded() {
+  Thread& thread = this_thread();
+  thread.in_alloc_mem = false;
+  if (--thread.depth > 0 || thread.freed.empty() || thread.busy) return;
+  const Turn turn(thread);
+  for (void* block : std::exchange(thread.freed, {})) real_rank->forget_block(block);
+}
 
 int Recorded::finish(int code) {
   if (!interception_) return code;
@@ -107,7 +134,8 @@ extern "C" [[gnu::visibility("default")]] void headroom_attach(HeadroomLink* lin
   const char* folder = std::getenv(trace::kLogFolderVariable);
   if (folder == nullptr) return;
   this_thread();
-  real_rank = new RealRank(folder, link->library_file);
+  library_file = link->library_file;
+  real_rank = new RealRank(folder, library_file);
   pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   entries = link->entries;
   for (std::size_t i = 0; entries[i].name != nullptr; ++i) link->entries[i].wrapper = kWrappers[i];

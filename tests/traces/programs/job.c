@@ -1,4 +1,6 @@
 /* job WHAT [N]: what the recorder has to cope with. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
@@ -56,6 +58,18 @@ static void leave_to_finalize(void) {
   }
 }
 
+static void die_after_sweep(MPI_Comm* comm, int* error, ...) {
+  sweep(*comm, 0, NULL, NULL);
+  raise(SIGKILL);
+}
+
+static void sweep_in_fatal_call(void) {
+  MPI_Errhandler handler;
+  MPI_Comm_create_errhandler(die_after_sweep, &handler);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+  MPI_Bcast(&count, 1, MPI_INT, size, MPI_COMM_WORLD);
+}
+
 static void write_file(void) {
   MPI_File file;
   MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
@@ -87,8 +101,37 @@ static void memory(void) {
   char* part;
   void* volatile block = malloc(48 << 20); /* allocates */
   free(block);
+  MPI_Alloc_mem(16 << 20, MPI_INFO_NULL, &part); /* asks MPI */
+  MPI_Free_mem(part);
   MPI_Win_allocate_shared(4 << 20, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &part, &window);
   MPI_Win_free(&window);
+}
+
+#if MPI_VERSION < 4
+int MPI_Bcast_c(void* buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm);
+#endif
+#pragma weak MPI_Bcast_c
+
+/* As mpi4py does. */
+static void use_what_there_is(void) {
+  if (MPI_Bcast_c != NULL) MPI_Bcast_c(&count, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  if (dlsym(RTLD_DEFAULT, "MPI_Bcast_c") == NULL) MPI_Bcast(&count, 1, MPI_INT, 0, MPI_COMM_WORLD);
+#if MPI_VERSION >= 4
+  MPI_Request request;
+  MPI_Allreduce_init(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  MPI_Start(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+  MPI_Precv_init(&count, 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &request);
+#endif
+}
+
+/* Its one tag is `count` below the bound, or else `count` itself. */
+static void use_tag(int from_bound) {
+  int *bound, found;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
+  const int tag = from_bound ? *bound - count : count;
+  MPI_Sendrecv_replace(&found, 1, MPI_INT, 0, tag, 0, tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
 }
 
 static void hang(void) {
@@ -99,7 +142,7 @@ static void hang(void) {
 
 static void die(const char* how) {
   duplicate();
-  if (rank == 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 42);
+  if (rank == 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 42); /* aborts */
   if (rank == 1) raise(strcmp(how, "crash") == 0 ? SIGSEGV : SIGKILL);
   MPI_Barrier(MPI_COMM_WORLD);
 }
@@ -121,8 +164,13 @@ int main(int argc, char** argv) {
     memory();
   } else if (strcmp(what, "threads") == 0) {
     threads();
-  } else if (strcmp(what, "sweep") == 0) {
+  } else if (strstr(what, "sweep") != NULL) {
     leave_to_finalize();
+    if (strcmp(what, "fatal-sweep") == 0) sweep_in_fatal_call();
+  } else if (strcmp(what, "optional") == 0) {
+    use_what_there_is();
+  } else if (strstr(what, "tag") != NULL) {
+    use_tag(strcmp(what, "top-tag") == 0);
   } else if (strcmp(what, "hang") == 0) {
     hang();
   } else {

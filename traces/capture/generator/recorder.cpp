@@ -7,9 +7,17 @@
 namespace headroom::generator {
 namespace {
 
-/// A local call raises no event, so it goes straight to the library.
+/// It has no events, so a trace must say that it lacks the call.
+bool makes_unseen_handle(const Row& row) {
+  return row.runs == "none" && std::ranges::any_of(row.parameters, [](const Parameter& parameter) {
+           return parameter.intent == Intent::Out && (parameter.type == "comm" || parameter.type == "request");
+         });
+}
+
+/// A local call raises no event, so it goes straight to the library. MPI_Alloc_mem's block is the program's.
 Rows recorded(Rows rows) {
-  std::erase_if(rows, [](const Row& row) { return row.traits.empty(); });
+  std::erase_if(
+      rows, [](const Row& row) { return row.traits.empty() && !makes_unseen_handle(row) && row.name != "Alloc_mem"; });
   for (Row& row : rows)
     for (Parameter& parameter : row.parameters)
       if (parameter.type.starts_with("MPI_")) parameter.type = "pointer"; // Libraries drop old callback types.
@@ -31,21 +39,22 @@ std::string without_comma(const std::string& list, const char* empty = "") {
 // PMPI_* is taken too: Fortran bindings go straight to it, so each call of any language comes by here once.
 void write_entries(const Rows& all, std::ostream& out) {
   const Rows rows = recorded(all);
-  out << "// Generated from calls.table.\n#include \"traces/recorder/preload.h\"\n\n"
-         "struct HeadroomEntry headroom_entries[] = {\n";
-  for (const Row& row : rows) out << "  {.name = \"PMPI_" << row.name << "\"},\n";
-  out << "  {0}};\n";
+  out << "// Generated from calls.table.\n#include \"traces/recorder/preload.h\"\n";
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Row& row = rows[i];
     const std::string words = joined(row, [](const Parameter& parameter) { return "Word " + parameter.name; });
     const std::string names = joined(row, [](const Parameter& parameter) { return parameter.name; });
     const std::string head = row.name + "(" + without_comma(words, "void") + ")";
-    out << "\nHEADROOM_EXPORT int MPI_" << head << " {\n  const struct HeadroomEntry* entry = headroom_entry(" << i
+    out << "\nstatic int " << head << " {\n  const struct HeadroomEntry* entry = headroom_entry(" << i
         << ");\n  if (!entry->wrapper) return ((int (*)(" << without_comma(words, "void") << "))entry->library)("
         << without_comma(names) << ");\n  volatile int kept_frame = ((int (*)(struct HeadroomCaller" << words
-        << "))entry->wrapper)(HEADROOM_CALLER" << names << ");\n  return kept_frame;\n}\nHEADROOM_EXPORT int PMPI_"
-        << head << " __attribute__((alias(\"MPI_" << row.name << "\")));\n";
+        << "))entry->wrapper)(HEADROOM_CALLER" << names << ");\n  return kept_frame;\n}\n";
+    for (const char* prefix : {"MPI_", "PMPI_"})
+      out << "HEADROOM_EXPORT int " << prefix << head << " __attribute__((alias(\"" << row.name << "\")));\n";
   }
+  out << "\nstruct HeadroomEntry headroom_entries[] = {\n";
+  for (const Row& row : rows) out << "  {.name = \"PMPI_" << row.name << "\", .own = " << row.name << "},\n";
+  out << "  {0}};\n";
 }
 
 void write_recorder_wrappers(const Rows& all, std::ostream& out) {
