@@ -11,19 +11,14 @@ namespace {
 constexpr std::int64_t kAllocatorHeader = 16;
 constexpr std::int64_t kMostSwap = std::int64_t{1} << 50;
 
-std::vector<Reaction> kill_of(const Settings& settings) {
-  std::vector<Reaction> reactions = settings.reactions("killed");
-  if (reactions.empty()) reactions.push_back({.effect = Effect::Kill, .signal = SIGKILL});
-  return reactions;
-}
-
 class NodeMemory final : public Model {
  public:
   NodeMemory(const Settings& settings, Context& context)
       : context_(context), machine_(context.machine()),
-        pool_(context, {.resource = {"node-memory", "bytes", Scope::Node, {.known = true}},
-                        .summary = "runs the node out of memory",
-                        .reactions = kill_of(settings)}),
+        pool_(context,
+              {.resource = {"node-memory", "bytes", Scope::Node, {.known = true}},
+               .summary = "runs the node out of memory",
+               .reactions = reactions_or(settings, "killed", Reaction{.effect = Effect::Kill, .signal = SIGKILL})}),
         hook_(settings["unmap_32_bit"]), narrow_hook_(is_on(settings, "unmap_32_bit")) {
     for (std::size_t node = 0; node < machine_.nodes.size(); ++node) {
       Limit limit = machine_.nodes[node].memory;

@@ -3,6 +3,7 @@
 #include "models/common/pool.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 
 namespace headroom {
@@ -22,10 +23,12 @@ struct Segment {
 class SharedMemory final : public Model {
  public:
   SharedMemory(const Settings& settings, Context& context)
-      : context_(context), pool_(context, {.resource = {"shared-memory", "bytes", Scope::Node, {.known = true}},
-                                           .summary = "made a window whose page the node cannot back",
-                                           .reactions = settings.reactions("fault"),
-                                           .notes = fitted_notes(settings, {"per_rank", "per_window"})}),
+      : context_(context),
+        pool_(context,
+              {.resource = {"shared-memory", "bytes", Scope::Node, {.known = true}},
+               .summary = "made a window whose page the node cannot back",
+               .reactions = reactions_or(settings, "fault", Reaction{.effect = Effect::Fault, .signal = SIGBUS}),
+               .notes = fitted_notes(settings, {"per_rank", "per_window"})}),
         refused_(settings.reactions("refused")), too_large_(settings.reactions("too_large")),
         window_limit_(settings.limit("window_limit")), per_window_(cost(settings, "per_window")),
         must_fit_percent_(cost(settings, "must_fit_percent")), lone_private_(is_on(settings, "lone_rank_private")),
@@ -189,7 +192,7 @@ HEADROOM_MODELS {
                      size("window_limit", "If a number: the most that one window may have on a node."),
                      flag("lone_rank_private", "A rank that is alone on its node in a window gets private memory."),
                      flag("allocate_shares", "MPI_Win_allocate takes shared memory too."),
-                     reaction("fault", "A page cannot be backed."),
+                     reaction("fault", "A page cannot be backed; SIGBUS without a text if unknown."),
                      reaction("refused", "The check of `must_fit_percent` fails.", {"bytes", "free"}),
                      reaction("too_large", "A window is larger than `window_limit`.", {"bytes"})},
       .make = make_model<SharedMemory>,

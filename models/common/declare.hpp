@@ -70,6 +70,12 @@ inline std::vector<std::string> fitted_notes(const Settings& settings, std::init
   return notes;
 }
 
+/// What the kernel does needs no profile, which only adds the library's words for it.
+inline std::vector<Reaction> reactions_or(const Settings& settings, std::string_view name, Reaction of_the_kernel) {
+  std::vector<Reaction> reactions = settings.reactions(name);
+  return reactions.empty() ? std::vector{std::move(of_the_kernel)} : reactions;
+}
+
 /// The reactions of a special case, or the general ones where the profile has none for it.
 inline std::vector<Reaction> reactions_or(const Settings& settings, std::string_view name, std::string_view general) {
   std::vector<Reaction> special = settings.reactions(name);
