@@ -162,7 +162,7 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
   if (holder.role == Role::Defect)
     return {Cause::LibraryDefect, fmt::format("the library has kept {} that it took for {} and should have given back",
                                               held, line_of(holder))};
-  if (holder.role == Role::Unexpected) {
+  if (holder.role == Role::Unexpected || holder.role == Role::InFlight) {
     std::string evidence = fmt::format("messages from {} are not received, and take {}", line_of(holder), held);
     if (const auto& first = suspect.passed_over)
       evidence +=
@@ -190,7 +190,7 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
 std::string how_to_release(const Suspect& suspect) {
   const Holder& holder = suspect.holder;
   const Kind kind = suspect.population.kind;
-  if (holder.role == Role::Unexpected)
+  if (holder.role == Role::Unexpected || holder.role == Role::InFlight)
     return fmt::format("receive every message of {}, or do not send those that nobody wants", line_of(holder));
   if (is_pinned(suspect))
     return fmt::format("call {} on what {} at {} returns, so that the freed {}s can go",

@@ -36,7 +36,9 @@ void Failures::decide(Decision decision) {
     if (rank < 0 || rank >= machine_.ranks()) throw std::out_of_range(fmt::format("a model struck rank {}", rank));
     const Effect effect = reaction_in(pending.decision, state_.activities[rank].latest.origin.call).effect;
     if (is_out(rank) && !state_.activities.closing) continue;
-    if (!pending.decision.next_call && (is_in_call(rank) || state_.activities.closing || is_signal(effect))) {
+    // A library takes early messages only inside a call, so even the memory that they fill kills a rank there.
+    const bool by_own_doing = is_signal(effect) && rank == state_.activities.caller;
+    if (!pending.decision.next_call && (is_in_call(rank) || state_.activities.closing || by_own_doing)) {
       strike(rank, pending);
     } else if (!deferred_.contains(rank)) {
       if (pending.decision.breach && !pending.facts) pending.facts = facts_of(*pending.decision.breach, rank);

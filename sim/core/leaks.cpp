@@ -21,9 +21,11 @@ struct Run {
   bool finished;
 };
 
-bool stays_held(const Holding& holding) {
-  const Role role = holding.claim.role;
-  return holding.amount > 0 && holding.claim.origin.call != nullptr && role != Role::InFlight && role != Role::Kept;
+/// A send that is still under way at the program's end was never received.
+bool stays_held(const Holding& holding, const Run& run) {
+  const auto [origin, role] = holding.claim;
+  if (holding.amount <= 0 || origin.call == nullptr || role == Role::Kept) return false;
+  return role != Role::InFlight || (run.finished && origin.call->action == Action::Send);
 }
 
 bool spans_steps(const Holding& holding) { return holding.last.steps - holding.first.steps >= 2; }
@@ -42,7 +44,7 @@ bool keeps_growing(const Holding& holding, const Run& run, bool level) {
   const Activity& activity = run.state.activities[holding.rank];
   const std::int64_t fewest = !run.finished || level ? 16 : spans_steps(holding) ? 3 : 8;
   const std::int64_t span = holding.last.calls - holding.first.calls;
-  return stays_held(holding) && holding.growths >= fewest && 2 * holding.amount > holding.most &&
+  return stays_held(holding, run) && holding.growths >= fewest && 2 * holding.amount > holding.most &&
          (!level || spans_steps(holding)) && span * (level ? 2 : 5) >= activity.calls - holding.first.calls &&
          (span * 5 >= holding.last.calls || spans_steps(holding)) && !has_levelled_off(holding, activity);
 }
@@ -182,8 +184,8 @@ bool is_named(const std::vector<Finding>& findings, const std::string& call, con
 }
 
 void add_unfreed(std::vector<Finding>& findings, const Book& book, const Run& run) {
-  const auto is_handle = [](const Holding& holding) {
-    return stays_held(holding) && holding.claim.role == Role::Program &&
+  const auto is_handle = [&](const Holding& holding) {
+    return stays_held(holding, run) && holding.claim.role == Role::Program &&
            holding.claim.origin.call->kind != Kind::Memory && holding.claim.origin.call->action != Action::AttachRegion;
   };
   const std::vector<int> owners = book.resource().level ? std::vector<int>{} : leading_owners(book, is_handle);
