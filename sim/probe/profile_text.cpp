@@ -4,6 +4,7 @@
 #include "sim/report/printable.hpp"
 #include "wording.hpp"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
@@ -20,6 +21,7 @@ constexpr std::size_t kLongestTitle = 60;
 std::string title_of(const std::string& version) {
   const Words lines = lines_of(version.substr(0, std::min(kLongestTitle, version.find(','))));
   std::string title = lines.empty() ? "An MPI library" : lines.front();
+  boost::erase_first(title, "Version:");
   title.erase(std::unique(title.begin(), title.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
               title.end());
   return title + ", probed";

@@ -7,8 +7,8 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { MOST_COMMUNICATORS = 1100000, MOST_REQUESTS = 10000000, MOST_HANDLES = 300000, MOST_REGIONS = 4096 };
-enum { MOST_EAGER = 16 << 20, REGION_STRIDE = 1 << 16 };
+enum { MOST_COMMUNICATORS = 1100000, MOST_REQUESTS = 10000000, MOST_HANDLES = 300000 };
+enum { MOST_EAGER = 16 << 20, ARENA_BYTES = 32 << 20 };
 enum { ORDER_TAG, DATA_TAG };
 enum { OVER, ANSWER, RECEIVE, MAKE_WINDOW, MAKE_DYNAMIC_WINDOW, FREE_WINDOW, OPEN_FILE, CLOSE_FILE };
 
@@ -161,14 +161,15 @@ static long long counted(void) {
 
 static void regions(void) {
 #if MPI_VERSION >= 3
-  char* arena = malloc((size_t)MOST_REGIONS * REGION_STRIDE);
+  const long stride = 2 * sysconf(_SC_PAGESIZE); /* Regions that share a page may share an entry. */
+  char* arena = malloc(ARENA_BYTES);
   cap_memory(most_bytes); /* The arena is never touched. */
   if (arena == NULL || !together(MAKE_DYNAMIC_WINDOW)) return;
   MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
-  while (*successes < MOST_REGIONS && !say_error(MPI_Win_attach(window, arena + *successes * REGION_STRIDE, 64)) &&
+  while (*successes < ARENA_BYTES / stride && !say_error(MPI_Win_attach(window, arena + *successes * stride, 64)) &&
          count_one()) {
   }
-  for (long long i = counted(); i-- > 0;) MPI_Win_detach(window, arena + i * REGION_STRIDE);
+  for (long long i = counted(); i-- > 0;) MPI_Win_detach(window, arena + i * stride);
   together(FREE_WINDOW);
 #endif
 }
