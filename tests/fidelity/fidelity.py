@@ -13,6 +13,7 @@ from pathlib import Path
 from jobs import HERE, HarnessError
 from mixtures import compare_mixture, has_few_ids, shrunk
 from probes import compare_probe, recorded_rows
+from probing import compare_probing
 from real import LIBRARIES, RealLibrary, why_missing
 from simulated import Simulator
 from table import Column, render
@@ -35,12 +36,13 @@ def parse_options() -> argparse.Namespace:
     add("--seed", nargs="+", type=positive, default=[], metavar="N", help="only these random programs")
     add("--programs", type=positive, metavar="N", help="only the first N random programs of each library")
     add("--long", action="store_true", help="also run the long probes and the programs under the limit for real")
+    add("--probing", action="store_true", help="only check `headroom probe`, with and without a vendor's knob")
     add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
     add("--set", nargs="+", default=[], metavar="MODEL.KEY=VALUE", help="try the profiles with other values")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
-    options.everything = not (options.probe or options.seed or options.programs)
+    options.everything = not (options.probe or options.seed or options.programs or options.probing)
     return options
 
 
@@ -60,7 +62,8 @@ def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namesp
     for result in mixtures:
         if options.shrink and not result.same_call:
             print(f"{library.name}, seed {result.seed}, shrunk:\n{shrunk(result.program, library, simulator)}\n")
-    return Column(library.name, probes, mixtures)
+    probing = compare_probing(library, simulator.headroom) if options.probing else None
+    return Column(library.name, probes, mixtures, probing)
 
 
 def main() -> int:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRESS = struct.Struct("ll")
+CONTAINER_BYTES = 64 << 20
 
 
 class HarnessError(Exception):
@@ -27,6 +28,11 @@ class Job:
     ranks: int
     arguments: tuple[str, ...] = ()
     script: str = ""
+
+    @property
+    def shared_memory(self) -> int | None:
+        """The bytes of /dev/shm, where they matter."""
+        return CONTAINER_BYTES if self.arguments[:1] == ("container",) else None
 
 
 @dataclass(frozen=True)
@@ -84,9 +90,9 @@ def stop(process: subprocess.Popen[bytes]) -> None:
                 process.wait(2)
 
 
-def run_tool(*command: object) -> str:
+def run_tool(*command: object, env: Mapping[str, str] | None = None) -> str:
     try:
-        done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+        done = subprocess.run([str(word) for word in command], env=env, capture_output=True, text=True, check=False)
     except OSError as error:
         raise HarnessError(f"{command[0]} cannot be started: {error.strerror}") from error
     if done.returncode != 0:

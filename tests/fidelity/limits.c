@@ -73,6 +73,14 @@ int main(int argc, char** argv) {
     MPI_Send(buffer, n, MPI_BYTE, 1 - me, 0, WORLD);
     MPI_Recv(buffer, n, MPI_BYTE, 1 - me, 0, WORLD, MPI_STATUS_IGNORE);
     progress->round = n;
+  } else if (IS("container")) { /* rank 0 makes a shared window of N bytes, and in a second step fills it */
+    MPI_Win win;
+    char* base;
+    MPI_Win_allocate_shared(me == 0 ? n : 0, 1, MPI_INFO_NULL, WORLD, &base, &win);
+    progress->step = 2;
+    if (me == 0) memset(base, 1, n);
+    MPI_Barrier(WORLD);
+    progress->round = n;
   } else
     for (long i = 0; i < n; ++i) {
       take_one(what, i);

@@ -32,18 +32,21 @@ SYMPTOMS = {
     "file-descriptors": r"unable to open file for mmap|Too many open files",
 }
 
-# A job gets its own /dev/shm and process table, so that a crash leaves nothing behind.
-ISOLATION = ["unshare", "--map-root-user", "--ipc", "--pid", "--kill-child", "--mount-proc",
-             "sh", "-c", 'mount -t tmpfs tmpfs /dev/shm && "$@"', "-"]
+
+def isolation(shared_memory: int | None = None) -> list[str]:
+    """A job gets its own /dev/shm and process table, so that a crash leaves nothing behind."""
+    return ["unshare", "--map-root-user", "--ipc", "--pid", "--kill-child", "--mount-proc",
+            "sh", "-c", f'mount -t tmpfs -o size={shared_memory or "50%"} tmpfs /dev/shm && "$@"', "-"]
 
 
 @functools.cache
-def isolation() -> list[str]:
+def can_isolate() -> bool:
     with contextlib.suppress(HarnessError):
-        run_tool(*ISOLATION, "true")
-        return ISOLATION
-    print("fidelity: namespaces are not allowed here, so jobs that crash may leave files in /dev/shm", file=sys.stderr)
-    return []
+        run_tool(*isolation(), "true")
+        return True
+    print("fidelity: namespaces are not allowed here, so jobs that crash may leave files in /dev/shm, "
+          "and the container's figures are the recorded ones", file=sys.stderr)
+    return False
 
 
 def why_missing(name: str, envs: Path) -> str:
@@ -69,19 +72,18 @@ class RealLibrary:
         self.folder = work / name
         (self.folder / "endings").mkdir(parents=True, exist_ok=True)
         self.env = dict(os.environ)
-        compiler: list[object]
         if name in DEBIAN:
-            compiler, libraries = [f"mpicc.{DEBIAN[name]}"], []
+            self.compiler = [f"mpicc.{DEBIAN[name]}"]
             self.launcher = [f"mpiexec.{DEBIAN[name]}"]
         else:
             root = envs / name
-            compiler = ["gcc", f"-I{envs / HEADERS_FROM.get(name, name)}/include"]
-            libraries = [f"{root}/lib/libmpi.so", f"-Wl,-rpath,{root}/lib", "-Wl,--allow-shlib-undefined"]
+            self.compiler = ["gcc", f"-I{envs / HEADERS_FROM.get(name, name)}/include", "-Wl,--no-as-needed",
+                             f"{root}/lib/libmpi.so", f"-Wl,-rpath,{root}/lib", "-Wl,--allow-shlib-undefined"]
             self.launcher = [f"{root}/bin/mpiexec"]
             self.env["PATH"] = f"{root}/bin:{os.environ['PATH']}"
         self.choose_transport(envs / name)
         for program in ("limits", "interpreter"):
-            run_tool(*compiler, "-O1", HERE / f"{program}.c", "-o", self.folder / program, *libraries)
+            run_tool(*self.compiler, "-O1", HERE / f"{program}.c", "-o", self.folder / program)
         run_tool("gcc", "-O1", "-shared", "-fPIC", HERE / "doze.c", "-o", self.folder / "doze.so")
 
     def choose_transport(self, root: Path) -> None:
@@ -110,8 +112,9 @@ class RealLibrary:
         # Ranks write to the file themselves, as a launcher may drop the last words of a dying job.
         rank = ["sh", "-c", f'ulimit -c 0; ulimit -n {DESCRIPTORS}; exec "$@" >>output 2>&1', "-",
                 "env", f"LD_PRELOAD={self.folder / 'doze.so'}", self.folder / job.program, *job.arguments]
+        prefix = isolation(job.shared_memory) if can_isolate() else []
         with folder_for(job) as folder:
-            status = watch([*isolation(), *self.launcher, "-n", job.ranks, *rank], folder, self.env, PATIENCE)
+            status = watch([*prefix, *self.launcher, "-n", job.ranks, *rank], folder, self.env, PATIENCE)
             text = output_in(folder)
             resource = next((name for name, symptom in SYMPTOMS.items() if re.search(symptom, text)), "")
             return Ending(status == 0, *progress_in(folder), resource, "hung" if status is None else text[:2000])

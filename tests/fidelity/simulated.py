@@ -21,8 +21,9 @@ class Simulator:
 
     def run(self, profile: str, job: Job) -> Ending:
         """The program itself says how far it came, as on a real library. The report names the resource."""
-        command = [self.headroom, "run", "-n", job.ranks, "--profile", profile, *self.options, "--json", "report.json",
-                   "--", self.folder / job.program, *job.arguments]
+        machine = ["--shm-size", job.shared_memory] if job.shared_memory else []
+        command = [self.headroom, "run", "-n", job.ranks, "--profile", profile, *self.options, *machine,
+                   "--json", "report.json", "--", self.folder / job.program, *job.arguments]
         with folder_for(job) as folder:
             status = watch(command, folder, os.environ, PATIENCE)
             if status == 2:

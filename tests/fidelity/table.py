@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mixtures import MixtureResult
 from probes import ProbeResult
+from probing import ProbingResult
 
 SAME_CALL_SHARE = 0.99
 COUNTS: dict[str, Callable[[MixtureResult], bool]] = {
@@ -13,7 +14,8 @@ COUNTS: dict[str, Callable[[MixtureResult], bool]] = {
     "just under the limit: no false alarm": lambda result: result.no_false_alarm,
 }
 LEGEND = """\
-A probe's figure is the number of calls that succeed, the tag bound, or the largest size that both ranks can send first.
+A probe's figure is the number of calls that succeed, the tag bound, the largest size that both ranks can send first,
+or the largest shared window that can be filled in 64 MiB, with what becomes of a larger one.
 One figure: the library and headroom agree exactly. Two: the library's, then headroom's.
 ≥: nothing failed in so many calls. †: the library's figure is the recorded one. ✗: they disagree."""
 
@@ -23,10 +25,11 @@ class Column:
     library: str
     probes: list[ProbeResult]
     mixtures: list[MixtureResult]
+    probing: ProbingResult | None
 
     @property
     def holds(self) -> bool:
-        return (all(result.agrees for result in self.probes)
+        return (all(result.agrees for result in self.probes) and (not self.probing or self.probing.holds)
                 and all(result.same_resource and result.no_false_alarm for result in self.mixtures)
                 and sum(result.same_call for result in self.mixtures) >= SAME_CALL_SHARE * len(self.mixtures))
 
@@ -34,7 +37,7 @@ class Column:
         cells = {f"`{result.row.probe}`": probe_cell(result) for result in self.probes}
         if total := len(self.mixtures):
             cells |= {title: f"{sum(map(holds, self.mixtures))} of {total}" for title, holds in COUNTS.items()}
-        return cells
+        return cells | (probing_cells(self.probing) if self.probing else {})
 
     def disagreements(self) -> Iterator[str]:
         for probe in self.probes:
@@ -42,6 +45,11 @@ class Column:
                 yield (f"{self.library}, {probe.row.probe}: "
                        f"real {probe.real} ({probe.real.resource or 'no resource named'}); "
                        f"headroom {probe.simulated} ({probe.simulated.resource or 'no limit'})")
+        if probing := self.probing:
+            if not probing.follows_knob:
+                yield f"{self.library}, {probing.knob_key}: the probe does not follow the knob"
+            for key in probing.differences:
+                yield f"{self.library}, {key}: probed {probing.probed[key]}; shipped {probing.shipped.get(key)}"
         for result in self.mixtures:
             name, place = f"{self.library}, seed {result.seed}", result.program.place_of
             if not (result.same_resource and result.same_call):
@@ -58,6 +66,13 @@ def probe_cell(result: ProbeResult) -> str:
             + ("" if result.agrees else " ✗"))
 
 
+def probing_cells(result: ProbingResult) -> dict[str, str]:
+    key, total = result.knob_key, len(result.probed)
+    return {"headroom probe: seconds": f"{result.seconds:.0f}",
+            "values that agree": f"{total - len(result.differences)} of {total}",
+            "a knob changes": f"{key}: {result.probed.get(key)} to {result.with_knob.get(key)}"}
+
+
 def render(columns: list[Column]) -> str:
     cells = [column.cells() for column in columns]
     rows = [["", *(column.library for column in columns)], ["---"] * (len(columns) + 1)]
@@ -65,4 +80,5 @@ def render(columns: list[Column]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
     listed = "\n".join(f"- {line}" for column in columns for line in column.disagreements())
-    return f"{table}\n\n{LEGEND}\n\n{listed or 'No disagreement.'}"
+    legend = f"{LEGEND}\n\n" if any(column.probes for column in columns) else ""
+    return f"{table}\n\n{legend}{listed or 'No disagreement.'}"
