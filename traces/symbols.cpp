@@ -84,6 +84,14 @@ class Symbols::Module {
     dwfl_report_end(session_.get(), nullptr, nullptr);
   }
 
+  /// Stacks share most of their addresses, and libdw searches all symbols for each.
+  const std::vector<Frame>& frames_at(const Frame& frame) {
+    const auto [known, is_new] = frames_.try_emplace(frame.offset);
+    if (is_new) add_frames(frame, known->second);
+    return known->second;
+  }
+
+ private:
   /// Adds the frame of an address, after those of the functions that were inlined there.
   void add_frames(Frame frame, std::vector<Frame>& frames) const {
     const Dwarf_Addr address = frame.offset;
@@ -120,7 +128,6 @@ class Symbols::Module {
     frames.push_back(frame);
   }
 
- private:
   /// The entries whose code covers an address, innermost first. libdw's own search skips Fortran's
   /// modules and contained procedures, which have no range or lie outside their parent's.
   static std::vector<Dwarf_Die> scopes_at(Dwarf_Die* parent, Dwarf_Addr address) {
@@ -142,6 +149,7 @@ class Symbols::Module {
 
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_;
+  std::map<Dwarf_Addr, std::vector<Frame>> frames_;
 };
 
 Symbols::Symbols(std::string program) : program_(std::move(program)) {}
@@ -155,7 +163,8 @@ Site Symbols::resolve(std::span<const capture::CodeAddress> stack, const std::ve
     if (is_runtime(object)) continue;
     auto& module = modules_[path];
     if (!module) module = std::make_unique<Module>(path);
-    module->add_frames({.object = object, .offset = offset, .in_library = path != program_}, site.stack);
+    std::ranges::copy(module->frames_at({.object = object, .offset = offset, .in_library = path != program_}),
+                      std::back_inserter(site.stack));
   }
   // Above a Fortran program stands a main of the compiler's, and above that the C start-up code.
   if (!site.stack.empty() && site.stack.back().function == "_start") site.stack.pop_back();

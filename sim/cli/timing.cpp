@@ -100,11 +100,15 @@ PlatformRun time_on_platform(const std::filesystem::path& trace, MachineOptions 
   const Cluster cluster = prepare_cluster({recorded.ranks(), options}, supervisor);
   const Words hosts = hosts_in(supervisor);
   PlatformRun run{machine_on(cluster, hosts, supervisor)};
-  const Words notes = replay::write_scripts(*events, supervisor.scratch());
+  Words notes = replay::write_scripts(*events, supervisor.scratch());
   const ChildEnd end = supervisor.run(
       [&](const Reply& reply) { simulate(cluster, hosts, supervisor.scratch(), reply); }, Streams::Captured);
   if (supervisor.interrupted()) throw UserError("the replay was interrupted");
-  if (end.answer) return {run.machine, std::stod(*end.answer), notes};
+  if (end.answer) {
+    const double seconds = std::stod(*end.answer);
+    notes.insert(notes.begin(), fmt::format("the simulated time on {} is {:.6g} s", options.platform, seconds));
+    return {run.machine, seconds, notes};
+  }
   run.notes = {"there is no simulated time: SimGrid's replay of these events does not get to its end"};
   return run;
 }

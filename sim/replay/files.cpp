@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstring>
 #include <unistd.h>
 
@@ -55,11 +57,32 @@ class Named final : public trace::Sequence {
   std::unique_ptr<trace::Sequence> events_;
 };
 
-/// The file that a trace is written to, until it is whole.
-struct Draft {
-  ~Draft() { unlink(path.c_str()); }
+/// The file that a trace is written to, until it is whole. A signal that ends the process removes it too.
+class Draft {
+ public:
+  explicit Draft(std::string name) : path(std::move(name)) {
+    unfinished_ = path.c_str();
+    for (const int signal : kSignals)
+      if (std::signal(signal, remove_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  ~Draft() {
+    unlink(path.c_str());
+    unfinished_ = "";
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
 
-  std::string path;
+  const std::string path;
+
+ private:
+  static void remove_and_end(int signal) {
+    unlink(unfinished_);
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+
+  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+  static inline std::atomic<const char*> unfinished_ = "";
 };
 
 } // namespace

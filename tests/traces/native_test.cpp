@@ -4,6 +4,7 @@
 #include "traces/capture/calls.hpp"
 #include "traces/formats/native.hpp"
 
+#include <csignal>
 #include <random>
 
 namespace headroom::test {
@@ -89,6 +90,57 @@ TEST_F(Native, Version1StaysReadable) {
   EXPECT_EQ(read(fixture_), "finished 168");
 }
 
+// This file was encoded from docs/trace-format.md, not by the writer. It has every record and every field.
+TEST_F(Native, Version1KeepsTheMeaningOfEachField) {
+  const auto events = replay::open_trace(source_path("tests/traces/fixtures/version-1-fields.hrt"));
+  Event exchange{.call = &calls::Isendrecv,
+                 .flag = true,
+                 .handled = true,
+                 .thread = 23,
+                 .rank = 2,
+                 .site = 1,
+                 .on = kWorld,
+                 .handle = 14,
+                 .request = 3,
+                 .send = {0, 5, 15, 0, 6, 7},
+                 .receive = {1, 9, 16, 0, 10, 11},
+                 .color = 19,
+                 .key = 20,
+                 .size = 21,
+                 .address = 22,
+                 .variable = 4096};
+  const auto is_next = [&](const Event& expected) {
+    const Event* event = events->next();
+    return event != nullptr && values_of(*event) == values_of(expected);
+  };
+  EXPECT_TRUE(is_next(exchange));
+  std::tie(exchange.phase, exchange.failed, exchange.flag, exchange.handled, exchange.receive.tag) =
+      std::tuple(Phase::Complete, true, false, false, -9);
+  EXPECT_TRUE(is_next(exchange));
+  const std::array<std::int64_t, 6> list{1, -2, 3, 4, 5, 6};
+  EXPECT_TRUE(is_next({.call = &calls::Alltoallv,
+                       .rank = 1,
+                       .on = kSelf,
+                       .send = {.peer = 0, .blocks = 1},
+                       .receive = {.blocks = 2},
+                       .list = list}));
+  EXPECT_EQ(events->next(), nullptr);
+
+  const trace::Contents& all = events->contents();
+  const Node& node = all.machine.nodes.at(all.machine.node_of.at(2));
+  const Site& site = all.sites.at(1);
+  const trace::Gap& gap = all.gaps.at(0);
+  EXPECT_EQ(std::tie(all.command, all.is_real_job, all.notes),
+            std::tuple(Words{"./solver", "9"}, true, Words{"a note"}));
+  EXPECT_EQ(std::tie(node.name, node.memory.value, node.shared_memory.value), std::tuple("b", 4096, 512));
+  EXPECT_EQ(std::tie(site.file, site.function, site.path, site.object, site.line, site.offset, site.source),
+            std::tuple("halo.c", "exchange", "/src/halo.c", "solver", 88, 77U, "  MPI_Isendrecv();"));
+  EXPECT_TRUE(site.stack.at(0).in_library);
+  EXPECT_EQ(std::tie(gap.resource, gap.why, gap.invented), std::tuple("tags", "why", true));
+  EXPECT_EQ(std::tie(all.end.type, all.end.rank, all.end.call, all.end.status, all.end.site.value().line),
+            std::tuple("abort", 2, "MPI_Abort", 42, 88));
+}
+
 TEST_F(Native, EveryFlippedBitIsRefused) {
   for (std::size_t bit = 0; bit < 8 * fixture_.size(); bit += bit < 512 ? 1 : 7) {
     std::string bytes = fixture_;
@@ -124,6 +176,13 @@ TEST_F(Native, BadFilesGetExit2AndTheCause) {
   EXPECT_TRUE(exits(replay(write("a.otf2", "text")), 2, "OTF2"));
   EXPECT_TRUE(exits(replay("absent"), 2, "No such file"));
   EXPECT_TRUE(exits(replay(folder() / "../tmp"), 2, "no trace"));
+}
+
+TEST_F(Native, APackThatASignalEndsLeavesNoFile) {
+  const Result result = execute(
+      {"prlimit", "--fsize=100", "--core=0", "headroom", "trace", "pack", source_path(kFixture), "-o", "new.hrt"});
+  EXPECT_EQ(result.exit_code, 128 + SIGXFSZ);
+  EXPECT_TRUE(std::filesystem::is_empty(folder()));
 }
 
 TEST_F(Native, EventsThatTheCoreCouldNotTrustAreRefused) {

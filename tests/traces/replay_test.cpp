@@ -70,8 +70,10 @@ TEST_F(Replay, AsksAboutAnotherMachineAndNeverOverwritesUnasked) {
   EXPECT_EQ(spread.report.nodes, 4);
 
   const auto seconds = [&](const char* ranks_per_node) {
-    return replay("live.hrt", {"--profile", "unlimited", "--platform", "flat", "--ranks-per-node", ranks_per_node})
-        .report.simulated_seconds.value();
+    const Result timed =
+        replay("live.hrt", {"--profile", "unlimited", "--platform", "flat", "--ranks-per-node", ranks_per_node});
+    EXPECT_TRUE(exits(timed, 0, "the simulated time on flat is "));
+    return timed.report.simulated_seconds.value();
   };
   EXPECT_GT(seconds("1"), seconds("4"));
 }
