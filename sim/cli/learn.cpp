@@ -46,11 +46,14 @@ void show(report::Screen& screen, const report::Cell& lead, const std::string& t
 }
 
 /// How to go on from a solved lesson.
-std::string next_step(const learn::Lesson& lesson) {
+std::string next_step(const Workspace& solved) {
+  const learn::Lesson& lesson = solved.lesson;
+  if (access(lesson.folder.parent_path().c_str(), R_OK) != 0) return "";
   const learn::Paths all = learn::lessons_in(lesson.folder.parent_path());
   const auto next = std::ranges::find(all, lesson.folder);
   if (next == all.end() || next + 1 == all.end()) return "That was the last lesson.";
-  return "Next: headroom learn start " + shell_word(next[1].parent_path() == course() ? next[1].filename() : next[1]);
+  return fmt::format("Next: {}headroom learn start {}", solved.folder == "." ? "cd ..; " : "",
+                     shell_word(next[1].parent_path() == course() ? next[1].filename() : next[1]));
 }
 
 class Learn : public Command {
@@ -158,7 +161,7 @@ class Learn : public Command {
       screen_.paragraph({"not solved yet: ", Ink::Red}, "'headroom learn hint' gives a hint.");
       return kUnsolved;
     }
-    screen_.line(screen_.paint(Ink::Green, "solved: ") + printable(mine.lesson.name()) + ". " + next_step(mine.lesson));
+    screen_.line(screen_.paint(Ink::Green, "solved: ") + printable(mine.lesson.name()) + ". " + next_step(mine));
     return 0;
   }
 

@@ -98,6 +98,24 @@ TEST_F(Looking, SegmentsShowWhatIsPromisedAndWhatIsTouched) {
               testing::ElementsAre("12 KiB touched of 12 KiB", "12 KiB touched of 12 KiB", "8 KiB touched of 12 KiB"));
 }
 
+TEST_F(Looking, AFailureThatTheProgramSurvivesIsMarkedWhereItHappened) {
+  const std::string program = compile(write("survives.c", R"(#include <mpi.h>
+int main() {
+  MPI_Init(0, 0);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  for (MPI_Comm copy; MPI_Comm_dup(MPI_COMM_WORLD, &copy) == MPI_SUCCESS;) {}
+  for (int i = 0; i < 3000; i++) MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Finalize();
+})"));
+  const Result result = run(1, "mpich-4.0.2", {program}, {"--steps", "s.html"});
+  ASSERT_TRUE(exits(result, 3));
+  const json side = film("s.html")["sides"][0];
+  const std::int64_t failure = 1 + result.failure().call_index; // MPI_Init comes first.
+  EXPECT_EQ(side["failure"]["number"], failure);
+  EXPECT_EQ(side["stills"].back()["number"], failure + 3001);
+  EXPECT_TRUE(std::ranges::any_of(side["stills"], [&](const json& still) { return still["number"] == failure; }));
+}
+
 TEST_F(Looking, RefusesAPageThatCannotBeMade) {
   EXPECT_TRUE(exits(survey(2, {"true"}, {"--steps", "s.html"}), 2, "one profile or two"));
   EXPECT_TRUE(exits(run(2, "mpich", {"true"}, {"--steps", "absent/s.html"}), 2, "cannot write the --steps"));
