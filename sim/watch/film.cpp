@@ -95,8 +95,9 @@ class Writer {
     Json& source = sources[report::printable(site.file)];
     const auto [file, is_new] = files_.try_emplace(site.path);
     if (is_new) file->second = lines_of(site.path);
-    const auto text_of = [&](int line) { return file->second[static_cast<std::size_t>(line - 1)]; };
-    const auto count = static_cast<int>(file->second.size());
+    const std::vector<std::string>& lines = file->second;
+    const auto text_of = [&](int line) { return lines[static_cast<std::size_t>(line - 1)]; };
+    const auto count = static_cast<int>(lines.size());
     const auto bare = [](const std::string& text) {
       return boost::erase_all_copy(boost::erase_all_copy(text, "\t"), " ");
     };

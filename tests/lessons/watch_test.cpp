@@ -127,7 +127,7 @@ TEST_F(Looking, RefusesAPageThatCannotBeMade) {
 
 TEST_F(Looking, ThePageStepsInChromium) {
   std::string source = read_file(source_path("docs/lessons/03-eager-and-rendezvous/swap.c"));
-  source.insert(source.find("\n", source.find("MPI_Send(")), " // </script><img id=injected src=x><!--");
+  source.insert(source.find('\n', source.find("MPI_Send(")), " // </script><img id=injected src=x><!--");
   const std::string program = compile(write("swap.c", source));
   survey(2, {program},
          {"--profile", source_path("docs/lessons/03-eager-and-rendezvous/tiny.toml"), "--profile", "mpich-4.0.2",
