@@ -54,9 +54,11 @@ class ContextIds final : public Model, public SlotMap {
   }
 
   [[nodiscard]] Interests interests() const override {
-    return {.enter = {Action::FileAccess},
-            .hooks = {Hook::Collective, Hook::Destroy, Hook::Pins},
-            .kinds = {Kind::Communicator, Kind::Window, Kind::File}};
+    Interests interests{.enter = {Action::FileAccess},
+                        .hooks = {Hook::Collective, Hook::Destroy, Hook::Pins},
+                        .kinds = {Kind::Communicator, Kind::Window, Kind::File}};
+    if (side_ids_ > 0 && !sides_apart_) interests.enter.push_back(Action::Free);
+    return interests;
   }
 
   void on_collective(const Collective& collective) override {
@@ -71,6 +73,7 @@ class ContextIds final : public Model, public SlotMap {
   }
 
   void on_enter(const Event& event) override {
+    if (event.call->action == Action::Free) return free_side(event);
     if (event.call->form != Form::SharedPointer || pointer_ids_ == 0) return;
     const Object* file = context_.object(event.rank, event.on);
     if (file == nullptr || std::ssize(ids_[file->id]) > file_ids_) return;
@@ -111,12 +114,22 @@ class ContextIds final : public Model, public SlotMap {
     if (second.empty() || collective.call->form == Form::Merge) {
       allocate(parts, 1);
     } else if (sides_apart_) {
-      const bool asks_leader = split_leaders_ && collective.call->form == Form::Split;
-      allocate(first, 1, asks_leader);
-      allocate(second, 1, asks_leader);
-    } else if (allocate(first, side_ids_) && allocate(second, side_ids_)) {
-      allocate(parts, 1);
+      const std::size_t leader = split_leaders_ && collective.call->form == Form::Split ? 1 : 0;
+      allocate(first, 1, leader);
+      allocate(second, 1, leader);
+    } else {
+      // A split makes each side's own communicator before it looks at who stays out.
+      const std::size_t all = collective.call->form == Form::Split ? parts.size() : 0;
+      if (allocate(first, side_ids_, all) && allocate(second, side_ids_, all)) allocate(parts, 1);
     }
+  }
+
+  /// Requests refer only to the id that both sides share, so a side's own come back at once.
+  void free_side(const Event& event) {
+    const Object* freed = event.call->kind == Kind::Communicator ? context_.object(event.rank, event.handle) : nullptr;
+    if (freed == nullptr || freed->group->remote.empty()) return;
+    for (std::vector<std::int64_t>& ids = ids_[freed->id]; ids.size() > 1; ids.erase(ids.begin()))
+      give_back(freed->rank, freed->origin, ids.front());
   }
 
   bool prepare_split_type(Parts parts) {
@@ -152,8 +165,11 @@ class ContextIds final : public Model, public SlotMap {
     return form == Form::Create ? create_outsiders_ : split_outsiders_;
   }
 
-  bool allocate(Parts parts, std::int64_t count, bool asks_leader = false) {
-    ask(parts, [&](const Collective::Part& part) { return is_asked(part) || (asks_leader && &part == parts.data()); });
+  /// The first `always_asked` callers are asked even if they stay out.
+  bool allocate(Parts parts, std::int64_t count, std::size_t always_asked = 0) {
+    ask(parts, [&](const Collective::Part& part) {
+      return is_asked(part) || std::cmp_less(&part - parts.data(), always_asked);
+    });
     for (; count > 0 && !asked_.empty(); --count) {
       const std::int64_t id = agree(parts);
       if (id == kNoId) return false;

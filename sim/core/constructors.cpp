@@ -38,6 +38,7 @@ std::vector<Record*> Collectives::construct(const Entries& entries, std::size_t 
   const auto make = [&](std::size_t i, const std::shared_ptr<Team>& team, int member) {
     made[i] = &objects_.make(call.kind, *entries[i]->event);
     seat(*made[i], team, member);
+    if (call.kind == Kind::File) objects_.pin(*made[i], objects_.find(entries[i]->rank, entries[i]->event->on));
   };
 
   if (call.kind != Kind::Communicator || call.form == Form::Duplicate) {

@@ -166,6 +166,37 @@ TEST(ContextIds, AnIntercommunicatorHoldsTwoOnOpenMpi) {
   }
 }
 
+TEST(ContextIds, ARequestKeepsOnlyTheSharedIdOfAnIntercommunicator) {
+  Script job("openmpi-4.1.4");
+  const auto to_other = [](Event& event) { event.send.peer = 1 - event.rank; };
+  const Handle both = job.construct(calls::Intercomm_create, {.on = kSelf}, to_other);
+  job.irecv(0, 0, both);
+  job.free(calls::Comm_free, both);
+  EXPECT_EQ(job.in_use("context-ids", 0), 1);
+  EXPECT_EQ(job.in_use("context-ids", 1), 0);
+}
+
+TEST(ContextIds, OpenMpiNeedsAnIdOnEveryCallerThatSplitsAnIntercommunicator) {
+  for (const auto& [slots, passes] : {std::pair{"context-ids.slots=5", false}, {"context-ids.slots=6", true}}) {
+    Script job("openmpi-4.1.4", {.set = {slots}});
+    const auto to_other = [](Event& event) { event.send.peer = 1 - event.rank; };
+    const Handle both = job.construct(calls::Intercomm_create, {.on = kSelf}, to_other);
+    EXPECT_EQ(job.all(calls::Comm_split, {.on = both, .color = kNoColor}), passes) << slots;
+  }
+}
+
+TEST(ContextIds, AnOpenFileKeepsItsFreedCommunicatorOnOpenMpi) {
+  for (const auto& [profile, held] : {std::pair{"openmpi-4.1.4", 2}, {"mpich-4.0.2", 1}}) {
+    Script job(profile);
+    const Handle communicator = job.construct(calls::Comm_dup);
+    const Handle file = job.construct(calls::File_open, {.on = communicator});
+    job.free(calls::Comm_free, communicator);
+    EXPECT_EQ(job.in_use("context-ids"), held) << profile;
+    job.free(calls::File_close, file);
+    EXPECT_EQ(job.in_use("context-ids"), 0) << profile;
+  }
+}
+
 TEST(ContextIds, NewerReleasesAskALeaderThatASplitLeavesOut) {
   for (const auto& [profile, passes] : {std::pair{"mpich-5.0.2", false}, {"mpich-4.0.2", true}}) {
     Script job(profile, {.set = {"context-ids.slots=3"}});
@@ -200,6 +231,27 @@ TEST(CollectiveSegments, IntelDiesAfter454CommunicatorsThatHaveReduced) {
 
   Script files("intel-2021.17");
   EXPECT_EQ(fill_with(files, calls::File_open), 453);
+}
+
+TEST(CollectiveSegments, AMergeTakesOneForEachSideOfTheIntercommunicator) {
+  Script job("intel-2021.17", {.ranks = 4});
+  const Handle pairs = job.construct(calls::Comm_split, {}, [](Event& event) { event.color = event.rank / 2; });
+  const auto to_other = [](Event& event) { event.send.peer = event.rank < 2 ? 2 : 0; };
+  const Handle both = job.construct(calls::Intercomm_create, {.on = pairs}, to_other);
+  for (int i = 0; i < 2; ++i) job.construct(calls::Intercomm_merge, {.on = both});
+  EXPECT_EQ(job.in_use("collective-segments"), 2);
+  job.free(calls::Comm_free, both);
+  EXPECT_EQ(job.in_use("collective-segments"), 0);
+}
+
+TEST(CollectiveSegments, ABarrierAfterAWindowTakesNone) {
+  Script job("intel-2021.17");
+  const Handle copy = job.construct(calls::Comm_dup);
+  job.construct(calls::Win_create, {.on = copy});
+  job.all(calls::Barrier, {.on = copy});
+  EXPECT_EQ(job.in_use("collective-segments"), 0);
+  job.all(calls::Allreduce, {.on = copy});
+  EXPECT_EQ(job.in_use("collective-segments"), 1);
 }
 
 TEST(CollectiveSegments, DisjointGroupsShareTheirNodesAndTheLastMemberGivesOneBack) {
