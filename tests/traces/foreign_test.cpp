@@ -82,7 +82,7 @@ TEST_F(Otf2, AnAnchorThatClaimsABillionPropertiesIsRefusedAtOnce) {
   using namespace std::string_literals;
   const std::string versions = "\3BOTF2\0\3\2\3\0\2"s;
   const std::string chunk = "\0\0\x10\0\0\0\0\0"s;
-  write("t.otf2", versions + chunk + chunk + "\1\1" + std::string(19, '\0') + "\0\0\0\x40" + std::string(99, 'x'));
+  write("t.otf2", versions + chunk + chunk + "\1\1" + std::string(19, '\0') + "\0\0\0\x40"s + std::string(99, 'x'));
   EXPECT_TRUE(exits(execute({"prlimit", "--cpu=2", "headroom", "replay", "t.otf2"}), 2, "not an OTF2 anchor"));
 }
 

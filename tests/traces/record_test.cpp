@@ -19,7 +19,7 @@ class Record : public TraceTest, public testing::WithParamInterface<std::string>
   }
 
   static Words mpirun(int ranks = 2) {
-    const Words launcher{"mpirun." + GetParam(), "-n", std::to_string(ranks)};
+    Words launcher{"mpirun." + GetParam(), "-n", std::to_string(ranks)};
     if (GetParam() == "mpich") return launcher;
     return launcher + Words{"--allow-run-as-root",
                             "--oversubscribe",

@@ -12,8 +12,8 @@ class FileWindow {
  public:
   static constexpr std::size_t kStep = 4096;
 
-  FileWindow(std::filesystem::path path, std::uint64_t start, std::uint64_t end)
-      : path_(std::move(path).string()), next_(start), end_(end) {}
+  FileWindow(const std::filesystem::path& path, std::uint64_t start, std::uint64_t end)
+      : path_(path.string()), next_(start), end_(end) {}
 
   /// What has been read and not consumed. It holds until `extend`.
   [[nodiscard]] std::string_view view() const { return std::string_view(buffer_).substr(consumed_); }

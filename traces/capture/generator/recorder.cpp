@@ -37,11 +37,11 @@ std::string without_comma(const std::string& list, const char* empty = "") {
 } // namespace
 
 // PMPI_* is taken too: Fortran bindings go straight to it, so each call of any language comes by here once.
-void write_entries(const Rows& all, std::ostream& out) {
-  const Rows rows = recorded(all);
+void write_entries(const Rows& rows, std::ostream& out) {
+  const Rows kept = recorded(rows);
   out << "// Generated from calls.table.\n#include \"traces/recorder/preload.h\"\n";
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Row& row = rows[i];
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    const Row& row = kept[i];
     const std::string words = joined(row, [](const Parameter& parameter) { return "Word " + parameter.name; });
     const std::string names = joined(row, [](const Parameter& parameter) { return parameter.name; });
     const std::string head = row.name + "(" + without_comma(words, "void") + ")";
@@ -53,16 +53,16 @@ void write_entries(const Rows& all, std::ostream& out) {
       out << "HEADROOM_EXPORT int " << prefix << head << " __attribute__((alias(\"" << row.name << "\")));\n";
   }
   out << "\nstruct HeadroomEntry headroom_entries[] = {\n";
-  for (const Row& row : rows) out << "  {.name = \"PMPI_" << row.name << "\", .own = " << row.name << "},\n";
+  for (const Row& row : kept) out << "  {.name = \"PMPI_" << row.name << "\", .own = " << row.name << "},\n";
   out << "  {0}};\n";
 }
 
-void write_recorder_wrappers(const Rows& all, std::ostream& out) {
-  const Rows rows = recorded(all);
+void write_recorder_wrappers(const Rows& rows, std::ostream& out) {
+  const Rows kept = recorded(rows);
   out << "// Generated from calls.table.\n#include \"traces/capture/calls.hpp\"\n"
          "#include \"traces/recorder/recorded.hpp\"\n\nnamespace headroom::recorder {\nusing Range = int[3];\n";
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Row& row = rows[i];
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    const Row& row = kept[i];
     const std::string passed = joined(row, [](const Parameter& parameter) {
       return is_replaced(parameter) ? "given." + parameter.role : parameter.name;
     });
@@ -73,7 +73,7 @@ void write_recorder_wrappers(const Rows& all, std::ostream& out) {
         << c_parameters(row) << ")>(entries[" << i << "].library)(" << without_comma(passed) << "));\n}\n";
   }
   out << "\nvoid* const kWrappers[] = {\n";
-  for (const Row& row : rows) out << "  reinterpret_cast<void*>(" << row.name << "),\n";
+  for (const Row& row : kept) out << "  reinterpret_cast<void*>(" << row.name << "),\n";
   out << "};\n\n} // namespace headroom::recorder\n";
 }
 
