@@ -35,7 +35,7 @@ class Heap {
     const auto [start, size] = *found;
     free_.erase(found);
     const std::int64_t used = std::max(header + round_up(bytes, kAlignment), kAlignment);
-    if (size - used < 2 * header + kAlignment) return {start, size, generation_};
+    if (size - used < header + kAlignment) return {start, size, generation_};
     free_[start + used] = size - used;
     return {start, used, generation_};
   }

@@ -5,12 +5,11 @@
 #include "sim/smpi/own_calls.hpp"
 
 #include <algorithm>
-#include <climits>
 
 namespace headroom::smpi {
 namespace {
 
-constexpr int kSizeBits = 31;
+constexpr int kSizeBits = 32;
 
 /// Those of all ranks that have a handle.
 std::unordered_map<MPI_Datatype, DatatypePtr>& known() {
@@ -70,12 +69,12 @@ int Process::components_in(MPI_Datatype datatype) {
 }
 
 void set_bytes(MPI_Status& status, std::int64_t bytes) {
-  status.count = static_cast<int>(bytes & INT_MAX);
+  status.count = static_cast<int>(bytes);
   status.cancelled = static_cast<int>(bytes >> kSizeBits << 1) | (status.cancelled & 1);
 }
 
 std::int64_t bytes_of(const MPI_Status& status) {
-  return std::int64_t{status.cancelled >> 1} << kSizeBits | status.count;
+  return std::int64_t{status.cancelled >> 1} << kSizeBits | static_cast<std::uint32_t>(status.count);
 }
 
 int Type_commit(MPI_Datatype* datatype) {

@@ -90,7 +90,7 @@ class Buffer {
   bool has_no_room_ = false;
 };
 
-/// SMPI's status has 31 bits for the size. The rest lies above the bit for cancellation.
+/// SMPI's status has 32 bits for the size. The rest lies above the bit for cancellation.
 void set_bytes(MPI_Status& status, std::int64_t bytes);
 std::int64_t bytes_of(const MPI_Status& status);
 

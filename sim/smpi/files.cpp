@@ -122,7 +122,10 @@ int File_open(MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI
   return File_set_info(*fh, info);
 }
 
+// Programs count on the others' data being there afterwards, as it is with ROMIO.
 int File_close(MPI_File* fh) {
+  if (const int error = me().wait_for_call(); error != MPI_SUCCESS) return error;
+  if (const int error = file_of(*fh).meet(0, [] { return MPI_SUCCESS; }); error != MPI_SUCCESS) return error;
   me().errors.of_files.erase(*fh);
   const std::unique_ptr<File> file(&file_of(std::exchange(*fh, MPI_FILE_NULL)));
   if (file->info != MPI_INFO_NULL) PMPI_Info_free(&file->info);

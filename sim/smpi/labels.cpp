@@ -61,6 +61,7 @@ int Info_get_string(MPI_Info info, const char* key, int* buflen, char* value, in
   return MPI_SUCCESS;
 }
 
-int Info_create_env(int /*argc*/, char** /*argv*/, MPI_Info* info) { return copy_hints(MPI_INFO_ENV, info); }
+// MPI_INFO_ENV has no keys, and SMPI frees it in MPI_Finalize.
+int Info_create_env(int /*argc*/, char** /*argv*/, MPI_Info* info) { return PMPI_Info_create(info); }
 
 } // namespace headroom::smpi

@@ -59,6 +59,7 @@ bool found(MPI_Status* status, MPI_Message* message) {
     set_bytes(result, letter->bytes);
     name = reinterpret_cast<MPI_Message>(letter->place + 1); // NOLINT(performance-no-int-to-ptr): only a name.
   }
+  if (status != MPI_STATUS_IGNORE) result.MPI_ERROR = status->MPI_ERROR; // Only calls on several requests write it.
   if (status != MPI_STATUS_IGNORE) *status = result;
   if (message != nullptr) *message = name;
   return true;

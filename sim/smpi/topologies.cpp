@@ -12,6 +12,10 @@ using Numbers = std::vector<int>;
 
 Numbers numbers(const int* first, int count) { return count > 0 ? Numbers(first, first + count) : Numbers{}; }
 
+bool has_weights(const int* weights) {
+  return weights != MPI_UNWEIGHTED && (weights != nullptr || run().job.interface != Interface::Smpi);
+}
+
 void give(const Numbers& values, int room, int* place) {
   std::copy_n(values.begin(), std::min<std::ptrdiff_t>(std::ssize(values), std::max(room, 0)), place);
 }
@@ -58,7 +62,7 @@ bool are_ranks(const Numbers& ranks, int size) {
 }
 
 Numbers weights_of(const int* weights, int count) {
-  return weights == MPI_UNWEIGHTED ? Numbers{} : numbers(weights, count);
+  return !has_weights(weights) ? Numbers{} : numbers(weights, count);
 }
 
 } // namespace
@@ -209,7 +213,7 @@ int Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int* sourc
                  .source_weights = weights_of(sourceweights, indegree),
                  .destinations = numbers(destinations, outdegree),
                  .destination_weights = weights_of(destweights, outdegree),
-                 .weighted = sourceweights != MPI_UNWEIGHTED || destweights != MPI_UNWEIGHTED};
+                 .weighted = has_weights(sourceweights) || has_weights(destweights)};
   const int size = communicator(comm_old).size();
   if (!are_ranks(graph.sources, size) || !are_ranks(graph.destinations, size)) return MPI_ERR_RANK;
   return construct_with(comm_old, std::move(graph), comm_dist_graph);
@@ -227,7 +231,7 @@ int Dist_graph_create(MPI_Comm comm_old, int n, const int* sources, const int* d
     return MPI_ERR_RANK;
   for (int i = 0, edge = 0; i < n; ++i)
     for (const int last = edge + degrees[i]; edge < last; ++edge) {
-      const int weight = weights == MPI_UNWEIGHTED ? 1 : weights[edge];
+      const int weight = !has_weights(weights) ? 1 : weights[edge];
       edges_of[{call, sources[i]}].destinations.push_back(destinations[edge]);
       edges_of[{call, sources[i]}].destination_weights.push_back(weight);
       edges_of[{call, destinations[edge]}].sources.push_back(sources[i]);
@@ -239,7 +243,7 @@ int Dist_graph_create(MPI_Comm comm_old, int n, const int* sources, const int* d
   auto mine = edges_of.extract({call, communicator(comm_old).rank});
   Topology graph = mine ? std::move(mine.mapped()) : Topology{};
   graph.kind = MPI_DIST_GRAPH;
-  graph.weighted = weights != MPI_UNWEIGHTED;
+  graph.weighted = has_weights(weights);
   if (error == MPI_SUCCESS) communicator(*comm_dist_graph).topology = std::make_shared<Topology>(std::move(graph));
   return error;
 }
@@ -259,8 +263,8 @@ int Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int* sources, int* sour
   if (graph == nullptr) return MPI_ERR_TOPOLOGY;
   give(graph->sources, maxindegree, sources);
   give(graph->destinations, maxoutdegree, destinations);
-  if (graph->weighted && sourceweights != MPI_UNWEIGHTED) give(graph->source_weights, maxindegree, sourceweights);
-  if (graph->weighted && destweights != MPI_UNWEIGHTED) give(graph->destination_weights, maxoutdegree, destweights);
+  if (graph->weighted && has_weights(sourceweights)) give(graph->source_weights, maxindegree, sourceweights);
+  if (graph->weighted && has_weights(destweights)) give(graph->destination_weights, maxoutdegree, destweights);
   return MPI_SUCCESS;
 }
 

@@ -23,15 +23,15 @@ class Binaries : public EndToEnd {
 };
 
 TEST_F(Binaries, EveryChapterHoldsWithMpichsInterface) {
-  for (const std::string name : {"point_to_point", "communicators", "datatypes", "collectives", "windows", "files"})
+  for (const std::string name :
+       {"point_to_point", "communicators", "datatypes", "collectives", "windows", "files", "details"})
     EXPECT_TRUE(prints(run(5, kProfile, {built(name + ".c", {"-s"})}), "right\n")) << name;
 }
 
 TEST_F(Binaries, MpichsFortranBindingsWork) {
-  for (const std::string name : {"module.f90", "f08.f90"})
-    EXPECT_TRUE(prints(run(3, kProfile, {compile("tests/fortran/programs/" + name, {"-O0", "-w"}, "mpif90.mpich")}),
-                       "all hold\n"))
-        << name;
+  const std::string f08 = compile("tests/fortran/programs/f08.f90", {"-O0", "-w"}, "mpif90.mpich");
+  EXPECT_TRUE(prints(run(3, kProfile, {f08}), "all hold\n"));
+  EXPECT_TRUE(prints(run(3, kProfile, {compile("tests/fortran/programs/header.f", {}, "mpif90.mpich")}), "6 42 T\n"));
 }
 
 TEST_F(Binaries, ALimitAndAMissingCallHaveTheirLines) {

@@ -86,6 +86,12 @@ TEST(Bsend, OneMessageNeedsItsSizeAndTheHeader) {
   EXPECT_EQ(Script("mpi-abi").constant("MPI_BSEND_OVERHEAD"), 512);
 }
 
+TEST(Bsend, ABufferOfTheStandardsSizeHoldsItsSmallMessages) {
+  Script job("mpich-4.0.2");
+  job.call(0, calls::Buffer_attach, {.size = 3 * 96 + 7 + 16 + 17});
+  for (const int size : {7, 16, 17}) EXPECT_TRUE(bsend(job, size));
+}
+
 TEST(Bsend, OpenMpiNeedsNoBlockForAnEagerMessage) {
   EXPECT_TRUE(fits("openmpi-4.1.4", 200, 4000));
   EXPECT_FALSE(fits("openmpi-4.1.4", 200, 5000));

@@ -9,7 +9,7 @@ function(headroom_wrapper name compiler variable language_flags)
 endfunction()
 headroom_wrapper(headroom-cc gcc HEADROOM_CC "")
 headroom_wrapper(headroom-c++ g++ HEADROOM_CXX "")
-headroom_wrapper(headroom-fort gfortran HEADROOM_FC -fallow-argument-mismatch)
+headroom_wrapper(headroom-fort gfortran HEADROOM_FC "-fallow-argument-mismatch -fallow-invalid-boz")
 configure_file(mpiexec.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/headroom-mpiexec COPYONLY)
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/headroom-mpiexec DESTINATION bin)
 

@@ -62,6 +62,10 @@ extern "C++" {
 #undef MPI_DISTRIBUTE_DFLT_DARG
 #define MPI_DISTRIBUTE_DFLT_DARG (-888)
 
+/* SMPI's is null, which programs also pass for an empty list of weights. */
+#undef MPI_UNWEIGHTED
+#define MPI_UNWEIGHTED ((int*)2)
+
 /* Programs take it for the address from which MPI_Get_address counts. */
 #undef MPI_BOTTOM
 #define MPI_BOTTOM ((void*)0)
@@ -71,6 +75,8 @@ extern "C++" {
 #undef MPI_MESSAGE_NO_PROC
 #define MPI_MESSAGE_NO_PROC ((MPI_Message)1)
 
+#define MPIO_Wait MPI_Wait
+#define MPIO_Test MPI_Test
 #define MPI_ERRORS_ABORT MPI_ERRORS_ARE_FATAL
 #define MPI_COMM_TYPE_HW_GUIDED 2
 #define MPI_COMM_TYPE_HW_UNGUIDED 3

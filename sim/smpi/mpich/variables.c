@@ -4,9 +4,9 @@ struct Status {
 };
 
 /* NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr): MPICH's names, with the layer's values. */
-int* MPI_UNWEIGHTED = 0;
+int* MPI_UNWEIGHTED = (int*)2;
 int* MPI_WEIGHTS_EMPTY = (int*)1;
-int* MPIR_C_MPI_UNWEIGHTED = 0;
+int* MPIR_C_MPI_UNWEIGHTED = (int*)2;
 int* MPIR_C_MPI_WEIGHTS_EMPTY = (int*)1;
 void* MPI_T_PVAR_ALL_HANDLES;
 
