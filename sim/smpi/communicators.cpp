@@ -1,5 +1,6 @@
 #include "communicator.hpp"
 
+#include "duplication.hpp"
 #include "process.hpp"
 #include "request.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -123,7 +124,7 @@ int Comm_idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
 int Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm, MPI_Request* request) {
   adopt(run().judge.state().objects.find(me().rank, me().level().event->on)->seat, comm, newcomm);
   const int error = inherit(comm, info, newcomm);
-  if (error == MPI_SUCCESS) new_request(request);
+  if (error == MPI_SUCCESS) new_request(request).duplication = present_duplication();
   return error;
 }
 

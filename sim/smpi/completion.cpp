@@ -1,5 +1,6 @@
 // Every form of Wait and Test, and the other calls on requests.
 #include "collective.hpp"
+#include "duplication.hpp"
 #include "process.hpp"
 #include "request.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -120,6 +121,7 @@ int conclude(Request& request, MPI_Status* status) {
   MPI_Status result = request.receive ? request.receive->status : kEmpty;
   if (request.send && request.send->rendezvous) await(request.send->flight);
   if (request.receive) await(request.receive->flight);
+  if (request.duplication) result.MPI_ERROR = request.duplication->error;
   if (request.participation) result.MPI_ERROR = request.participation->leave();
   if (request.generalized && request.generalized->query) result.MPI_ERROR = request.generalized->query(&result);
   // Only calls that end several requests may write this field.

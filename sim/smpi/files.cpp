@@ -124,7 +124,6 @@ int File_open(MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI
 
 // Programs count on the others' data being there afterwards, as it is with ROMIO.
 int File_close(MPI_File* fh) {
-  if (const int error = me().wait_for_call(); error != MPI_SUCCESS) return error;
   if (const int error = file_of(*fh).meet(0, [] { return MPI_SUCCESS; }); error != MPI_SUCCESS) return error;
   me().errors.of_files.erase(*fh);
   const std::unique_ptr<File> file(&file_of(std::exchange(*fh, MPI_FILE_NULL)));

@@ -1,5 +1,6 @@
 #include "process.hpp"
 
+#include "duplication.hpp"
 #include "threads.hpp"
 #include "traces/capture/calls.hpp"
 #include "traces/capture/description.hpp"
@@ -98,7 +99,8 @@ int Process::meet_strike() {
   const std::optional<Strike> strike = run().judge.take_strike(rank);
   if (!strike) return MPI_SUCCESS;
   if (strike->fatal) park();
-  return errors.adopt(*strike);
+  const int error = errors.adopt(*strike);
+  return fail_duplications(error) ? MPI_SUCCESS : error;
 }
 
 int Process::wait_for_call() {

@@ -9,6 +9,7 @@
 namespace headroom::smpi {
 
 struct CollectivePlan;
+struct Duplication;
 class Participation;
 
 /// A request that the program completes itself.
@@ -36,6 +37,7 @@ struct Request {
   std::shared_ptr<Reception> receive;
   std::shared_ptr<const CollectivePlan> collective;
   std::shared_ptr<Participation> participation;
+  std::shared_ptr<Duplication> duplication;
   std::unique_ptr<Plan> plan;
   std::unique_ptr<Generalized> generalized;
 };

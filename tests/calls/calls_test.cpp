@@ -40,6 +40,12 @@ TEST_F(Calls, AProfilingLayerReachesTheModels) {
   EXPECT_EQ(result.failure().call, "MPI_Comm_dup");
 }
 
+TEST_F(Calls, ADuplicationThatFailsSaysSoInItsRequest) {
+  const Result result = run(3, "mpich-4.0.2", {program("special"), "idups"});
+  EXPECT_TRUE(exits(result, 3));
+  EXPECT_EQ(result.out, "right\n");
+}
+
 TEST_F(Calls, WhatCannotBeSimulatedIsNamedWithItsLine) {
   const std::string built = program("special");
   for (const std::string call : {"MPI_Session_init", "MPI_T_init_thread", "MPI_Psend_init", "MPI_Comm_spawn"}) {

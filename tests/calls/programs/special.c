@@ -23,6 +23,13 @@ int main(int argc, char** argv) {
   if (strcmp(what, "MPI_Comm_spawn") == 0)
     MPI_Comm_spawn("a", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &comm, &level);
   for (int i = 0; i < 3000 && strcmp(what, "profiled") == 0; ++i) MPI_Comm_dup(WORLD, &comm);
+  if (strcmp(what, "idups") == 0) {
+    int made = 0;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    do CHECK(MPI_Comm_idup(WORLD, &comm, &request) == MPI_SUCCESS);
+    while (MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS && ++made < 3000);
+    CHECK(made == 2046);
+  }
   for (int i = 0; i < OPENS && strcmp(what, "opens") == 0; ++i)
     CHECK(MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, files + i) == MPI_SUCCESS);
   return end();
