@@ -1,6 +1,7 @@
 pkg_check_modules(SIMGRID REQUIRED simgrid)
 set(simgrid_library ${SIMGRID_LINK_LIBRARIES})
 pkg_get_variable(simgrid_include simgrid includedir)
+pkg_get_variable(simgrid_folder simgrid libdir)
 
 # `variable` is the environment variable that picks another release of `compiler`.
 function(headroom_wrapper name compiler variable language_flags)
