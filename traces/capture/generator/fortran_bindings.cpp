@@ -110,6 +110,9 @@ std::optional<Conversion> convert(const Row& row, const Parameter& parameter, bo
   if (type == "buffer") return Conversion{"void*", "c_buffer(@)"};
   if (type == "status") return Conversion{"MPI_Status*", "c_status(@)"};
   if (type == "weights") return Conversion{"int*", "c_weights(@)"};
+  if (parameter.name == "buflen") // C counts the null at the end.
+    return Conversion{"int*", "&@_c", "int @_c = *@ > 0 ? *@ + 1 : *@;",
+                      "if (code == MPI_SUCCESS && *flag != 0) *@ = @_c - 1;"};
   if (type == "aint" && fortran::is_deprecated(row)) return narrow_address(parameter);
   if (parameter.intent == Intent::In && !parameter.is_array) return Conversion{c_type(parameter) + "*", "*@"};
   Conversion made{c_type(parameter), "@"};
