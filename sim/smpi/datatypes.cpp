@@ -74,7 +74,8 @@ void set_bytes(MPI_Status& status, std::int64_t bytes) {
 }
 
 std::int64_t bytes_of(const MPI_Status& status) {
-  return std::int64_t{status.cancelled >> 1} << kSizeBits | static_cast<std::uint32_t>(status.count);
+  return std::int64_t{static_cast<std::uint32_t>(status.cancelled) >> 1} << kSizeBits |
+         static_cast<std::uint32_t>(status.count);
 }
 
 int Type_commit(MPI_Datatype* datatype) {

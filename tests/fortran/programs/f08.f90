@@ -49,10 +49,24 @@ program modern
   call size_in_older_code(comm%MPI_VAL, count)
   call check(count == 3, 'handles pass to the module mpi')
   call MPI_Comm_free(comm)
+  call strings_and_profiling_names()
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'all hold'
 contains
   include 'checks.inc'
+
+  subroutine strings_and_profiling_names()
+    type(MPI_Info) :: info
+    character(len=8) :: text
+    integer :: length
+    logical :: found
+    call PMPI_Info_create(info)
+    call MPI_Info_set(info, 'key', 'value')
+    length = 3
+    call MPI_Info_get_string(info, 'key', length, text, found)
+    call check(found .and. length == 5 .and. text == 'val', 'a length has no null')
+    call MPI_Info_free(info)
+  end subroutine
 end program
 
 subroutine larger(invec, inoutvec, len, datatype)

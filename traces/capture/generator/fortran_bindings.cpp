@@ -205,6 +205,7 @@ void write_fortran_bindings(const Rows& rows, std::ostream& out) {
       write_binding(row, *form, stem + "_f08_", true, out);
     else
       alias(stem + "_f08_", stem + "_");
+    alias("p" + stem + "_f08_", stem + "_f08_");
   }
   out << "\n} // extern \"C\"\n#pragma GCC visibility pop\n";
 }

@@ -93,9 +93,11 @@ void write_mpi_f08_interfaces(const Rows& rows, std::ostream& out) {
     const auto form = fortran::form_of(row);
     if (!form || fortran::is_deprecated(row)) continue;
     const auto small = std::ranges::find_if(rows, [&](const Row& other) { return other.name + "_c" == row.name; });
-    out << "interface MPI_" << (small != rows.end() && differ(*small, row) ? small->name : row.name) << '\n';
-    write_procedure(*form, "MPI_" + row.name + "_f08", Module::F08, out);
-    out << "end interface\n";
+    for (const char* prefix : {"MPI_", "PMPI_"}) {
+      out << "interface " << prefix << (small != rows.end() && differ(*small, row) ? small->name : row.name) << '\n';
+      write_procedure(*form, prefix + row.name + "_f08", Module::F08, out);
+      out << "end interface\n";
+    }
   }
 }
 
