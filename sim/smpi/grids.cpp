@@ -8,12 +8,13 @@
 namespace headroom::smpi {
 namespace {
 
-std::pair<int, int> unevenness(const std::vector<int>& factors) {
-  return {factors.front() - factors.back(), -factors.back()};
+bool is_more_even(const std::vector<int>& one, const std::vector<int>& other) {
+  const int gain = (other.front() - other.back()) - (one.front() - one.back());
+  return gain != 0 ? gain > 0 : std::lexicographical_compare(other.rbegin(), other.rend(), one.rbegin(), one.rend());
 }
 
 /// Of all ways to factor a number, largest factor first, finds one with the least spread. Of two such, MPICH
-/// takes the one whose smallest factor is larger.
+/// takes the one whose smallest factors are larger.
 class Search {
  public:
   Search(int cells, std::size_t dimensions) : tried_(dimensions) {
@@ -30,7 +31,7 @@ class Search {
   void extend(std::size_t position, int rest, int most) { // NOLINT(misc-no-recursion): one level for each factor.
     if (rest == 1) {
       std::ranges::fill(std::span(tried_).subspan(position), 1);
-      if (best.empty() || unevenness(tried_) < unevenness(best)) best = tried_;
+      if (best.empty() || is_more_even(tried_, best)) best = tried_;
       return;
     }
     if (position == tried_.size()) return;
