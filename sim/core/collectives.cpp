@@ -17,9 +17,10 @@ const Call& call_of(const Gathering& gathering) {
 template <class Ranks> std::shared_ptr<Gathering> gathering_of(const Ranks& ranks, const std::vector<Rank>& remote) {
   auto gathering = std::make_shared<Gathering>();
   gathering->first_side = ranks.size();
-  gathering->entries.reserve(ranks.size() + remote.size());
-  for (const auto rank : ranks) gathering->entries.push_back({.rank = static_cast<Rank>(rank)});
-  for (const Rank rank : remote) gathering->entries.push_back({.rank = rank});
+  gathering->entries.resize(ranks.size() + remote.size());
+  auto entry = gathering->entries.begin();
+  for (const auto rank : ranks) (entry++)->rank = static_cast<Rank>(rank);
+  for (const Rank rank : remote) (entry++)->rank = rank;
   return gathering;
 }
 
@@ -49,7 +50,10 @@ Attendance Collectives::enter(const Event& event, Record& on) {
     return attendance;
   }
   Gathering::Entry& entry = gathering.entries[static_cast<std::size_t>(attendance.member)];
-  entry = {event.rank, true, false, StoredEvent(event), activities_[event.rank].latest, on, {}};
+  entry.present = true;
+  entry.event.assign(event);
+  entry.call = activities_[event.rank].latest;
+  entry.on = on;
   if (event.call->action == Action::Construct) entry.seat = on.seat;
   entry.held = is_held(gathering, attendance.member);
 
@@ -147,6 +151,7 @@ void Collectives::bridge(const std::shared_ptr<Gathering>& side) {
 
 void Collectives::close(Gathering& gathering, Gathering* other_side) {
   std::vector<Gathering::Entry*> entries;
+  entries.reserve(gathering.entries.size());
   for (Gathering* side : {&gathering, other_side}) {
     if (side == nullptr) continue;
     side->done = true;

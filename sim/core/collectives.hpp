@@ -69,8 +69,8 @@ class Collectives {
   void close(Gathering& gathering, Gathering* other_side);
   std::vector<Record*> construct(const std::vector<Gathering::Entry*>& entries, std::size_t first_side);
   void wake(const Gathering& gathering);
-  std::shared_ptr<Team> new_team(std::vector<Rank> ranks, std::vector<Rank> remote);
-  static void seat(Record& record, const std::shared_ptr<Team>& team, int member);
+  TeamPtr new_team(std::vector<Rank> ranks, std::vector<Rank> remote);
+  static void seat(Record& record, const TeamPtr& team, int member);
 
   const Machine& machine_;
   const ModelSet& models_;

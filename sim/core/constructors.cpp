@@ -1,6 +1,8 @@
 // The groups that a constructor forms, from its members' colors and keys.
 #include "collectives.hpp"
 
+#include <boost/smart_ptr/make_local_shared.hpp>
+
 #include <algorithm>
 
 namespace headroom {
@@ -35,14 +37,14 @@ std::vector<Rank> ranks_of(const std::vector<std::size_t>& side, const Entries& 
 std::vector<Record*> Collectives::construct(const Entries& entries, std::size_t first_side) {
   const Call& call = *entries[0]->event->call;
   std::vector<Record*> made(entries.size());
-  const auto make = [&](std::size_t i, const std::shared_ptr<Team>& team, int member) {
+  const auto make = [&](std::size_t i, const TeamPtr& team, int member) {
     made[i] = &objects_.make(call.kind, *entries[i]->event);
     seat(*made[i], team, member);
     if (call.kind == Kind::File) objects_.pin(*made[i], objects_.find(entries[i]->rank, entries[i]->event->on));
   };
 
   if (call.kind != Kind::Communicator || call.form == Form::Duplicate) {
-    const auto team = std::make_shared<Team>(Team{++serials_, entries[0]->seat.team->sides});
+    const auto team = boost::make_local_shared<Team>(Team{++serials_, entries[0]->seat.team->sides});
     for (std::size_t i = 0; i < entries.size(); ++i) make(i, team, static_cast<int>(i));
     return made;
   }
@@ -57,15 +59,15 @@ std::vector<Record*> Collectives::construct(const Entries& entries, std::size_t 
   return made;
 }
 
-std::shared_ptr<Team> Collectives::new_team(std::vector<Rank> ranks, std::vector<Rank> remote) {
-  auto team = std::make_shared<Team>();
+TeamPtr Collectives::new_team(std::vector<Rank> ranks, std::vector<Rank> remote) {
+  auto team = boost::make_local_shared<Team>();
   team->serial = ++serials_;
   if (!remote.empty()) team->sides[1] = std::make_shared<Group>(Group{remote, ranks});
   team->sides[0] = std::make_shared<Group>(Group{std::move(ranks), std::move(remote)});
   return team;
 }
 
-void Collectives::seat(Record& record, const std::shared_ptr<Team>& team, int member) {
+void Collectives::seat(Record& record, const TeamPtr& team, int member) {
   record.seat = {team, member};
   record.serial = team->serial;
   record.group = team->sides[static_cast<std::size_t>(member) < team->sides[0]->ranks.size() ? 0 : 1].get();

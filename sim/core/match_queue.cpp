@@ -8,7 +8,7 @@
 #include <tuple>
 
 namespace headroom {
-namespace {
+namespace matching {
 
 constexpr std::size_t kMostScanned = 32;
 
@@ -32,7 +32,9 @@ namespace index = boost::multi_index;
 template <class Key, Key (*KeyOf)(const Entry&)>
 using OrderedBy = index::ordered_unique<index::global_fun<const Entry&, Key, KeyOf>>;
 
-} // namespace
+} // namespace matching
+
+using namespace matching;
 
 struct MatchQueue::Index {
   boost::multi_index_container<Entry, index::indexed_by<OrderedBy<EnvelopeKey, by_envelope>, OrderedBy<AgeKey, by_age>>>

@@ -6,6 +6,7 @@
 #include "stored_event.hpp"
 
 #include <boost/container/deque.hpp>
+#include <boost/smart_ptr/local_shared_ptr.hpp>
 
 #include <array>
 #include <deque>
@@ -23,9 +24,11 @@ struct Team {
   std::uint64_t closed = 0;                                   ///< How many came before those.
 };
 
+using TeamPtr = boost::local_shared_ptr<Team>; // Every request holds one, and atomic counts would show.
+
 /// One rank's place in a team.
 struct Seat {
-  std::shared_ptr<Team> team{};
+  TeamPtr team{};
   int member = 0; ///< Counted over the first side, then the second.
 };
 

@@ -10,11 +10,15 @@ namespace headroom {
 class StoredEvent {
  public:
   StoredEvent() = default;
-  explicit StoredEvent(const Event& event) : list_(event.list.begin(), event.list.end()), event_(event) {
-    event_.list = list_;
-  }
+  explicit StoredEvent(const Event& event) { assign(event); }
   StoredEvent(StoredEvent&&) noexcept = default;
   StoredEvent& operator=(StoredEvent&&) noexcept = default;
+
+  void assign(const Event& event) {
+    list_.assign(event.list.begin(), event.list.end());
+    event_ = event;
+    event_.list = list_;
+  }
 
   const Event& operator*() const { return event_; }
   const Event* operator->() const { return &event_; }

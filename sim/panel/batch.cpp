@@ -7,7 +7,7 @@
 namespace headroom {
 namespace {
 
-constexpr std::size_t kMostEvents = 1 << 13;
+constexpr std::size_t kMostEvents = 1 << 12;
 constexpr std::size_t kMostListEntries = 1 << 20;
 constexpr int kFastestLevel = 1;
 
@@ -35,6 +35,7 @@ void Batch::add(const Event& event, std::span<const Signals::Choice> choices) {
 
 void Batch::clear() {
   events_.clear();
+  events_.reserve(kMostEvents);
   lists_.clear();
   choices_.clear();
 }

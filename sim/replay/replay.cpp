@@ -104,16 +104,19 @@ class Replay {
 
   void read(Batch& batch) {
     batch.clear();
+    Event regrouped;
     while (!is_read_ && !batch.is_full()) {
       const Event* read = events_.next();
       is_read_ = read == nullptr;
       // The trace of a live run keeps that run's verdicts.
       if (is_read_ || (contents_.is_real_job && sweep_.is_part(*read, hindsight_.state()))) continue;
-      Event event = *read;
-      if (event.color == kNodeColor && is_moved_) {
-        event.color = contents_.machine.node(event.rank);
+      if (read->color == kNodeColor && is_moved_) {
+        regrouped = *read;
+        regrouped.color = contents_.machine.node(read->rank);
+        read = &regrouped;
         splits_by_node_ = true;
       }
+      const Event& event = *read;
       has_threads_ = has_threads_ || (event.thread != 0 && event.call->kind != Kind::Memory);
       check_fit(event, hindsight_.state());
       hindsight_.process(event);

@@ -12,14 +12,15 @@ namespace headroom::report {
 namespace {
 
 constexpr std::size_t kMostRows = 25;
-constexpr std::size_t kLongestSource = 300;
+constexpr std::size_t kLongestSourceOnPage = 300;
 
 Markup site_block(const Site& site, const std::string& label = "") {
   Markup block;
   if (is_known(site))
     block += markup("<div><code>{}</code> <span class=faint>{}</span></div>", place_and_function(site),
                     joined({library_path(site), callers(site)}));
-  if (!site.source.empty()) block += markup("<pre>{}</pre>", clipped(boost::trim_copy(site.source), kLongestSource));
+  if (!site.source.empty())
+    block += markup("<pre>{}</pre>", clipped(boost::trim_copy(site.source), kLongestSourceOnPage));
   if (!label.empty()) block += markup("<p class=label>{}</p>", label);
   return block;
 }

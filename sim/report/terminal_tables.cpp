@@ -11,7 +11,7 @@
 namespace headroom::report {
 namespace {
 
-constexpr std::size_t kGutter = 2;
+constexpr std::size_t kColumnGap = 2;
 
 /// One row for each verdict, with a break after the current libraries.
 template <class MakeRow> void add_rows(std::vector<Row>& rows, const Report& report, MakeRow make_row) {
@@ -81,8 +81,8 @@ void show_headroom_block(Screen& screen, const Report& report, const std::vector
 
 void show_headroom(Screen& screen, const Report& report) {
   std::size_t margin = width_of("headroom left");
-  for (const Verdict& verdict : report.verdicts) margin = std::max(margin, width_of(verdict.profile) + kGutter);
-  margin += kGutter;
+  for (const Verdict& verdict : report.verdicts) margin = std::max(margin, width_of(verdict.profile) + kColumnGap);
+  margin += kColumnGap;
 
   const HeadroomTable table = headroom_table(report);
   std::vector<std::string> block;
@@ -91,12 +91,12 @@ void show_headroom(Screen& screen, const Report& report) {
     const auto [above, below] = heading_of(resource);
     std::size_t width = std::max(width_of(above), width_of(below));
     for (const Verdict& verdict : report.verdicts) width = std::max(width, width_of(headroom_cell(verdict, resource)));
-    if (!block.empty() && used + kGutter + width > screen.columns()) {
+    if (!block.empty() && used + kColumnGap + width > screen.columns()) {
       show_headroom_block(screen, report, std::exchange(block, {}));
       used = margin;
     }
     block.push_back(resource);
-    used += kGutter + width;
+    used += kColumnGap + width;
   }
   if (!block.empty()) show_headroom_block(screen, report, block);
   screen.gap();

@@ -1,4 +1,5 @@
-// SMPI carries out the blocking collectives that it gets right, with its own algorithms. The rest is an Exchange.
+// Where times matter, SMPI carries out the blocking collectives that it gets right, with its own algorithms. The rest
+// is an Exchange.
 #include "collective.hpp"
 #include "process.hpp"
 #include "request.hpp"
@@ -11,8 +12,13 @@ namespace {
 
 using capture::Arguments;
 
+/// An Exchange copies every block to every rank by itself, which SMPI's algorithm beats on more ranks than this.
+constexpr int kWidestExchangedAllgather = 256;
+
 /// All members must come to the same answer, so it rests only on what they have to agree in.
 bool suits_smpi(const CollectivePlan& plan, const Arguments& given) {
+  if (run().job.generated_platform && (plan.form != Form::Allgather || plan.own.count <= kWidestExchangedAllgather))
+    return false;
   if (plan.own.first != plan.peers.first || plan.form == Form::Neighbor || plan.form == Form::ReduceScatter ||
       me().level().call->name.find('v') != std::string_view::npos || given.send.datatypes != nullptr)
     return false;
@@ -72,6 +78,7 @@ int forward(const CollectivePlan& plan, const Arguments& given) {
 
 int exchange(const std::shared_ptr<const CollectivePlan>& plan) {
   Process& process = me();
+  process.keep_in_step();
   Participation part(plan, process.open_call().work.collective.gathering);
   const int error =
       process.wait_until([&] { return part.has_all_data() && run().judge.state().can_finish(process.open_call()); });

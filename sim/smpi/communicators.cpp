@@ -105,8 +105,10 @@ int construct(MPI_Comm parent, MPI_Comm* made) {
   Process& process = me();
   *made = MPI_COMM_NULL;
   if (const int error = process.wait_for_call(); error != MPI_SUCCESS) return error;
-  if (const Record* record = run().judge.state().objects.find(process.rank, process.level().event->handle))
-    adopt(record->seat, parent, made).native();
+  const Record* record = run().judge.state().objects.find(process.rank, process.level().event->handle);
+  if (record == nullptr) return MPI_SUCCESS;
+  Communicator& adopted = adopt(record->seat, parent, made);
+  if (!run().job.generated_platform) adopted.native();
   return MPI_SUCCESS;
 }
 

@@ -21,7 +21,7 @@ std::unordered_map<MPI_Datatype, DatatypePtr>& known() {
   return *all;
 }
 
-const Layout& layout_of(MPI_Datatype datatype) { return *datatype_of(datatype)->layout; }
+const Layout& shape_of(MPI_Datatype datatype) { return *datatype_of(datatype)->layout; }
 
 int answer(Integer place, std::int64_t value) {
   if (!place) return MPI_ERR_ARG;
@@ -100,21 +100,21 @@ int Type_free(MPI_Datatype* datatype) {
   return MPI_SUCCESS;
 }
 
-int Type_size(MPI_Datatype datatype, Integer size) { return answer(size, layout_of(datatype).size); }
+int Type_size(MPI_Datatype datatype, Integer size) { return answer(size, shape_of(datatype).size); }
 int Type_size_x(MPI_Datatype datatype, MPI_Count* size) { return Type_size(datatype, size); }
-int Type_extent(MPI_Datatype datatype, MPI_Aint* extent) { return answer(extent, layout_of(datatype).extent()); }
-int Type_lb(MPI_Datatype datatype, MPI_Aint* displacement) { return answer(displacement, layout_of(datatype).lower); }
-int Type_ub(MPI_Datatype datatype, MPI_Aint* displacement) { return answer(displacement, layout_of(datatype).upper); }
+int Type_extent(MPI_Datatype datatype, MPI_Aint* extent) { return answer(extent, shape_of(datatype).extent()); }
+int Type_lb(MPI_Datatype datatype, MPI_Aint* displacement) { return answer(displacement, shape_of(datatype).lower); }
+int Type_ub(MPI_Datatype datatype, MPI_Aint* displacement) { return answer(displacement, shape_of(datatype).upper); }
 
 int Type_get_extent(MPI_Datatype datatype, Integer lb, Integer extent) {
-  return answer_range(lb, extent, layout_of(datatype).lower, layout_of(datatype).upper);
+  return answer_range(lb, extent, shape_of(datatype).lower, shape_of(datatype).upper);
 }
 int Type_get_extent_x(MPI_Datatype datatype, MPI_Count* lb, MPI_Count* extent) {
   return Type_get_extent(datatype, lb, extent);
 }
 
 int Type_get_true_extent(MPI_Datatype datatype, Integer true_lb, Integer true_extent) {
-  return answer_range(true_lb, true_extent, layout_of(datatype).true_lower, layout_of(datatype).true_upper);
+  return answer_range(true_lb, true_extent, shape_of(datatype).true_lower, shape_of(datatype).true_upper);
 }
 int Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count* true_lb, MPI_Count* true_extent) {
   return Type_get_true_extent(datatype, true_lb, true_extent);
@@ -173,14 +173,14 @@ int Type_get_name(MPI_Datatype datatype, char* type_name, int* resultlen) {
 
 int Get_count(const MPI_Status* status, MPI_Datatype datatype, Integer count) {
   if (status == nullptr) return MPI_ERR_ARG;
-  const std::int64_t size = layout_of(datatype).size;
+  const std::int64_t size = shape_of(datatype).size;
   const std::int64_t bytes = bytes_of(*status);
   return answer(count, bytes == 0 ? 0 : size == 0 || bytes % size != 0 ? MPI_UNDEFINED : bytes / size);
 }
 
 int Get_elements(const MPI_Status* status, MPI_Datatype datatype, Integer count) {
   if (status == nullptr) return MPI_ERR_ARG;
-  const Layout& layout = layout_of(datatype);
+  const Layout& layout = shape_of(datatype);
   const std::int64_t scalars = layout.scalars_in(bytes_of(*status));
   return answer(count, layout.bytes_of_scalars(scalars) == bytes_of(*status) ? scalars : MPI_UNDEFINED);
 }
@@ -190,7 +190,7 @@ int Get_elements_x(const MPI_Status* status, MPI_Datatype datatype, MPI_Count* c
 
 int Status_set_elements_x(MPI_Status* status, MPI_Datatype datatype, MPI_Count count) {
   if (status == nullptr || count < 0) return status == nullptr ? MPI_ERR_ARG : MPI_ERR_COUNT;
-  set_bytes(*status, layout_of(datatype).bytes_of_scalars(count));
+  set_bytes(*status, shape_of(datatype).bytes_of_scalars(count));
   return MPI_SUCCESS;
 }
 int Status_set_elements(MPI_Status* status, MPI_Datatype datatype, int count) {

@@ -17,7 +17,7 @@ constexpr std::size_t kStockErrorString = 100;
 bool is_predefined(MPI_Errhandler handler) { return handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_RETURN; }
 
 /// The object that the present call works on, as the handle and the place of its handler.
-struct Target {
+struct ErrorTarget {
   void* handle;
   MPI_Errhandler* handler;
 };
@@ -29,15 +29,15 @@ std::optional<Native> operand(const Process::Level& level, Kind kind, std::optio
              : given;
 }
 
-Target target_of(Process& process, std::optional<MPI_Comm> blamed) {
+ErrorTarget target_of(Process& process, std::optional<MPI_Comm> blamed) {
   const Process::Level& level = process.level();
   if (const auto win = operand(level, Kind::Window, level.given->win); win && process.windows.contains(*win))
     return {*win, &process.windows.at(*win).handler};
   if (level.call->name.starts_with("MPI_File_")) {
     const auto file =
         process.errors.of_files.find(operand(level, Kind::File, level.given->file).value_or(MPI_FILE_NULL));
-    return file != process.errors.of_files.end() ? Target{file->first, &file->second}
-                                                 : Target{nullptr, &process.errors.for_new_files};
+    return file != process.errors.of_files.end() ? ErrorTarget{file->first, &file->second}
+                                                 : ErrorTarget{nullptr, &process.errors.for_new_files};
   }
   MPI_Comm comm = blamed.value_or(operand(level, Kind::Communicator, level.given->comm).value_or(MPI_COMM_WORLD));
   if (comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF &&
@@ -46,7 +46,7 @@ Target target_of(Process& process, std::optional<MPI_Comm> blamed) {
   return {comm, &communicator(comm).handler};
 }
 
-void run_handler(Process& process, Target target, int code, const std::string& what) {
+void run_handler(Process& process, ErrorTarget target, int code, const std::string& what) {
   if (*target.handler == MPI_ERRORS_ARE_FATAL)
     process.fail(Ending::Type::MpiError,
                  fmt::format("{} failed on rank {}: {}", process.level().call->name, process.rank, what));
@@ -54,7 +54,7 @@ void run_handler(Process& process, Target target, int code, const std::string& w
     reinterpret_cast<ErrorHandler*>(*target.handler)->call(static_cast<void*>(&target.handle), &code);
 }
 
-int call_handler(Target target, int code) {
+int call_handler(ErrorTarget target, int code) {
   run_handler(me(), target, code, me().errors.text_of(code));
   return MPI_SUCCESS;
 }
@@ -101,8 +101,8 @@ int Errors::raise(Process& process, int code) {
                                ? text_of(code)
                                : fmt::format("{}: the {} is null, freed or not valid", text_of(code), name_of(invalid));
   MPI_Errhandler fatal = MPI_ERRORS_ARE_FATAL;
-  run_handler(process, process.world ? target_of(process, std::exchange(blamed_, {})) : Target{nullptr, &fatal}, code,
-              what);
+  run_handler(process, process.world ? target_of(process, std::exchange(blamed_, {})) : ErrorTarget{nullptr, &fatal},
+              code, what);
   return code;
 }
 

@@ -134,7 +134,11 @@ bool Participation::has_all_data() const { return exchange_->members[member_].mi
 
 int Participation::leave() {
   Exchange::Member& member = exchange_->members[member_];
-  if (!std::exchange(has_left_, true)) Transport::pass_time(std::exchange(member.legs, {}));
+  if (std::exchange(has_left_, true)) return member.error;
+  // A mere sender takes time too. The receivers mostly enter meanwhile, which saves copying its blocks.
+  if (const Blocks& sent = member.plan->sends; member.legs.empty() && run().job.generated_platform)
+    member.legs.push_back({member.rank, member.rank, sent.row.bytes() * static_cast<std::int64_t>(sent.size)});
+  Transport::pass_time(std::exchange(member.legs, {}));
   return member.error;
 }
 

@@ -10,7 +10,7 @@
 namespace headroom::smpi {
 namespace {
 
-constexpr std::int64_t kChunk = 1 << 20;
+constexpr std::int64_t kFileChunk = 1 << 20;
 
 enum class Way : std::uint8_t { read, write };
 enum class Pointer : std::uint8_t { Own, Shared, Ordered };
@@ -74,8 +74,8 @@ int move_chunk(const File& file, Way way, std::int64_t first_byte, std::span<std
 int move_data(const File& file, Way way, const Buffer& data, std::int64_t first_byte, std::int64_t& done) {
   std::vector<std::byte> chunk;
   int error = MPI_SUCCESS;
-  for (std::int64_t first = 0; first < data.bytes() && done == first && error == MPI_SUCCESS; first += kChunk) {
-    chunk.resize(static_cast<std::size_t>(std::min(kChunk, data.bytes() - first)));
+  for (std::int64_t first = 0; first < data.bytes() && done == first && error == MPI_SUCCESS; first += kFileChunk) {
+    chunk.resize(static_cast<std::size_t>(std::min(kFileChunk, data.bytes() - first)));
     if (way == Way::write) data.pack(first, chunk);
     error = move_chunk(file, way, first_byte + first, chunk, done);
     if (way == Way::read) data.unpack(first, std::span(chunk).first(static_cast<std::size_t>(done - first)));

@@ -130,16 +130,20 @@ void Process::wake() {
   if (asleep) gate_->release();
 }
 
-void Process::enter_smpi() {
+void Process::keep_in_step() {
   const RunState& state = run().judge.state();
-  // SMPI searches its queues linearly, so a root that runs far ahead would make the run quadratic.
+  // What a root sends ahead takes memory, and in SMPI a linear search.
   if (const Record* on = state.objects.find(rank, level().event->on); on != nullptr && state.can_finish(open_call())) {
     const auto is_ahead = [&] { return on->turn > on->seat.team->closed + lead_; };
     double pause = 1e-6;
     for (int tries = 0; tries < 16 && is_ahead(); ++tries) this_actor::sleep_for(pause *= 2);
     if (is_ahead()) lead_ *= 2;
   }
-  if (!state.can_finish(open_call())) stop_running(State::InSmpi);
+}
+
+void Process::enter_smpi() {
+  keep_in_step();
+  if (!run().judge.state().can_finish(open_call())) stop_running(State::InSmpi);
 }
 
 void Process::leave_smpi() {

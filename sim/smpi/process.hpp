@@ -57,6 +57,8 @@ class Process final : public capture::Sink {
   }
   /// Waits until the core lets the present call finish.
   int wait_for_call();
+  /// In a collective: waits a while if this rank is far ahead of the other members.
+  void keep_in_step();
   /// Around a collective that SMPI carries out: the rank counts as waiting while the core says that it does.
   void enter_smpi();
   void leave_smpi();

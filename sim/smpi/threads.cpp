@@ -22,14 +22,14 @@ thread_local Process* starter = nullptr;
 
 void let_others_run() { poll(nullptr, 0, kGraceMilliseconds); } // The sleep functions take simulated time.
 
-struct Start {
+struct ThreadStart {
   Process* process;
   void* (*routine)(void*);
   void* argument;
 };
 
 void* enter(void* given) {
-  const Start start = *std::unique_ptr<Start>(static_cast<Start*>(given));
+  const ThreadStart start = *std::unique_ptr<ThreadStart>(static_cast<ThreadStart*>(given));
   starter = start.process;
   loader::start_thread(starter->rank);
   return start.routine(start.argument);
@@ -69,7 +69,7 @@ extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread, 
   static const auto next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
   if (owner() == nullptr) return next(thread, attributes, routine, argument);
   any_started = true;
-  auto* start = new (std::nothrow) Start{owner(), routine, argument};
+  auto* start = new (std::nothrow) ThreadStart{owner(), routine, argument};
   const int error = start != nullptr ? next(thread, attributes, enter, start) : EAGAIN;
   if (error != 0) delete start;
   return error;

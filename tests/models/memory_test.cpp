@@ -130,29 +130,29 @@ TEST(WindowAttach, RegionsInOnePageShareAnEntry) {
   EXPECT_EQ(job.in_use("window-attach"), 0);
 }
 
-std::int64_t fill_with(Script& job, const Call& call) {
+std::int64_t count_windows(Script& job, const Call& call) {
   return Script::successes(70000, [&] { return job.construct(call, {.size = 64}) != kNoHandle; });
 }
 
 TEST(Mappings, TheyRunOutBeforeTheIds) {
   Script intel("intel-2021.17");
-  EXPECT_EQ(fill_with(intel, calls::Win_allocate_shared), 32718);
+  EXPECT_EQ(count_windows(intel, calls::Win_allocate_shared), 32718);
   EXPECT_EQ(intel.failure().resource, "memory-mappings");
   Script open("openmpi-4.1.4");
-  EXPECT_EQ(fill_with(open, calls::Win_create), 65258);
+  EXPECT_EQ(count_windows(open, calls::Win_create), 65258);
 }
 
 TEST(Registrations, TheRanksOfANodeShareThem) {
   Script job("openmpi-4.0-aries");
-  EXPECT_EQ(fill_with(job, calls::Win_create), 915);
+  EXPECT_EQ(count_windows(job, calls::Win_create), 915);
   Script apart("openmpi-4.0-aries", {.per_node = 1});
-  EXPECT_EQ(fill_with(apart, calls::Win_create), 1830);
+  EXPECT_EQ(count_windows(apart, calls::Win_create), 1830);
 }
 
 TEST(Registrations, PinnedPagesCountAgainstTheLockedLimitAndComeBack) {
   Script job("unlimited", {.set = {"registrations.locked=64KiB"}});
   job.free(calls::Win_free, job.construct(calls::Win_create, {.size = 65536}));
-  EXPECT_EQ(fill_with(job, calls::Win_create), 16);
+  EXPECT_EQ(count_windows(job, calls::Win_create), 16);
 }
 
 TEST(Registrations, AFullCacheIsUnjudged) {
@@ -163,7 +163,7 @@ TEST(Registrations, AFullCacheIsUnjudged) {
 
 TEST(Descriptors, OpenFilesTakeThem) {
   Script job("openmpi-4.1.4");
-  EXPECT_EQ(fill_with(job, calls::File_open), 19983);
+  EXPECT_EQ(count_windows(job, calls::File_open), 19983);
   EXPECT_EQ(job.failure().resource, "file-descriptors");
 }
 

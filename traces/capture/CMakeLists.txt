@@ -11,6 +11,7 @@ function(headroom_generate file)
   add_custom_command(OUTPUT ${file} DEPENDS generate-calls ${table} VERBATIM
                      COMMAND generate-calls ${table} ${fresh}
                      COMMAND ${CMAKE_COMMAND} -E copy_if_different ${fresh} ${file})
+  set_source_files_properties(${file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 set(calls_header ${PROJECT_BINARY_DIR}/generated/traces/capture/calls.hpp)

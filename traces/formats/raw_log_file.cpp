@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t kLongestEntry = 64 << 20;
 constexpr std::size_t kLongestNumber = 10;
-constexpr std::size_t kMostFrames = 256;
-constexpr std::size_t kMostWords = 1 << 16;
+constexpr std::size_t kMostLoggedFrames = 256;
+constexpr std::size_t kMostLoggedWords = 1 << 16;
 
 /// A process that got no room even for the header has no rank.
 LogHeader header_of(const std::filesystem::path& path) {
@@ -57,7 +57,7 @@ void RawLog::read_definition(Tag tag) {
   switch (tag) {
     case Tag::Header:
       for (std::string* text : {&library, &host, &folder, &program}) *text = entry_.text();
-      command.resize(entry_.length(kMostWords));
+      command.resize(entry_.length(kMostLoggedWords));
       for (std::string& word : command) word = entry_.text();
       break;
     case Tag::CallName: decoder_.read_call_name(entry_); break;
@@ -71,13 +71,13 @@ void RawLog::read_definition(Tag tag) {
 
 void RawLog::read_stack() {
   Stack& stack = stacks.emplace_back();
-  for (std::size_t left = entry_.length(kMostFrames); left > 0; --left) {
+  for (std::size_t left = entry_.length(kMostLoggedFrames); left > 0; --left) {
     const std::uint64_t module = entry_.number();
     if (module == 0 || module >= modules.size()) throw Error("a call stack is in a file that the log does not name");
     stack.addresses.push_back({static_cast<std::uint32_t>(module), entry_.number()});
   }
   Input script(entry_.view(entry_.length()));
-  while (!script.empty() && stack.script.size() < kMostFrames)
+  while (!script.empty() && stack.script.size() < kMostLoggedFrames)
     stack.script.push_back({script.text(), static_cast<int>(script.integer()), script.text()});
 }
 
