@@ -32,6 +32,7 @@ std::vector<std::string> command_line(const Job& job) {
                                  "--log=no_loc"};
   if (std::ranges::none_of(job.smpi_options, [](const std::string& option) { return option.starts_with("--log"); }))
     words.insert(words.begin() + 1, {"--log=root.thresh:error", simgrid_log_option(), "--log=root.fmt:\x1e%m"});
+  if (loader::is_short_of_mappings(job)) words.emplace_back("--cfg=contexts/guard-size:0");
   if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
   words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
   words.insert(words.end(), {"--cfg=smpi/privatization:no", "--cfg=contexts/nthreads:1", job.platform, "--"});

@@ -4,6 +4,7 @@
 #include "sim/smpi/simulation.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -144,6 +145,16 @@ void Image::share_pages(const link_map& copy) const {
     unedited.push_back(segment);
   }
   if (!unedited.empty()) share_code(file_.c_str(), unedited, copy);
+}
+
+void Image::join_mappings(const link_map& copy) const {
+  for (const Segment& segment : segments_) {
+    if (segment.p_type != PT_LOAD) continue;
+    const std::size_t lead = segment.p_vaddr % static_cast<std::size_t>(getpagesize());
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as integers.
+    mprotect(reinterpret_cast<void*>(copy.l_addr + segment.p_vaddr - lead), segment.p_memsz + lead,
+             PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : PROT_EXEC));
+  }
 }
 
 } // namespace headroom::smpi::loader

@@ -42,6 +42,9 @@ class Image {
   /// Has a loaded copy use the pages of the file where they are the same, so that it costs only its data.
   void share_pages(const link_map& copy) const;
 
+  /// Gives neighbouring segments of a loaded copy the same access, so that the kernel counts them as one mapping.
+  void join_mappings(const link_map& copy) const;
+
   bool is_executable = false;
   Address entry = 0;
   Routines early_constructors;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <ranges>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers.
@@ -32,6 +33,8 @@ std::vector<Address> load(Rank rank) {
     std::string cause = dlerror();
     for (std::size_t i = 0; i < files.size(); ++i)
       if (cause.starts_with(files[i])) cause.replace(0, files[i].size(), run().job.parts[i].original.filename());
+    if (cause.find("map") != std::string::npos && is_short_of_mappings(run().job))
+      cause += "; so many ranks need a higher vm.max_map_count";
     throw std::runtime_error(cause);
   }
   const link_map* first = nullptr;
@@ -42,6 +45,7 @@ std::vector<Address> load(Rank rank) {
     if (i == files.size()) continue;
     loaded[i] = map->l_addr;
     linkage->images[i].share_pages(*map);
+    if (is_short_of_mappings(run().job)) linkage->images[i].join_mappings(*map);
     std::filesystem::remove(files[i]);
   }
   linkage->fill_copies(loaded);
@@ -64,6 +68,18 @@ void destroy(const Routines& routines, Address base) {
 }
 
 } // namespace
+
+bool is_short_of_mappings(const Job& job) {
+  constexpr std::int64_t kForEachCopy = 8;
+  constexpr std::int64_t kForEachStack = 2;
+  constexpr std::int64_t kSpare = 4096;
+  static const std::int64_t most = [] {
+    std::int64_t value = INT32_MAX;
+    std::ifstream("/proc/sys/vm/max_map_count") >> value;
+    return value;
+  }();
+  return job.ranks * (kForEachCopy * std::ssize(job.parts) + kForEachStack) + kSpare > most;
+}
 
 void prepare(const Job& job) {
   linkage = new Linkage(job); // The process ends with the run.

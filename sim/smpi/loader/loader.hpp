@@ -7,6 +7,9 @@
 
 namespace headroom::smpi::loader {
 
+/// Whether the kernel's limit on memory mappings is too low for this job, unless it goes without guard pages.
+bool is_short_of_mappings(const Job& job);
+
 /// Once, before the ranks start. Throws std::runtime_error with the reason why the program cannot run.
 void prepare(const Job& job);
 /// Loads the calling rank's copies, and runs the program to its end.

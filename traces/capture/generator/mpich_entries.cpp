@@ -14,7 +14,7 @@ bool is_callback(const Parameter& parameter) { return parameter.type.starts_with
 /// An MPI_File is a pointer to MPICH too.
 bool is_int_handle(const Parameter& parameter) { return fortran::handle_type(parameter) && parameter.type != "file"; }
 
-std::string length_of(const Row& row, const Parameter& parameter) {
+std::string array_length_of(const Row& row, const Parameter& parameter) {
   if (!parameter.is_array) return "1";
   const auto length = std::ranges::find(row.parameters, parameter.length, &Parameter::name);
   if (length != row.parameters.end()) return "static_cast<" + c_type(*length) + ">(" + length->name + ")";
@@ -29,8 +29,8 @@ std::string converted(const Row& row, const Parameter& parameter) {
   const std::string& name = parameter.name;
   const bool by_value = parameter.intent == Intent::In && !parameter.is_array;
   const auto by_address = [&] {
-    return name + ", " + length_of(row, parameter) + ", " + kIntents.at(static_cast<std::size_t>(parameter.intent)) +
-           ")";
+    return name + ", " + array_length_of(row, parameter) + ", " +
+           kIntents.at(static_cast<std::size_t>(parameter.intent)) + ")";
   };
   if (parameter.type == "buffer") return "Translation::buffer(" + name + ")";
   if (parameter.type == "status") return "call.statuses(" + by_address();
