@@ -37,6 +37,11 @@ Words operator+(Words left, const Words& right) {
 /// `headroom run`, with the work counted.
 class CountedRun : public Command {
  public:
+  CountedRun() {
+    live_.settings.timeout = kTimeout;
+    live_.settings.witnesses = {&counter};
+  }
+
   Syntax syntax() override {
     Syntax syntax{"run", "", "", true};
     live_.add_layout_to(syntax.options);
@@ -48,7 +53,7 @@ class CountedRun : public Command {
   learn::WorkCounter counter;
 
  private:
-  LiveRun live_{.settings = {.timeout = kTimeout, .witnesses = {&counter}}};
+  LiveRun live_;
 };
 
 /// Takes standard output into a file that cannot grow, since a learner's loop may print for ever.

@@ -6,9 +6,7 @@
 namespace headroom::smpi {
 namespace {
 
-using Part = Layout::Part;
-
-std::int64_t copies_in(const Part& part) { return part.blocks * part.length; }
+std::int64_t copies_in(const Layout::Part& part) { return part.blocks * part.length; }
 
 /// The lowest or the highest of some bounds, among those that were set if there are any.
 struct Bound {
@@ -20,12 +18,12 @@ struct Bound {
   }
 };
 
-void set_bounds(Layout& layout, const std::vector<Part>& parts) {
+void set_bounds(Layout& layout, const std::vector<Layout::Part>& parts) {
   Bound lower;
   Bound upper;
   Bound true_lower;
   Bound true_upper;
-  for (const Part& part : parts) {
+  for (const Layout::Part& part : parts) {
     const Layout& element = *part.element;
     if (copies_in(part) == 0 || (element.size == 0 && !element.lower_is_set && !element.upper_is_set)) continue;
     const std::int64_t along = (part.length - 1) * element.extent();
@@ -57,7 +55,8 @@ template <class Step> void in_units(std::int64_t unit, std::int64_t first_byte, 
 
 void walk_element(const Layout& layout, std::int64_t origin, std::int64_t first_byte, std::int64_t bytes,
                   Layout::Grain grain, const Layout::Visitor& visit) {
-  for (auto part = std::ranges::upper_bound(layout.parts, first_byte, {}, &Part::first_byte) - 1; bytes > 0; ++part) {
+  for (auto part = std::ranges::upper_bound(layout.parts, first_byte, {}, &Layout::Part::first_byte) - 1; bytes > 0;
+       ++part) {
     const std::int64_t block_size = part->length * part->element->size;
     const std::int64_t skip = first_byte - part->first_byte;
     const std::int64_t taken = std::min(bytes, part->blocks * block_size - skip);
@@ -91,7 +90,7 @@ Layout Layout::of_scalar(MPI_Datatype datatype, std::int64_t size, std::int64_t 
 Layout Layout::of_parts(const std::vector<Part>& parts) {
   Layout layout;
   set_bounds(layout, parts);
-  for (const Part& part : parts) {
+  for (const Layout::Part& part : parts) {
     const Layout& element = *part.element;
     if (copies_in(part) * element.size == 0) continue;
     layout.dense = layout.dense && part.offset + element.true_lower == layout.true_lower + layout.size &&
