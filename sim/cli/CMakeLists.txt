@@ -18,8 +18,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headroom ${sources})
 # Programs are loaded into this process, and copy relocations would split variables such as stdout in two.
 target_compile_options(headroom PRIVATE -fPIC)
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS HEADROOM_VERSION="${PROJECT_VERSION}"
-                                                  COMPILE_OPTIONS -O1)
+target_compile_definitions(headroom PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # The layer comes first, so that its MPI_*, malloc and exit are found before SimGrid's and libc's.
 target_link_libraries(headroom PRIVATE headroom_smpi headroom_profiles headroom_replay headroom_report PkgConfig::SIMGRID
                                        PkgConfig::ELF CLI11::CLI11)
@@ -29,3 +29,4 @@ set_target_properties(headroom PROPERTIES INSTALL_RPATH $ORIGIN/../lib INSTALL_R
 add_dependencies(headroom headroom-record headroom_wrappers)
 
 install(TARGETS headroom headroom_smpi RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+add_subdirectory(package)

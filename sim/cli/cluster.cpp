@@ -62,12 +62,8 @@ void generate(const Layout& layout, const fs::path& platform, const fs::path& ho
 fs::path find_platform(const std::string& word) {
   std::error_code error;
   if (fs::exists(word, error) && !fs::is_directory(word, error)) return word;
-  Words names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(data_folder("clusters"))) {
-    if (entry.path().stem() == lowered(word)) return entry.path();
-    names.push_back(entry.path().stem());
-  }
-  std::sort(names.begin(), names.end());
+  const Words names = cluster_names();
+  if (std::ranges::count(names, lowered(word)) > 0) return data_folder("clusters") / (lowered(word) + ".xml");
   throw UserError(fmt::format("the platform '{}' is neither a file nor a shipped cluster ({}){}", word,
                               fmt::join(names, ", "), did_you_mean(word, names)));
 }

@@ -18,6 +18,7 @@ struct Option {
   std::string help;
   std::function<void(const std::string&)> take; ///< Throws UserError; the parser adds the option's name.
   Use use = Use::Optional;
+  std::function<Words()> choices{}; ///< For completion.
 };
 using Options = std::vector<Option>;
 
@@ -29,6 +30,7 @@ class Command {
     std::string operands{};     ///< For the usage line: "[NAME]".
     bool takes_program = false; ///< Options end at the first operand, and the rest is left as it is.
     Options options{};          ///< They store their values in the command.
+    std::function<Words(const Words& operands)> choices{}; ///< For completion: what may follow these.
   };
 
   virtual ~Command() = default;

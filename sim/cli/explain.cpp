@@ -13,8 +13,10 @@ constexpr std::size_t kLargestLog = std::size_t{64} << 20;
 class Explain : public Command {
  public:
   Syntax syntax() override {
-    return {"explain", "Explain a resource, a finding's code, or (-) a job's log on standard input",
-            "[RESOURCE|CODE|-]"};
+    Syntax syntax{"explain", "Explain a resource, a finding's code, or (-) a job's log on standard input",
+                  "[RESOURCE|CODE|-]"};
+    syntax.choices = [](const Words& operands) { return operands.empty() ? explain_topics() : Words{}; };
+    return syntax;
   }
 
   int run(const Words& operands) override {

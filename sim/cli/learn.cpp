@@ -64,21 +64,17 @@ class Learn : public Command {
                        [this](const std::string& text) { json_ = text; }},
                       {"--lesson", "NAME", "check, hint, solution: this lesson, whichever the folder names",
                        [this](const std::string& text) { lesson_ = text; }}};
+    syntax.choices = [](const Words& operands) {
+      if (operands != Words{"start"}) return operands.empty() ? verb_names() : Words{};
+      Words lessons;
+      for (const fs::path& folder : learn::lessons_in(course())) lessons.push_back(folder.filename());
+      return lessons;
+    };
     return syntax;
   }
 
   int run(const Words& operands) override {
-    struct Verb {
-      std::string name;
-      std::size_t most;
-      int (Learn::*run)();
-    };
-    const std::vector<Verb> verbs{{"list", 1, &Learn::list},         {"start", 2, &Learn::start},
-                                  {"check", 1, &Learn::check},       {"hint", 1, &Learn::hint},
-                                  {"solution", 1, &Learn::solution}, {"verify", SIZE_MAX, &Learn::verify}};
-    Words names;
-    for (const Verb& verb : verbs) names.push_back(verb.name);
-    const Verb& verb = verbs[operands.empty() ? 0 : profiles::choose(operands.front(), names, "verb")];
+    const Verb verb = verbs()[operands.empty() ? 0 : profiles::choose(operands.front(), verb_names(), "verb")];
     if (!operands.empty()) words_.assign(operands.begin() + 1, operands.end());
     if (words_.size() > verb.most)
       throw UserError(fmt::format("'{}' is one word too many; see 'headroom learn --help'", words_[verb.most]));
@@ -100,6 +96,23 @@ class Learn : public Command {
   }
 
  private:
+  struct Verb {
+    std::string name;
+    std::size_t most;
+    int (Learn::*run)();
+  };
+
+  static std::vector<Verb> verbs() {
+    return {{"list", 1, &Learn::list}, {"start", 2, &Learn::start},       {"check", 1, &Learn::check},
+            {"hint", 1, &Learn::hint}, {"solution", 1, &Learn::solution}, {"verify", SIZE_MAX, &Learn::verify}};
+  }
+
+  static Words verb_names() {
+    Words names;
+    for (const Verb& verb : verbs()) names.push_back(verb.name);
+    return names;
+  }
+
   [[nodiscard]] Workspace workspace() const {
     return Workspace::open(words_.empty() ? "." : words_[0], lesson_, course());
   }

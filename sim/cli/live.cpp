@@ -60,11 +60,11 @@ void LiveRun::add_layout_to(Options& options) {
 
 void LiveRun::add_to(Options& options) {
   const bool one = mode == Launcher::Mode::Enact;
-  options.insert(options.begin(), {"--profile", "NAME|FILE",
-                                   one ? "the MPI library; 'headroom profiles' lists them"
-                                       : "an MPI library, a family or 'current'; may be repeated (default: all)",
-                                   [this](Text text) { profiles.push_back(text); },
-                                   one ? Option::Use::Required : Option::Use::Repeatable});
+  options.insert(options.begin(), profiles_option(profiles));
+  if (one) {
+    options.front().help = "the MPI library; 'headroom profiles' lists them";
+    options.front().use = Option::Use::Required;
+  }
   layout.machine.add_node_to(options);
   models.add_to(options);
   reports.add_to(options);

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <csignal>
 #include <iostream>
@@ -33,6 +34,25 @@ int parse_count(const std::string& text, int most) {
   return count;
 }
 
+Words profile_names() { return ModelOptions().catalogue().names(); }
+
+Words cluster_names() {
+  Words names;
+  for (const auto& entry : std::filesystem::directory_iterator(data_folder("clusters")))
+    names.push_back(entry.path().stem());
+  std::ranges::sort(names);
+  return names;
+}
+
+Option profiles_option(Words& profiles) {
+  return {"--profile",
+          "NAME|FILE",
+          "an MPI library, a family or 'current'; may be repeated (default: all)",
+          [&profiles](Text text) { profiles.push_back(text); },
+          Option::Use::Repeatable,
+          profile_names};
+}
+
 void ModelOptions::add_to(Options& options) {
   options.push_back({"--set", "MODEL.KEY=VALUE", "override one parameter of the profile",
                      [this](Text text) { overrides.settings.push_back(text); }, Option::Use::Repeatable});
@@ -46,7 +66,7 @@ profiles::Catalogue ModelOptions::catalogue() const { return profiles::Catalogue
 
 void MachineOptions::add_cluster_to(Options& options) {
   options.push_back({"--platform", "NAME|FILE", "a shipped cluster or a SimGrid platform (default: one that fits)",
-                     [this](Text text) { platform = named_file(text); }});
+                     [this](Text text) { platform = named_file(text); }, Option::Use::Optional, cluster_names});
   options.push_back({"--hostfile", "FILE", "the hosts of the ranks, one HOST or HOST:COUNT a line",
                      [this](Text text) { hostfile = named_file(text); }});
 }
@@ -64,10 +84,12 @@ void ReportOptions::add_to(Options& options) {
   for (const Format& format : formats())
     options.push_back({fmt::format("--{}", format.name), "FILE", std::string(format.help),
                        [this, &format](Text text) { add_file(format, text); }});
-  options.push_back({"--fail-on", "leak", "turn leak warnings into exit 4", [this](Text text) {
+  options.push_back({"--fail-on", "leak", "turn leak warnings into exit 4",
+                     [this](Text text) {
                        if (lowered(text) != "leak") throw UserError(fmt::format("expected 'leak', not '{}'", text));
                        fail_on_.leak = true;
-                     }});
+                     },
+                     Option::Use::Optional, [] { return Words{"leak"}; }});
   options.push_back({"--suppressions", "FILE", "known findings to leave out",
                      [this](Text text) {
                        for (Suppression& rule : read_suppressions(text)) suppressions_.push_back(std::move(rule));

@@ -17,6 +17,11 @@ inline constexpr int kMostRanks = 65536;
 /// A whole number from 1 to `most`. Throws UserError.
 int parse_count(const std::string& text, int most);
 
+Words profile_names();
+Words cluster_names();
+/// --profile, for a command that takes any number of them.
+Option profiles_option(Words& profiles);
+
 /// --set, --env and --plugin.
 struct ModelOptions {
   profiles::Overrides overrides{};

@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "manual.hpp"
 #include "sim/core/spelling.hpp"
 #include "sim/core/user_error.hpp"
 
@@ -78,7 +78,7 @@ int parse_and_run(Command& command, const Words& words) {
 }
 
 std::string overview(const std::vector<Command*>& commands) {
-  CLI::App app("Will this MPI program hit a limit of that MPI library, and if so where, when and why?", "headroom");
+  CLI::App app(kPurpose, "headroom");
   app.formatter(std::make_shared<Usage>("Usage: headroom COMMAND [OPTIONS]"));
   app.set_version_flag("--version", "");
   for (Command* command : commands) {
@@ -105,6 +105,14 @@ int dispatch(const std::vector<Command*>& commands, const Words& words) {
   }
   if (first == "--version") {
     std::cout << "headroom " HEADROOM_VERSION "\n";
+    return 0;
+  }
+  if (first == "--complete") {
+    for (const std::string& word : completions(commands, {words.begin() + 1, words.end()})) std::cout << word << '\n';
+    return 0;
+  }
+  if (first == "--man-pages" && words.size() == 2) {
+    write_man_pages(commands, words[1]);
     return 0;
   }
   Words names{"--help", "--version"};

@@ -13,6 +13,7 @@ class Profiles : public Command {
     models_.add_to(syntax.options);
     syntax.options.push_back({"--reference", "", "print every model and profile as Markdown",
                               [this](const std::string& /*flag*/) { reference_ = true; }});
+    syntax.choices = [](const Words& /*operands*/) { return profile_names(); };
     return syntax;
   }
 

@@ -12,9 +12,7 @@ class Replay : public Command {
  public:
   Syntax syntax() override {
     Syntax syntax{"replay", "Judge a recorded run under every MPI library", "TRACE"};
-    syntax.options.push_back({"--profile", "NAME|FILE",
-                              "an MPI library, a family or 'current'; may be repeated (default: all)",
-                              [this](const std::string& text) { profiles_.push_back(text); }, Option::Use::Repeatable});
+    syntax.options.push_back(profiles_option(profiles_));
     machine_.add_cluster_to(syntax.options);
     machine_.add_node_to(syntax.options);
     for (Option& option : syntax.options)

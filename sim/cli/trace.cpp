@@ -12,6 +12,8 @@ namespace {
 
 using Text = const std::string&;
 
+const Words kTraceVerbs{"info", "dump", "pack"};
+
 void print(Text line) {
   if (!(std::cout << report::printable(line) << '\n')) throw UserError("cannot write to standard output");
 }
@@ -26,15 +28,16 @@ class Trace : public Command {
             {{"-o,--output", "TRACE", "pack: the trace to write", [this](Text text) { output_ = text; }},
              {"--overwrite", "", "pack: replace it if it exists", [this](Text) { overwrite_ = true; }},
              {"--rank", "R", "dump: only this rank's events",
-              [this](Text text) { rank_ = text == "0" ? 0 : parse_count(text, trace::kMostRanks); }}}};
+              [this](Text text) { rank_ = text == "0" ? 0 : parse_count(text, trace::kMostRanks); }}},
+            [](const Words& operands) { return operands.empty() ? kTraceVerbs : Words{}; }};
   }
 
   int run(const Words& operands) override {
-    const Words verbs{"info", "dump", "pack"};
+
     if (operands.size() != 2) throw UserError("'headroom trace' takes info, dump or pack, and one trace");
     Text verb = operands[0];
-    if (std::ranges::count(verbs, verb) == 0)
-      throw UserError("'headroom trace' has no command '" + verb + "'" + did_you_mean(verb, verbs));
+    if (std::ranges::count(kTraceVerbs, verb) == 0)
+      throw UserError("'headroom trace' has no command '" + verb + "'" + did_you_mean(verb, kTraceVerbs));
     if ((verb == "pack") == output_.empty())
       throw UserError("-o TRACE goes with 'headroom trace pack', which needs it");
     if (rank_ && verb != "dump") throw UserError("--rank goes with 'headroom trace dump'");

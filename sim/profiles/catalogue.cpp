@@ -186,6 +186,15 @@ std::vector<Profile> Catalogue::select(const std::vector<std::string>& words, co
   return profiles;
 }
 
+std::vector<std::string> Catalogue::names() const {
+  std::vector<std::string> names{"current"};
+  for (const Entry& entry : state_->select({}, {})) {
+    names.push_back(entry.profile.name);
+    names.insert(names.end(), entry.aliases.begin(), entry.aliases.end());
+  }
+  return names;
+}
+
 std::string Catalogue::list() const { return list_text(state_->select({}, {})); }
 
 std::string Catalogue::describe(const std::string& word, const Overrides& overrides) const {

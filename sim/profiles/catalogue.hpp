@@ -29,6 +29,9 @@ class Catalogue {
   [[nodiscard]] std::vector<Profile> select(const std::vector<std::string>& words,
                                             const Overrides& overrides = {}) const;
 
+  /// The shipped profiles, the families and "current".
+  [[nodiscard]] std::vector<std::string> names() const;
+
   /// The text of `headroom profiles`: one line for each profile, starting with its name.
   [[nodiscard]] std::string list() const;
   /// The text of `headroom profiles WORD`: each value with its provenance, and what is unknown.

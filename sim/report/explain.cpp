@@ -41,19 +41,25 @@ std::string explain_index() {
   return screen.text();
 }
 
+std::vector<std::string> explain_topics() {
+  std::vector<std::string> topics;
+  for (const Code& code : report::codes()) {
+    topics.insert(topics.end(), {std::string(code.id), std::string(code.name)});
+    topics.insert(topics.end(), code.resources.begin(), code.resources.end());
+  }
+  return topics;
+}
+
 std::string explain_topic(std::string_view topic) {
   std::string wanted = lowered(topic);
   std::ranges::replace(wanted, '_', '-');
-  std::vector<std::string> known;
   for (const Code& code : report::codes()) {
     if (wanted == lowered(code.id) || wanted == code.name) return page_of(code);
-    known.insert(known.end(), {std::string(code.id), std::string(code.name)});
     if (!code.kind && std::ranges::count(code.resources, wanted) > 0) return page_of(code);
-    known.insert(known.end(), code.resources.begin(), code.resources.end());
   }
   throw UserError(fmt::format("'{}' is no resource or code{} ('headroom explain' lists them, and 'headroom explain -' "
                               "reads an error text from standard input)",
-                              report::printable(topic), did_you_mean(topic, known)));
+                              report::printable(topic), did_you_mean(topic, explain_topics())));
 }
 
 } // namespace headroom
