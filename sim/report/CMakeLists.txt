@@ -2,6 +2,15 @@ find_package(nlohmann_json 3.10 REQUIRED)
 headroom_folder(headroom_report headroom_core nlohmann_json::nlohmann_json)
 target_compile_definitions(headroom_report PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 
+file(GLOB formats CONFIGURE_DEPENDS *_format.cpp)
+foreach(source IN LISTS formats)
+  cmake_path(GET source STEM function)
+  string(APPEND declarations "Format ${function}();\n")
+  string(APPEND calls "${function}(), ")
+endforeach()
+configure_file(all_formats.cpp.in all_formats.cpp @ONLY)
+target_sources(headroom_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_formats.cpp)
+
 # The explain pages and the parts of the web pages are compiled in, as rows for embedded.cpp.
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/explain/*.md *.css ${PROJECT_SOURCE_DIR}/sim/watch/page/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})

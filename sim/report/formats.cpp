@@ -1,6 +1,5 @@
 #include "formats.hpp"
 
-#include "json.hpp"
 #include "output_file.hpp"
 #include "printable.hpp"
 #include "sim/core/user_error.hpp"
@@ -8,18 +7,10 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <system_error>
 
 namespace headroom {
 namespace {
-
-const auto kFormats = std::to_array<Format>({
-    {"json", "Write the report as JSON", [](const Report& report, FailOn) { return render_json(report); }},
-    {"html", "Write the report as one web page, with charts", render_html},
-    {"sarif", "Write the findings as SARIF 2.1.0, for code scanning", render_sarif},
-    {"junit", "Write the verdicts as JUnit XML", render_junit},
-});
 
 std::string cannot_write(const ReportFile& file, std::string_view why) {
   return fmt::format("cannot write the --{} report to '{}': {}", file.format->name,
@@ -27,8 +18,6 @@ std::string cannot_write(const ReportFile& file, std::string_view why) {
 }
 
 } // namespace
-
-std::span<const Format> formats() { return kFormats; }
 
 void check_report_files(std::span<const ReportFile> files) {
   std::vector<report::OutputFile> outputs;

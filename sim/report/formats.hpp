@@ -18,6 +18,7 @@ struct Format {
   std::function<std::string(const Report&, FailOn)> render;
 };
 
+/// One for each file NAME_format.cpp here, from its `Format NAME_format()`.
 std::span<const Format> formats();
 
 std::string render_html(const Report& report, FailOn fail_on = {});

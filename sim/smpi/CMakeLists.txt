@@ -6,7 +6,7 @@ headroom_generate(${generated}/live_wrappers.cpp)
 set(added_calls ${PROJECT_BINARY_DIR}/include/headroom-mpi/added_calls.h)
 headroom_generate(${added_calls})
 # The program's PMPI_* calls are told from this library's by their return address.
-set_source_files_properties(${generated}/live_wrappers.cpp PROPERTIES COMPILE_OPTIONS "-fno-optimize-sibling-calls;-O1;-g1")
+set_source_files_properties(${generated}/live_wrappers.cpp PROPERTIES COMPILE_OPTIONS "-fno-optimize-sibling-calls;-O1;-g0")
 configure_file(include/mpi.h ${PROJECT_BINARY_DIR}/include/headroom-mpi/mpi.h COPYONLY)
 
 # A predefined handle is the address of a variable. Were that not weak, an executable would get a copy elsewhere.

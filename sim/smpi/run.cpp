@@ -107,7 +107,7 @@ void Run::wake_all() {
 void Run::check_standstill() {
   while (running_ == 0) {
     const auto finalizing = [](const auto& process) { return process->is_finalizing(); };
-    if (doom_ && !std::ranges::all_of(processes, finalizing)) end(*doom_);
+    if (doom_ && (all_finalizing_ || !std::ranges::all_of(processes, finalizing))) end(*doom_);
     if (judge.is_dying() || std::ranges::all_of(processes, &Process::has_exited)) end({});
     if (!all_finalizing_ && std::ranges::all_of(processes, finalizing))
       all_finalizing_ = true;

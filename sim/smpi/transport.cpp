@@ -18,6 +18,8 @@ namespace {
 // The generated cluster's cost of a send. A verdict needs the order of events, not their exact times.
 constexpr double kLatency = 1e-6;
 constexpr double kBytesPerSecond = 1e10;
+/// Too little for SimGrid's clock, and enough for its heap: ranks leave a collective in their order, not by turns.
+constexpr double kRankOrder = 1e-14;
 
 constexpr std::size_t kMostInFlight = 16;
 /// Beyond this many bytes of copies, an eager sender lends its buffer and waits as long as others can go on.
@@ -65,7 +67,7 @@ void Transport::note_leg(std::vector<Leg>& legs, Leg leg) {
 void Transport::pass_time(const std::vector<Leg>& legs) {
   const auto host = [](Rank rank) { return run().processes[static_cast<std::size_t>(rank)]->host; };
   if (legs.empty() || run().job.generated_platform) {
-    simgrid::s4u::this_actor::sleep_for(kLatency +
+    simgrid::s4u::this_actor::sleep_for(kLatency + kRankOrder * me().rank +
                                         (legs.empty() ? 0 : static_cast<double>(legs[0].bytes) / kBytesPerSecond));
     return;
   }

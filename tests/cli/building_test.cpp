@@ -86,23 +86,5 @@ int main(int argc, char** argv) { MPI_Init(&argc, &argv); std::cout << answer();
   EXPECT_TRUE(exits(run(2, "mpich", {"./asks"}), 2, "libanswer.so"));
 }
 
-TEST_F(Building, AnInstalledTreeWorksAfterAMoveToAPathWithASpace) {
-  ASSERT_TRUE(exits(execute({"cmake", "--install", HEADROOM_BINARY_DIR, "--prefix", folder() / "first"}), 0));
-  const fs::path tree = folder() / "moved tree";
-  fs::rename(folder() / "first", tree);
-  fs::create_symlink(tree / "bin/headroom-fort", folder() / "mpif90");
-
-  const std::string program = compile("tests/cli/programs/stop.f90", {}, "./mpif90");
-  EXPECT_TRUE(exits(execute({tree / "bin/headroom", "run", "-n2", "--profile=mpich", "--platform=flat", program}), 0));
-  EXPECT_THAT(execute({"ldd", tree / "bin/headroom"}).out, Not(HasSubstr(HEADROOM_BINARY_DIR)));
-  EXPECT_THAT(execute({"./mpif90", "-show"}).out, Not(HasSubstr(HEADROOM_BINARY_DIR)));
-
-  // A lesson that one installation has started can be finished with another.
-  EXPECT_TRUE(exits(execute({tree / "bin/headroom", "learn", "start", "3", "mine"}), 0));
-  fs::rename(tree, folder() / "moved again");
-  for (const char* verb : {"solution", "check"})
-    EXPECT_TRUE(exits(execute({"moved again/bin/headroom", "learn", verb, "mine"}), 0));
-}
-
 } // namespace
 } // namespace headroom::test

@@ -11,7 +11,7 @@ cd "$build/fuzz/$target"
 programs=("$root"/tests/calls/programs/{point_to_point,communicators,datatypes,collectives,windows,files}.c)
 
 seed_native() {
-  cp "$root"/tests/traces/fixtures/*.hrt corpus
+  cp "$root"/tests/release/version-1/*.hrt corpus
   for program in "${programs[@]}"; do
     headroom-cc -o program "$program"
     headroom run -n 5 --profile unlimited --record "corpus/${program##*/}" --overwrite -- ./program

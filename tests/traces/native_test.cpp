@@ -13,7 +13,7 @@ namespace {
 using testing::HasSubstr;
 using Events = std::vector<Event>;
 
-constexpr const char* kFixture = "tests/traces/fixtures/version-1.hrt";
+constexpr const char* kFixture = "tests/release/version-1/trace.hrt";
 
 class Native : public TraceTest {
  protected:
@@ -92,7 +92,7 @@ TEST_F(Native, Version1StaysReadable) {
 
 // This file was encoded from docs/trace-format.md, not by the writer. It has every record and every field.
 TEST_F(Native, Version1KeepsTheMeaningOfEachField) {
-  const auto events = replay::open_trace(source_path("tests/traces/fixtures/version-1-fields.hrt"));
+  const auto events = replay::open_trace(source_path("tests/release/version-1/every-field.hrt"));
   Event exchange{.call = &calls::Isendrecv,
                  .flag = true,
                  .handled = true,

@@ -131,4 +131,6 @@ std::string render_html(const Report& report, FailOn /*fail_on*/) {
   return report::page(report::printable(report)).text;
 }
 
+Format html_format() { return {"html", "write the report as one web page, with charts", render_html}; }
+
 } // namespace headroom

@@ -170,4 +170,6 @@ std::string render_sarif(const Report& report, FailOn fail_on) {
        {"runs", report::Json::array({run})}});
 }
 
+Format sarif_format() { return {"sarif", "write the findings as SARIF 2.1.0, for code scanning", render_sarif}; }
+
 } // namespace headroom

@@ -98,4 +98,6 @@ std::string render_junit(const Report& report, FailOn fail_on) {
       .text;
 }
 
+Format junit_format() { return {"junit", "write the verdicts as JUnit XML", render_junit}; }
+
 } // namespace headroom

@@ -1,0 +1,10 @@
+#include "formats.hpp"
+#include "json.hpp"
+
+namespace headroom {
+
+Format json_format() {
+  return {"json", "write the report as JSON", [](const Report& report, FailOn) { return render_json(report); }};
+}
+
+} // namespace headroom

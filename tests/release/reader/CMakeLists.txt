@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(solver C)
+find_package(MPI REQUIRED)
+enable_testing()
+add_executable(solver solver.c)
+target_link_libraries(solver MPI::MPI_C)
+add_test(NAME solver COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:solver>)

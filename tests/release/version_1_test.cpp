@@ -1,0 +1,82 @@
+// What users stored or wrote against the first release. Later ones must pass this with the files as they are.
+// The trace has its tests in tests/traces/native_test.cpp.
+#include "tests/end_to_end/end_to_end.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
+namespace headroom::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string frozen(const std::string& name) { return source_path("tests/release/version-1") / name; }
+
+class Version1 : public EndToEnd {
+ protected:
+  Result replay(const Words& options) {
+    return execute(Words{"headroom", "replay", frozen("trace.hrt"), "--json", kJson} + options);
+  }
+};
+
+TEST_F(Version1, AProfileKeepsItsMeaning) {
+  const Words profile{"--profile", frozen("profile.toml")};
+  const Result result = replay(profile);
+  ASSERT_TRUE(exits(result, 3, "32 were counted"));
+  EXPECT_EQ(result.failure().call_index, 31);
+  EXPECT_EQ(result.failure().error_class, "MPI_ERR_INTERN");
+  EXPECT_EQ(result.failure().vendor_message, "MPI_Comm_dup on rank 0: {30 of 30}");
+  EXPECT_EQ(replay(profile + Words{"--env", "OLD_SITE_IDS=12"}).failure().call_index, 11);
+  EXPECT_THAT(execute({"headroom", "profiles", frozen("profile.toml")}).out, HasSubstr("16384 bytes  [fitted]"));
+}
+
+TEST_F(Version1, SuppressionsHideWhatTheyHid) {
+  const Words options{"--profile", "mpich-4.0.2", "--fail-on", "leak"};
+  EXPECT_TRUE(exits(replay(options), 4));
+  EXPECT_TRUE(exits(replay(options + Words{"--suppressions", frozen("known.supp")}), 0, "no-such-profile"));
+}
+
+TEST_F(Version1, APluginBuildsAndDecides) {
+  const std::string plugin =
+      compile(frozen("plugin.cpp"), {"-std=c++20", "-shared", "-fPIC", "-I", source_path("")}, "c++");
+  const Result result = replay({"--profile", "unlimited", "--plugin", plugin, "--set", "routes.table=1KiB", "--set",
+                                "routes.size=32", "--set", "routes.full=fail"});
+  ASSERT_TRUE(exits(result, 3, "cannot get a route"));
+  EXPECT_EQ(result.failure().resource, "routes");
+  EXPECT_EQ(result.failure().call_index, 16);
+}
+
+TEST_F(Version1, AReportHasEveryFieldThatItHad) {
+  const Result result = replay({"--profile", frozen("profile.toml"), "--profile", "mpich-4.0.2"});
+  const auto now = nlohmann::json::parse(result.json).flatten();
+  const auto then = nlohmann::json::parse(read_file(frozen("report.json"))).flatten();
+  ASSERT_GT(then.size(), 100);
+  for (const auto& [path, value] : then.items()) {
+    ASSERT_TRUE(now.contains(path)) << path;
+    // Sentences and paths may be worded anew.
+    if (value.is_string() && value.get<std::string>().find_first_of(" /") != std::string::npos)
+      EXPECT_TRUE(now[path].is_string()) << path;
+    else
+      EXPECT_EQ(now[path], value) << path;
+  }
+}
+
+TEST_F(Version1, EveryCommandOptionProfileAndKeyIsStillThere) {
+  const std::string now = "\n" + execute({source_path("tests/release/interface.sh")}).out;
+  std::ifstream then(frozen("interface.txt"));
+  int count = 0;
+  for (std::string line; std::getline(then, line); ++count) {
+    std::istringstream words(line);
+    std::string owner;
+    words >> owner;
+    const std::size_t start = now.find("\n" + owner + " ");
+    ASSERT_NE(start, std::string::npos) << owner;
+    const std::string present = now.substr(start, now.find('\n', start + 1) - start) + " ";
+    for (std::string word; words >> word;) EXPECT_THAT(present, HasSubstr(" " + word + " "));
+  }
+  EXPECT_GT(count, 20);
+}
+
+} // namespace
+} // namespace headroom::test
