@@ -123,7 +123,8 @@ struct Finding {
   std::string summary{}; ///< The headline: "MPI_Win_create cannot get a context id".
 
   Rank rank = 0;
-  std::vector<Rank> ranks{}; ///< All that met it, ascending.
+  std::vector<Rank> ranks{};   ///< All that met it, ascending.
+  std::optional<Rank> owner{}; ///< Whose use and holders these are, if not `rank`'s: the fullest member of a call.
   std::string call{};
   std::int64_t call_index = 0;
   Site site{};

@@ -110,8 +110,9 @@ void Failures::record(Rank rank, Pending& pending, const Reaction& reaction, con
   }
   if (const auto place = std::ranges::lower_bound(ranks, rank); place == ranks.end() || *place != rank)
     ranks.insert(place, rank);
+  const bool follows = state_.activities.closing && std::exchange(pending.is_recorded, true);
   if (same != entries_.end() &&
-      std::pair(same->finding.call_index, same->finding.rank) <= std::pair(call.index, rank)) {
+      (follows || std::pair(same->finding.call_index, same->finding.rank) <= std::pair(call.index, rank))) {
     same->finding.ranks = std::move(ranks);
     return;
   }
@@ -144,6 +145,7 @@ Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
       {},
       breach.limit.value_or(book.limit(breach.owner))};
   Finding& finding = entry.finding;
+  if (resource.scope == Scope::Rank && breach.owner != rank) finding.owner = breach.owner;
   finding.limit = entry.limit.value;
   finding.in_use = breach.in_use.value_or(book.in_use(breach.owner));
   finding.requested = breach.requested;

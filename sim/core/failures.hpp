@@ -48,6 +48,7 @@ class Failures {
   struct Pending {
     Decision decision;
     std::optional<Entry> facts; ///< The books as they stood at the decision.
+    bool is_recorded = false;   ///< Under the lowest member of a collective, all of whom meet it at once.
   };
 
   void strike(Rank rank, Pending& pending);

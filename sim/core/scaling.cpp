@@ -218,7 +218,8 @@ Scaling fit_scaling(const std::vector<Observation>& observations, const Verdict&
   for (const Observation* run : dense) scaling.measured_ranks.push_back(run->ranks);
   if (dense.empty()) return scaling;
 
-  Verdict used{.profile = reference.profile, .resources = reference.resources};
+  Verdict used;
+  used.resources = reference.resources;
   for (const Observation& run : observations)
     for (const ResourceUse& use : run.verdict.resources)
       if (find_use(used, use.resource) == nullptr) used.resources.push_back(use);

@@ -40,8 +40,8 @@ DESCRIBE(Forecast, FIELD(call), FIELD(call_index), FIELD(rank), FIELD(site), FIE
 DESCRIBE(Wait, FIELD(rank), FIELD(call), FIELD(site), FIELD(waits_for), FIELD(reason))
 DESCRIBE(Bitmap, FIELD(rank), FIELD(slots))
 DESCRIBE(Finding, FIELD(severity), FIELD(kind), FIELD(resource), FIELD(unit), FIELD(scope), FIELD(summary), FIELD(rank),
-         FIELD(ranks), FIELD(call), FIELD(call_index), FIELD(site), FIELD(touch_site), NULLABLE(limit), FIELD(in_use),
-         FIELD(requested), NULLABLE(provenance), FIELD(evidence), FIELD(certainty), FIELD(true_value),
+         FIELD(ranks), FIELD(owner), FIELD(call), FIELD(call_index), FIELD(site), FIELD(touch_site), NULLABLE(limit),
+         FIELD(in_use), FIELD(requested), NULLABLE(provenance), FIELD(evidence), FIELD(certainty), FIELD(true_value),
          FIELD(wrapped_value), FIELD(holders), FIELD(cause), FIELD(ruled_out), FIELD(remedies), FIELD(forecast),
          FIELD(waits), FIELD(bitmaps), FIELD(effect), FIELD(error_class), FIELD(signal), FIELD(vendor_message),
          FIELD(notes))

@@ -38,11 +38,12 @@ std::string_view role_phrase(Role role) {
 }
 
 std::string ranks_fact(const Finding& f, const Report& report) {
-  if (f.ranks.size() <= 1) return fmt::format("{} (of {})", f.rank, report.ranks);
+  if (f.ranks.size() <= 1 && !f.owner) return fmt::format("{} (of {})", f.rank, report.ranks);
   const bool all = std::ssize(f.ranks) == report.ranks;
   std::string list = rank_list(f.ranks) + (all ? " (all)" : fmt::format(" (of {})", report.ranks));
   if (f.kind == FindingKind::Deadlock || refused_value(f)) return list;
-  return fmt::format("{}; the figures are for rank {}{}", list, f.rank, f.scope == Scope::Node ? "'s node" : "");
+  return fmt::format("{}; the figures are for rank {}{}", list, f.owner.value_or(f.rank),
+                     f.scope == Scope::Node ? "'s node" : "");
 }
 
 std::string limit_fact(const Sighting& sighting) {

@@ -80,7 +80,12 @@ static int window_call(const struct Line* line, MPI_Comm on, MPI_Win* win) {
   if (IS(Win_free)) return MPI_Win_free(win), 1;
   if (!IS(Win_create_dynamic)) return 0;
   MPI_Win_create_dynamic(MPI_INFO_NULL, on, win);
-  return MPI_Win_fence(MPI_MODE_NOSUCCEED, *win), 1; /* Some libraries return a bad handle, which this brings out. */
+  /* Some libraries return a bad handle. Using it crashes, unless it has the remains of a freed window. */
+  int *flavor, has_flavor;
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, *win);
+  MPI_Win_get_attr(*win, MPI_WIN_CREATE_FLAVOR, &flavor, &has_flavor);
+  if (*flavor != MPI_WIN_FLAVOR_DYNAMIC) give_up("the handle is not that of a dynamic window");
+  return 1;
 }
 
 static int file_call(const struct Line* line, MPI_Comm on, MPI_File* file) {

@@ -34,6 +34,17 @@ TEST(ContextIds, WindowsOnMpich304FailWithTheFragmentationText) {
   EXPECT_THAT(job.failure().vendor_message, HasSubstr("fragmentation (0/2048 free on this process; ignore_id=0)"));
 }
 
+TEST(ContextIds, AFailureIsTheLowestMembersAndNamesTheFullest) {
+  Script job("mpich-3.2.1", {.set = {"context-ids.slots=10"}});
+  for (int i = 0; i < 3; ++i) job.construct(calls::Comm_dup, {.on = kSelf}, {}, {0});
+  for (int i = 0; i < 7; ++i) job.construct(calls::Comm_split, {.on = kSelf}, {}, {1});
+  EXPECT_EQ(job.construct(calls::Comm_dup), kNoHandle);
+  EXPECT_EQ(job.failure().rank, 0);
+  EXPECT_EQ(job.failure().call_index, 4);
+  EXPECT_EQ(job.failure().owner, 1);
+  EXPECT_EQ(job.failure().holders.at(0).call, "MPI_Comm_split");
+}
+
 TEST(ContextIds, FreedWindowsGiveTheirIdsBack) {
   Script job("mpich-3.0.4");
   for (int i = 0; i < 3000; ++i) job.free(calls::Win_free, job.construct(calls::Win_create));

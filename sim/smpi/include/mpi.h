@@ -1,4 +1,5 @@
-/* SMPI's interface, with what it lacks of MPI 4, and the constants that real libraries have where SMPI's would mislead. */
+/* SMPI's interface, with what it lacks of MPI 4, and the constants that real libraries have where SMPI's would mislead.
+ */
 #ifndef HEADROOM_MPI_H
 #define HEADROOM_MPI_H
 
