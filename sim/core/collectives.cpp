@@ -1,5 +1,7 @@
 #include "collectives.hpp"
 
+#include <boost/smart_ptr/make_local_shared.hpp>
+
 #include <algorithm>
 #include <numeric>
 
@@ -40,8 +42,8 @@ Collectives::Collectives(const Machine& machine, const ModelSet& models, Ownersh
     }
 }
 
-Attendance Collectives::enter(const Event& event, Record& on) {
-  Attendance attendance = event.call->form == Form::CreateGroup ? join_group(event, on) : join_team(on);
+Attendance Collectives::enter(const Event& event, Record& on, Record& series) {
+  Attendance attendance = event.call->form == Form::CreateGroup ? join_group(event, on) : join_team(series);
   Gathering& gathering = *attendance.gathering;
   if (gathering.first < 0) {
     gathering.first = attendance.member;
@@ -69,14 +71,24 @@ Attendance Collectives::enter(const Event& event, Record& on) {
   if (event.call->form == Form::CreateGroup) {
     std::erase_if(groups_, [&](const auto& known) { return known.second == attendance.gathering; });
   } else {
-    on.seat.team->open.pop_front();
-    ++on.seat.team->closed;
+    series.seat.team->open.pop_front();
+    ++series.seat.team->closed;
   }
   if (event.call->form == Form::Intercommunicator)
     bridge(attendance.gathering);
   else
     close(gathering, nullptr);
   return attendance;
+}
+
+void Collectives::prepare(Record& request) {
+  const TeamPtr parent = request.seat.team;
+  parent->prepared.resize(parent->sides[0]->ranks.size() + parent->sides[0]->remote.size());
+  const std::pair key(parent->serial, parent->prepared[static_cast<std::size_t>(request.seat.member)]++);
+  auto& [team, joined] = preparing_[key];
+  if (!team) team = boost::make_local_shared<Team>(Team{parent->serial, parent->sides});
+  request.seat.team = team;
+  if (++joined == parent->prepared.size()) preparing_.erase(key);
 }
 
 Attendance Collectives::join_team(Record& on) {

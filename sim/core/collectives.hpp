@@ -44,7 +44,11 @@ class Collectives {
               Signals& signals);
 
   /// `on` is the communicator, window or file.
-  Attendance enter(const Event& event, Record& on);
+  Attendance enter(const Event& event, Record& on) { return enter(event, on, on); }
+  /// `series` counts the turns. A persistent request has its own, since ranks may start theirs in any order.
+  Attendance enter(const Event& event, Record& on, Record& series);
+  /// Seats a new persistent collective with those that the other members make in the same place of their order.
+  void prepare(Record& request);
   [[nodiscard]] bool may_leave(const Attendance& attendance) const;
   /// The members whose absence keeps this one waiting, up to `most`.
   [[nodiscard]] std::vector<Rank> awaited_by(const Attendance& attendance, std::size_t most) const;
@@ -79,6 +83,8 @@ class Collectives {
   Signals& signals_;
   std::map<GroupKey, std::shared_ptr<Gathering>> groups_;
   std::map<BridgeKey, std::shared_ptr<Gathering>> bridges_;
+  /// By the communicator's serial and the place in its order: the team, and how many have joined it.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::pair<TeamPtr, std::size_t>> preparing_;
   std::optional<Mismatch> mismatch_;
   std::uint64_t serials_ = 0;
   std::vector<Gathering::Entry*> closing_;

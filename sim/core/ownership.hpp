@@ -22,6 +22,7 @@ struct Team {
   std::array<std::shared_ptr<const Group>, 2> sides{};        ///< An intercommunicator has two, mirrored.
   boost::container::deque<std::shared_ptr<Gathering>> open{}; ///< Collectives that some member has yet to enter.
   std::uint64_t closed = 0;                                   ///< How many came before those.
+  std::vector<std::uint64_t> prepared{};                      ///< By member: the persistent collectives it has made.
 };
 
 using TeamPtr = boost::local_shared_ptr<Team>; // Every request holds one, and atomic counts would show.

@@ -126,6 +126,7 @@ void RunState::begin_request(const Event& event, Record* on, OpenCall& call) {
   if (request != nullptr && row.timing == Timing::Persistent) {
     request->persistent = std::make_unique<StoredEvent>(event);
     if (row.action != Action::Collective) request->direction = sends(row) ? Direction::Send : Direction::Receive;
+    if (row.action == Action::Collective) collectives.prepare(*request);
     objects.announce(*request);
   } else if (probed != nullptr && probed->message != kNoMessage) {
     Record& receive = request != nullptr ? *request : new_request(event, nullptr, true);
@@ -179,8 +180,11 @@ void RunState::start(const Event& event) {
     const Event& repeated = **request->persistent;
     // The program may have freed the communicator since. The request has the same seat.
     Record* on = objects.find(event.rank, repeated.on);
-    if (on == nullptr || on->seat.team != request->seat.team) on = request;
-    if (on != request || !gathers(*repeated.call)) communicate(repeated, *on, request->work, nullptr);
+    if (on == nullptr || !on->seat.team || on->seat.team->serial != request->seat.team->serial) on = request;
+    if (!gathers(*repeated.call))
+      communicate(repeated, *on, request->work, nullptr);
+    else if (on != request)
+      request->work.collective = collectives.enter(repeated, *on, *request);
   }
 }
 
