@@ -1,6 +1,7 @@
 // Every form of Wait and Test, and the other calls on requests.
 #include "collective.hpp"
 #include "duplication.hpp"
+#include "fortran/sections.hpp"
 #include "process.hpp"
 #include "request.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -124,6 +125,7 @@ int conclude(Request& request, MPI_Status* status) {
   if (request.duplication) result.MPI_ERROR = request.duplication->error;
   if (request.participation) result.MPI_ERROR = request.participation->leave();
   if (request.generalized && request.generalized->query) result.MPI_ERROR = request.generalized->query(&result);
+  for (const auto& section : request.sections) section->write_back();
   // Only calls that end several requests may write this field.
   if (status != MPI_STATUS_IGNORE)
     *status = {result.MPI_SOURCE, result.MPI_TAG, status->MPI_ERROR, result.count, result.cancelled};
@@ -192,6 +194,8 @@ int Request_free(MPI_Request* request) {
     *request = MPI_REQUEST_NULL;
     return MPI_SUCCESS;
   }
+  static std::vector<std::shared_ptr<fortran::Section>> still_in_use;
+  if (is_active(*request)) std::ranges::move(request_of(*request).sections, std::back_inserter(still_in_use));
   return destroy(*request);
 }
 

@@ -1,4 +1,5 @@
 // Sends, receives and probes. By the time that one of these runs, the core has matched what it can.
+#include "fortran/sections.hpp"
 #include "process.hpp"
 #include "request.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -192,6 +193,7 @@ int Startall(int count, MPI_Request* array_of_requests) {
     }
     Request& request = request_of(each);
     if (std::exchange(request.active, true)) error = MPI_ERR_REQUEST;
+    for (const auto& section : request.sections) section->fill();
     if (request.collective) {
       collectives.push_back(&request);
       continue;

@@ -11,6 +11,9 @@ namespace headroom::smpi {
 struct CollectivePlan;
 struct Duplication;
 class Participation;
+namespace fortran {
+class Section;
+}
 
 /// A request that the program completes itself.
 struct Generalized {
@@ -40,6 +43,7 @@ struct Request {
   std::shared_ptr<Duplication> duplication;
   std::unique_ptr<Plan> plan;
   std::unique_ptr<Generalized> generalized;
+  std::vector<std::shared_ptr<fortran::Section>> sections; ///< That stand in for its buffers.
 };
 
 /// Makes the request of the present call, and stores it for the program.

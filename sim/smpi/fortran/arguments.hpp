@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/api/call.hpp"
+#include "sections.hpp"
 
 #include <boost/container/small_vector.hpp>
 #include <mpi.h>
@@ -73,6 +74,7 @@ std::string trimmed(const char* text, std::size_t length);
 std::string stripped(const char* text, std::size_t length);
 
 bool is_in_place(const void* buffer);
+inline bool is_in_place(const Descriptor* buffer) { return is_in_place(buffer->address); }
 void* c_buffer(void* buffer);
 MPI_Status* c_status(MPI_Status* status);
 int* c_weights(int* weights);

@@ -1,16 +1,9 @@
 // The procedures of the modules that are no MPI calls. With these here, the modules need no object code.
-#include <mpi.h>
+#include "sections.hpp"
 
 #include <cstring>
 
 namespace {
-
-/// How gfortran's descriptor of an assumed-rank argument begins.
-struct Descriptor {
-  void* address;
-  std::size_t offset;
-  std::size_t element_bytes;
-};
 
 void copy_status(const void* from, void* to, MPI_Fint* ierror) {
   std::memcpy(to, from, sizeof(MPI_Status));
@@ -23,7 +16,7 @@ void copy_status(const void* from, void* to, MPI_Fint* ierror) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-void mpi_sizeof_(const Descriptor* value, MPI_Fint* size, MPI_Fint* ierror) {
+void mpi_sizeof_(const headroom::smpi::fortran::Descriptor* value, MPI_Fint* size, MPI_Fint* ierror) {
   *size = static_cast<MPI_Fint>(value->element_bytes);
   if (ierror != nullptr) *ierror = MPI_SUCCESS;
 }

@@ -48,12 +48,44 @@ program modern
 
   call size_in_older_code(comm%MPI_VAL, count)
   call check(count == 3, 'handles pass to the module mpi')
+  call kept_sections()
   call MPI_Comm_free(comm)
   call strings_and_profiling_names()
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'all hold'
 contains
   include 'checks.inc'
+
+  subroutine kept_sections()
+    integer, asynchronous :: sent(4, 3), received(4, 5), sums(6)
+    integer :: i, left, right
+    left = mod(rank + 2, 3)
+    right = mod(rank + 1, 3)
+    sent = reshape([(100 * rank + i, i = 1, 12)], [4, 3])
+    received = -1
+    call MPI_Irecv(received(1:3:2, 1:5:2), 6, MPI_INTEGER, left, 0, comm, pending(1))
+    call MPI_Issend(sent(2:3, :), 6, MPI_INTEGER, right, 0, comm, pending(2))
+    call MPI_Waitall(2, pending, MPI_STATUSES_IGNORE)
+    call check(all(received(1:3:2, 1:5:2) == sent(2:3, :) + 100 * (left - rank)), 'sections in nonblocking calls')
+    call check(all(received(2, :) == -1) .and. all(received(:, 2) == -1), 'what lies between')
+
+    call MPI_Recv_init(received(4, 1:3), 3, MPI_INTEGER, left, 0, comm, pending(1))
+    call MPI_Send_init(sent(1, :), 3, MPI_INTEGER, right, 0, comm, pending(2))
+    do i = 1, 2
+      sent(1, :) = [i, rank, 7]
+      call MPI_Startall(2, pending)
+      call MPI_Waitall(2, pending, MPI_STATUSES_IGNORE)
+      call check(all(received(4, :) == [i, left, 7, -1, -1]), 'sections in persistent calls')
+    end do
+    call MPI_Request_free(pending(1))
+    call MPI_Request_free(pending(2))
+
+    sums = rank
+    call MPI_Ibcast(sums(1:5:2), 3, MPI_INTEGER, 2, comm, pending(1))
+    call MPI_Iallreduce(MPI_IN_PLACE, sums(6), 1, MPI_INTEGER, MPI_SUM, comm, pending(2))
+    call MPI_Waitall(2, pending, MPI_STATUSES_IGNORE)
+    call check(all(sums == [2, rank, 2, rank, 2, 3]), 'a section in a collective')
+  end subroutine
 
   subroutine strings_and_profiling_names()
     type(MPI_Info) :: info

@@ -25,6 +25,12 @@ bool is_deprecated(const Row& row) {
 
 bool is_large_count(const Row& row) { return row.name.ends_with("_c"); }
 
+bool keeps_buffers(const Row& row) {
+  const auto is = [&](const char* trait) { return std::ranges::count(row.traits, trait) > 0; };
+  return (is("Nonblocking") || is("Persistent")) && !is("OneSided") && !is("FileAccess") && row.runs != "none" &&
+         std::ranges::count(row.parameters, "buffer", &Parameter::type) > 0;
+}
+
 std::optional<HandleType> handle_type(const Parameter& parameter) {
   static const std::map<std::string, HandleType> types{
       {"comm", {"Communicator", "MPI_Comm"}},  {"datatype", {"Datatype", "MPI_Datatype"}},

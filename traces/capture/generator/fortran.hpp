@@ -14,6 +14,8 @@ std::optional<Row> form_of(Row row);
 bool is_deprecated(const Row& row);
 /// MPI 4's `_c` calls, which only mpi_f08 has.
 bool is_large_count(const Row& row);
+/// Whether MPI uses its buffers after it has returned. One-sided calls and files move their data at once.
+bool keeps_buffers(const Row& row);
 
 struct HandleType {
   std::string kind; ///< Its name in `Kind`.

@@ -107,6 +107,9 @@ std::optional<Conversion> convert(const Row& row, const Parameter& parameter, bo
   if (type == "strings" || type == "argv") return std::nullopt;
   if (type == "pointer") return pointer(row, parameter, is_f08);
   if (type == "string") return text(row, parameter);
+  if (type == "buffer" && is_f08 && fortran::keeps_buffers(row))
+    return Conversion{"const Descriptor*", "@_c.data()", "KeptBuffer @_c(@);",
+                      "if (code == MPI_SUCCESS) @_c.give_to(*request_c.data());"};
   if (type == "buffer") return Conversion{"void*", "c_buffer(@)"};
   if (type == "status") return Conversion{"MPI_Status*", "c_status(@)"};
   if (type == "weights") return Conversion{"int*", "c_weights(@)"};
@@ -201,11 +204,12 @@ void write_fortran_bindings(const Rows& rows, std::ostream& out) {
           << "\");\n";
     write_binding(row, *form, stem + "_", false, out);
     alias("p" + stem + "_", stem + "_");
-    if (has(row, "buffer_addr"))
-      write_binding(row, *form, stem + "_f08_", true, out);
+    const std::string modern = stem + (fortran::keeps_buffers(row) ? "_f08ts_" : "_f08_");
+    if (has(row, "buffer_addr") || fortran::keeps_buffers(row))
+      write_binding(row, *form, modern, true, out);
     else
-      alias(stem + "_f08_", stem + "_");
-    alias("p" + stem + "_f08_", stem + "_f08_");
+      alias(modern, stem + "_");
+    alias("p" + modern, modern);
   }
   out << "\n} // extern \"C\"\n#pragma GCC visibility pop\n";
 }

@@ -43,6 +43,8 @@ void declare(const Row& row, const Parameter& parameter, Module module, std::ost
   const std::string type = type_of(row, parameter, module);
   if (parameter.type.starts_with("MPI_") && parameter.type.find("_function") != std::string::npos)
     out << "    external :: " << parameter.name << '\n';
+  else if (parameter.type == "buffer" && module == Module::F08 && fortran::keeps_buffers(row))
+    out << "    type(*), asynchronous, target :: " << parameter.name << "(..)\n";
   else if (type.empty() || !is_checked(row, parameter, module))
     out << "    !GCC$ ATTRIBUTES NO_ARG_CHECK :: " << parameter.name << "\n    type(*), target :: " << parameter.name
         << "(*)\n";
@@ -95,7 +97,7 @@ void write_mpi_f08_interfaces(const Rows& rows, std::ostream& out) {
     const auto small = std::ranges::find_if(rows, [&](const Row& other) { return other.name + "_c" == row.name; });
     for (const char* prefix : {"MPI_", "PMPI_"}) {
       out << "interface " << prefix << (small != rows.end() && differ(*small, row) ? small->name : row.name) << '\n';
-      write_procedure(*form, prefix + row.name + "_f08", Module::F08, out);
+      write_procedure(*form, prefix + row.name + (fortran::keeps_buffers(row) ? "_f08ts" : "_f08"), Module::F08, out);
       out << "end interface\n";
     }
   }
