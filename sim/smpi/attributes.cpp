@@ -77,8 +77,18 @@ int Keyvals::free(Kind kind, int* keyval) {
 
 int Keyvals::set(Kind kind, Attributes& attributes, void* owner, int keyval, void* value) {
   const int error = erase(kind, attributes, owner, keyval);
-  if (error == MPI_SUCCESS) attributes.push_back({keyval, value});
+  if (error == MPI_SUCCESS) add(attributes, keyval, value);
   return error;
+}
+
+void Keyvals::add(Attributes& attributes, int keyval, void* value) {
+  attributes.push_back({keyval, value});
+  ++keyvals_[static_cast<std::size_t>(keyval) - 1].uses;
+}
+
+bool Keyvals::is_in_use(int keyval) const {
+  return keyval >= 1 && std::cmp_less_equal(keyval, keyvals_.size()) &&
+         keyvals_[static_cast<std::size_t>(keyval) - 1].uses > 0;
 }
 
 int Keyvals::get(Kind kind, const Attributes& attributes, int keyval, void* value, int* flag) {
@@ -98,7 +108,8 @@ int Keyvals::erase_known(Attributes& attributes, void* owner, int keyval) {
   if (found == attributes.end()) return MPI_SUCCESS;
   if (const auto callback = keyvals_[static_cast<std::size_t>(keyval) - 1].erase)
     if (const int error = callback(owner, keyval, found->value); error != MPI_SUCCESS) return error;
-  std::erase_if(attributes, [&](const Attribute& attribute) { return attribute.keyval == keyval; });
+  keyvals_[static_cast<std::size_t>(keyval) - 1].uses -=
+      std::erase_if(attributes, [&](const Attribute& attribute) { return attribute.keyval == keyval; });
   return MPI_SUCCESS;
 }
 
@@ -108,7 +119,7 @@ int Keyvals::copy(const Attributes& attributes, void* owner, Attributes& copies)
     int keep = 0;
     if (const auto callback = keyvals_[static_cast<std::size_t>(keyval) - 1].copy)
       if (const int error = callback(owner, keyval, value, &copied, &keep); error != MPI_SUCCESS) return error;
-    if (keep != 0) copies.push_back({keyval, copied});
+    if (keep != 0) add(copies, keyval, copied);
   }
   return MPI_SUCCESS;
 }

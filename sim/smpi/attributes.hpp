@@ -21,6 +21,7 @@ struct Keyval {
   /// Either may be empty. `owner` is the handle of what has the attribute.
   std::function<int(void* owner, int keyval, void* value, void** copy, int* keep)> copy{};
   std::function<int(void* owner, int keyval, void* value)> erase{};
+  std::size_t uses = 0; ///< The attributes that have it.
 };
 
 class Keyvals {
@@ -29,6 +30,7 @@ class Keyvals {
   int free(Kind kind, int* keyval);
   /// Null unless the key is one for this kind of object.
   Keyval* find(Kind kind, int keyval);
+  [[nodiscard]] bool is_in_use(int keyval) const;
 
   int set(Kind kind, Attributes& attributes, void* owner, int keyval, void* value);
   int get(Kind kind, const Attributes& attributes, int keyval, void* value, int* flag);
@@ -38,6 +40,7 @@ class Keyvals {
   int clear(Attributes& attributes, void* owner);
 
  private:
+  void add(Attributes& attributes, int keyval, void* value);
   int erase_known(Attributes& attributes, void* owner, int keyval);
 
   std::vector<Keyval> keyvals_;

@@ -4,6 +4,7 @@
 #include "attributes.hpp"
 #include "labels.hpp"
 #include "sim/core/ownership.hpp"
+#include "traces/capture/arguments.hpp"
 
 #include <string>
 
@@ -50,6 +51,9 @@ Communicator& communicator(MPI_Comm comm);
 
 /// Waits for the other members of the present constructor, and makes this rank's communicator, or none.
 int construct(MPI_Comm parent, MPI_Comm* made);
+
+/// Whether this MPI_Comm_split_type has anything to split by. Nodes are the only hardware here.
+bool finds_hardware(const capture::Arguments& given);
 
 /// The ranks that a neighborhood collective receives from, and those that it sends to.
 std::pair<std::vector<int>, std::vector<int>> neighborhood_of(const Communicator& comm);

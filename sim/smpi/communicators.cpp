@@ -10,6 +10,12 @@
 namespace headroom::smpi {
 namespace {
 
+constexpr const char* kHardwareKey = "mpi_hw_resource_type";
+constexpr auto kCommunicatorHints = std::to_array<Hint>({{"mpi_assert_no_any_tag", "false"},
+                                                         {"mpi_assert_no_any_source", "false"},
+                                                         {"mpi_assert_exact_length", "false"},
+                                                         {"mpi_assert_allow_overtaking", "false"}});
+
 Communicator& adopt(const Seat& seat, MPI_Comm parent, MPI_Comm* place) {
   auto* made = new Communicator(seat, MPI_COMM_NULL);
   made->handler = communicator(parent).handler;
@@ -135,9 +141,22 @@ int Comm_create_group(MPI_Comm comm, MPI_Group /*group*/, int /*tag*/, MPI_Comm*
   return construct(comm, newcomm);
 }
 int Comm_split(MPI_Comm comm, int /*color*/, int /*key*/, MPI_Comm* newcomm) { return construct(comm, newcomm); }
-int Comm_split_type(MPI_Comm comm, int /*split_type*/, int /*key*/, MPI_Info /*info*/, MPI_Comm* newcomm) {
-  return construct(comm, newcomm);
+
+bool finds_hardware(const capture::Arguments& given) {
+  if (given.split_type == MPI_COMM_TYPE_HW_GUIDED) return has_hint(given.info.value_or(MPI_INFO_NULL), kHardwareKey);
+  if (given.split_type != MPI_COMM_TYPE_HW_UNGUIDED) return true;
+  // Only strict subsets count, and programs split until there is none.
+  return std::ranges::any_of(communicator(*given.comm).group->ranks,
+                             [](Rank rank) { return run().machine.node(rank) != run().machine.node(me().rank); });
 }
+
+int Comm_split_type(MPI_Comm comm, int split_type, int /*key*/, MPI_Info info, MPI_Comm* newcomm) {
+  const int error = construct(comm, newcomm);
+  if (split_type == MPI_COMM_TYPE_HW_UNGUIDED && *newcomm != MPI_COMM_NULL && info != MPI_INFO_NULL)
+    PMPI_Info_set(info, kHardwareKey, "mpi_shared_memory");
+  return error;
+}
+
 int Intercomm_merge(MPI_Comm intercomm, int /*high*/, MPI_Comm* newintracomm) {
   return construct(intercomm, newintracomm);
 }
@@ -197,7 +216,9 @@ int Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int* result) {
 }
 
 int Comm_set_info(MPI_Comm comm, MPI_Info info) { return add_hints(communicator(comm).info, info); }
-int Comm_get_info(MPI_Comm comm, MPI_Info* info_used) { return copy_hints(communicator(comm).info, info_used); }
+int Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
+  return copy_hints(communicator(comm).info, kCommunicatorHints, info_used);
+}
 int Comm_set_name(MPI_Comm comm, const char* comm_name) { return set_name(communicator(comm).name, comm_name); }
 int Comm_get_name(MPI_Comm comm, char* comm_name, int* resultlen) {
   return give_text(communicator(comm).name, comm_name, resultlen);

@@ -73,11 +73,12 @@ int change_size(const File& file, MPI_Offset size, int (DiskFile::*change)(std::
   });
 }
 
-int check(const View& view) {
+int check(const View& view, bool is_read_only) {
   const Layout& tile = *view.filetype->layout;
   if (!view.etype->committed || !view.filetype->committed || view.unit() == 0) return MPI_ERR_TYPE;
   if (tile.size % view.unit() != 0) return MPI_ERR_ARG;
-  if (tile.true_lower < 0) return MPI_ERR_IO;
+  for (const Layout* layout : {view.etype->layout.get(), &tile})
+    if (layout->true_lower < 0 || !layout->ascends || (layout->overlaps && !is_read_only)) return MPI_ERR_IO;
   if (view.representation != "native" && view.representation != "internal" && !view.is_external())
     return MPI_ERR_UNSUPPORTED_DATAREP;
   return view.displacement < 0 ? MPI_ERR_ARG : MPI_SUCCESS;
@@ -162,7 +163,7 @@ int File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype
   const bool goes_on = disp == MPI_DISPLACEMENT_CURRENT;
   if (goes_on != file.has_mode(MPI_MODE_SEQUENTIAL) || datarep == nullptr) return MPI_ERR_ARG;
   View view{goes_on ? 0 : disp, datatype_of(etype), datatype_of(filetype), boost::to_lower_copy(std::string(datarep))};
-  if (const int error = check(view); error != MPI_SUCCESS) return error;
+  if (const int error = check(view, file.has_mode(MPI_MODE_RDONLY)); error != MPI_SUCCESS) return error;
   const int error = file.meet(0, [&] {
     file.team->last_offset = byte_offset(file.view, std::exchange(file.team->pointer, 0));
     return MPI_SUCCESS;

@@ -51,6 +51,20 @@ int copy_hints(MPI_Info hints, MPI_Info* copy) {
   return hints != MPI_INFO_NULL ? PMPI_Info_dup(hints, copy) : PMPI_Info_create(copy);
 }
 
+bool has_hint(MPI_Info hints, const char* key) {
+  int error = MPI_SUCCESS;
+  return hints != MPI_INFO_NULL && value_of(hints, key, error);
+}
+
+int copy_hints(MPI_Info hints, std::span<const Hint> known, MPI_Info* copy) {
+  int error = PMPI_Info_create(copy);
+  for (const auto& [key, usual] : known) {
+    const auto value = hints != MPI_INFO_NULL ? value_of(hints, key, error) : std::nullopt;
+    if (error == MPI_SUCCESS) error = PMPI_Info_set(*copy, key, value ? value->c_str() : usual);
+  }
+  return error;
+}
+
 int Info_get_string(MPI_Info info, const char* key, int* buflen, char* value, int* flag) {
   int error = MPI_SUCCESS;
   const auto found = value_of(info, key, error);

@@ -44,6 +44,25 @@ void set_bounds(Layout& layout, const std::vector<Layout::Part>& parts) {
   layout.true_upper = true_upper.value.value_or(0);
 }
 
+/// For a part with data that is about to be added. `end` is that of the block before it, and moves on.
+void note_order(Layout& layout, const Layout::Part& part, std::int64_t& end) {
+  const Layout& element = *part.element;
+  const auto note_step = [&](std::int64_t last_start, std::int64_t last_end, std::int64_t next) {
+    layout.ascends = layout.ascends && next >= last_start;
+    layout.overlaps = layout.overlaps || next < last_end;
+  };
+  layout.ascends = layout.ascends && element.ascends;
+  layout.overlaps = layout.overlaps || element.overlaps;
+  const std::int64_t along = (part.length - 1) * element.extent();
+  const std::int64_t last_start = element.is_contiguous(part.length) ? element.true_lower : along + element.last_start;
+  if (!layout.parts.empty()) note_step(layout.last_start, end, part.offset + element.true_lower);
+  if (part.length > 1) note_step(element.last_start, element.true_upper, element.extent() + element.true_lower);
+  if (part.blocks > 1) note_step(last_start, along + element.true_upper, part.stride + element.true_lower);
+  const std::int64_t last = part.offset + (part.blocks - 1) * part.stride;
+  layout.last_start = last + last_start;
+  end = last + along + element.true_upper;
+}
+
 /// Cuts a range of data into units of one size. `step` gets each unit's number, and the range within it.
 template <class Step> void in_units(std::int64_t unit, std::int64_t first_byte, std::int64_t bytes, Step step) {
   for (std::int64_t i = first_byte / unit, skip = first_byte % unit; bytes > 0; ++i, skip = 0) {
@@ -90,9 +109,11 @@ Layout Layout::of_scalar(MPI_Datatype datatype, std::int64_t size, std::int64_t 
 Layout Layout::of_parts(const std::vector<Part>& parts) {
   Layout layout;
   set_bounds(layout, parts);
+  std::int64_t end = 0;
   for (const Layout::Part& part : parts) {
     const Layout& element = *part.element;
     if (copies_in(part) * element.size == 0) continue;
+    note_order(layout, part, end);
     layout.dense = layout.dense && part.offset + element.true_lower == layout.true_lower + layout.size &&
                    element.is_contiguous(part.length) &&
                    (part.blocks == 1 || part.stride == part.length * element.size);

@@ -51,6 +51,9 @@ struct Layout {
   bool lower_is_set = false; ///< By a resize or a marker. Such a bound outranks those that data gives.
   bool upper_is_set = false;
   bool dense = true;
+  bool ascends = true;         ///< No block of data starts before the one ahead of it.
+  bool overlaps = false;       ///< One starts before that one ends.
+  std::int64_t last_start = 0; ///< Of the last block.
 };
 
 } // namespace headroom::smpi

@@ -61,6 +61,10 @@ int Process::admit(const Call& call, const capture::Arguments& given) {
 }
 
 int Process::reject(Kind kind) {
+  // MPICH lets a key be freed again while an attribute has it, and delete callbacks count on that.
+  if (const void* freed = level().given->freed;
+      kind == Kind::Keyval && freed != nullptr && keyvals.is_in_use(*static_cast<const int*>(freed)))
+    return MPI_SUCCESS;
   errors.note_invalid(kind);
   return error_class_of(kind);
 }
@@ -70,6 +74,7 @@ int Process::enter(Event& event) {
   levels_.back().event = &event;
   if (the_run.judge.is_out(rank)) park();
   if (event.call->kind == Kind::Window) the_run.segments.count_before(event);
+  if (event.call == &calls::Comm_split_type && !finds_hardware(*level().given)) event.color = kNoColor;
   the_run.transport.pace(*this, event);
   event.handled = errors.handler_for(*this) != MPI_ERRORS_ARE_FATAL;
   the_run.raise(event);

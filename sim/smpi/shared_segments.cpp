@@ -56,7 +56,9 @@ std::shared_ptr<Segment> SharedSegments::join(Rank rank, const Gathering& constr
     if (segment->uncounted > 0 && segment->base == nullptr)
       me().fail(Ending::Type::Unsupported, "this machine cannot map so large a shared window");
     for (std::size_t i = 0; segment->base != nullptr && i < segment->parts.size(); ++i)
-      if (segment->members.contains(constructor.entries[i].rank)) segment->parts[i].base = segment->base + offsets[i];
+      if (const Gathering::Entry& entry = constructor.entries[i];
+          segment->members.contains(entry.rank) && (entry.event->size > 0 || !entry.event->flag))
+        segment->parts[i].base = segment->base + offsets[i];
   }
   if (joined == segment->members.size()) joining_.erase(key);
   if (is_first && segment->base != nullptr) {

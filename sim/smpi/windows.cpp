@@ -8,6 +8,13 @@
 namespace headroom::smpi {
 namespace {
 
+constexpr auto kWindowHints = std::to_array<Hint>({{"no_locks", "false"},
+                                                   {"accumulate_ordering", "rar,raw,war,waw"},
+                                                   {"accumulate_ops", "same_op_no_op"},
+                                                   {"same_size", "false"},
+                                                   {"same_disp_unit", "false"},
+                                                   {"alloc_shared_noncontig", "false"}});
+
 /// Nobody may leave before all have told where their memory is.
 int create(Window window, MPI_Info info, MPI_Comm comm, MPI_Win* win) {
   Process& process = me();
@@ -105,7 +112,7 @@ int Win_get_group(MPI_Win win, MPI_Group* group) {
 }
 
 int Win_set_info(MPI_Win win, MPI_Info info) { return add_hints(window_of(win).info, info); }
-int Win_get_info(MPI_Win win, MPI_Info* info_used) { return copy_hints(window_of(win).info, info_used); }
+int Win_get_info(MPI_Win win, MPI_Info* info_used) { return copy_hints(window_of(win).info, kWindowHints, info_used); }
 int Win_set_name(MPI_Win win, const char* win_name) { return set_name(window_of(win).name, win_name); }
 int Win_get_name(MPI_Win win, char* win_name, int* resultlen) {
   return give_text(window_of(win).name, win_name, resultlen);
