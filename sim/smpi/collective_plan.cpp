@@ -81,6 +81,18 @@ int read_movement(const Arguments& given, CollectivePlan& plan) {
   return MPI_SUCCESS;
 }
 
+/// Finds this rank's share of a scattered reduction. False if a count is negative.
+bool divide_result(const Arguments& given, CollectivePlan& plan, std::int64_t& total, std::int64_t& share) {
+  total = 0;
+  for (int i = 0; i < plan.own.count; ++i) {
+    const std::int64_t count = given.count ? *given.count : given.receive.counts[i];
+    if (count < 0) return false;
+    if (i == plan.rank) std::tie(plan.first_of_result, share) = std::pair{total, count};
+    total += count;
+  }
+  return true;
+}
+
 int read_reduction(const Arguments& given, CollectivePlan& plan) {
   const bool gives = plan.form != Form::Reduce || plan.root >= 0;
   const bool gets = plan.form == Form::Reduce ? is_root(plan) : !plan.is_exclusive || plan.rank > 0;
@@ -91,15 +103,7 @@ int read_reduction(const Arguments& given, CollectivePlan& plan) {
 
   std::int64_t total = given.count.value_or(0);
   std::int64_t share = total;
-  if (plan.form == Form::ReduceScatter) {
-    total = 0;
-    for (int i = 0; i < plan.own.count; ++i) {
-      const std::int64_t count = given.count ? *given.count : given.receive.counts[i];
-      if (count < 0) return MPI_ERR_COUNT;
-      if (i == plan.rank) std::tie(plan.first_of_result, share) = std::pair{total, count};
-      total += count;
-    }
-  }
+  if (plan.form == Form::ReduceScatter && !divide_result(given, plan, total, share)) return MPI_ERR_COUNT;
   plan.in_place = gives && given.send.buffer == MPI_IN_PLACE;
   const bool may_be_in_place = plan.own.first == plan.peers.first && (gets || plan.is_exclusive);
   if (total > 0 &&

@@ -62,7 +62,7 @@ int call_handler(ErrorTarget target, int code) {
 template <class Native, class Function> int create_handler(Function* function, MPI_Errhandler* errhandler) {
   if (function == nullptr) return MPI_ERR_ARG;
   auto& made = me().errors.handlers.emplace_back(
-      [function](void* place, int* code) { function(static_cast<Native*>(place), code); });
+      ErrorHandler{[function](void* place, int* code) { function(static_cast<Native*>(place), code); }});
   *errhandler = reinterpret_cast<MPI_Errhandler>(&made);
   return MPI_SUCCESS;
 }

@@ -34,32 +34,34 @@ Segment::~Segment() {
   if (base != nullptr) munmap(base, counted.size() * kPage);
 }
 
+static void lay_out(Segment& segment, int node, const Gathering& constructor) {
+  std::vector<std::size_t> offsets{0};
+  for (const Gathering::Entry& entry : constructor.entries) {
+    const bool is_here = run().machine.node(entry.rank) == node;
+    const auto size = static_cast<std::size_t>(is_here ? entry.event->size : 0);
+    offsets.push_back(offsets.back() + (entry.event->flag ? pages_for(size) * kPage : size));
+    segment.parts.push_back({nullptr, static_cast<std::int64_t>(size)});
+    if (is_here) segment.members[entry.rank] = entry.event->handle;
+  }
+  segment.node = node;
+  segment.counted.resize(segment.uncounted = pages_for(offsets.back()));
+  if (segment.uncounted > 0) segment.base = map_untouched(segment.uncounted * kPage);
+  if (segment.uncounted > 0 && segment.base == nullptr)
+    me().fail(Ending::Type::Unsupported, "this machine cannot map so large a shared window");
+  for (std::size_t i = 0; segment.base != nullptr && i < segment.parts.size(); ++i)
+    if (const Gathering::Entry& entry = constructor.entries[i];
+        segment.members.contains(entry.rank) && (entry.event->size > 0 || !entry.event->flag))
+      segment.parts[i].base = segment.base + offsets[i];
+}
+
 std::shared_ptr<Segment> SharedSegments::join(Rank rank, const Gathering& constructor) {
   const int node = run().machine.node(rank);
   const auto key = std::pair(&constructor, node);
   auto& [known, joined] = joining_[key];
   if (!known) known = std::make_shared<Segment>();
-  const std::shared_ptr<Segment> segment = known;
+  std::shared_ptr<Segment> segment = known;
   const bool is_first = joined++ == 0;
-  if (is_first) {
-    std::vector<std::size_t> offsets{0};
-    for (const Gathering::Entry& entry : constructor.entries) {
-      const bool is_here = run().machine.node(entry.rank) == node;
-      const auto size = static_cast<std::size_t>(is_here ? entry.event->size : 0);
-      offsets.push_back(offsets.back() + (entry.event->flag ? pages_for(size) * kPage : size));
-      segment->parts.push_back({nullptr, static_cast<std::int64_t>(size)});
-      if (is_here) segment->members[entry.rank] = entry.event->handle;
-    }
-    segment->node = node;
-    segment->counted.resize(segment->uncounted = pages_for(offsets.back()));
-    if (segment->uncounted > 0) segment->base = map_untouched(segment->uncounted * kPage);
-    if (segment->uncounted > 0 && segment->base == nullptr)
-      me().fail(Ending::Type::Unsupported, "this machine cannot map so large a shared window");
-    for (std::size_t i = 0; segment->base != nullptr && i < segment->parts.size(); ++i)
-      if (const Gathering::Entry& entry = constructor.entries[i];
-          segment->members.contains(entry.rank) && (entry.event->size > 0 || !entry.event->flag))
-        segment->parts[i].base = segment->base + offsets[i];
-  }
+  if (is_first) lay_out(*segment, node, constructor);
   if (joined == segment->members.size()) joining_.erase(key);
   if (is_first && segment->base != nullptr) {
     by_end_[segment->base + segment->uncounted * kPage] = segment.get();

@@ -42,7 +42,7 @@ class SharedSegments {
   /// Brings the books up to date before a call that takes or returns memory.
   void count_before(const Event& event);
   /// Closes pages if the node's memory has come to be too little for its windows.
-  void reconsider(int node);
+  void reconsider(int index);
   void count_all();
 
   /// For a fault at `address`. If it is in a closed page, arranges that the access succeeds or gets SIGBUS.

@@ -27,8 +27,8 @@ constexpr std::int64_t kMostBuffered = std::int64_t{512} << 20;
 
 std::shared_ptr<Flight> take_off(Transmission& transmission) {
   if (!transmission.flight) {
-    transmission.flight = std::make_shared<Flight>(simgrid::s4u::Comm::sendto_async(
-        transmission.from->host, transmission.to->host, static_cast<std::uint64_t>(transmission.bytes)));
+    transmission.flight = std::make_shared<Flight>(Flight{simgrid::s4u::Comm::sendto_async(
+        transmission.from->host, transmission.to->host, static_cast<std::uint64_t>(transmission.bytes))});
     transmission.from->outbox.push_back(transmission.flight);
   }
   return transmission.flight;

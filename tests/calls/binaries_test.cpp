@@ -89,7 +89,7 @@ class BuildSystems : public EndToEnd {};
 
 TEST_F(BuildSystems, ACmakeProjectsOwnTestsRunUnderAProfile) {
   ASSERT_TRUE(exits(execute({"cmake", "-GNinja", "-S", source("project"), "-B.", "-DMPI_C_COMPILER=headroom-cc",
-                             "-DMPIEXEC_EXECUTABLE=" HEADROOM_BINARY_DIR "/bin/headroom-mpiexec"}),
+                             std::string("-DMPIEXEC_EXECUTABLE=") + HEADROOM_BINARY_DIR + "/bin/headroom-mpiexec"}),
                     0));
   ASSERT_TRUE(exits(execute({"ninja"}), 0));
   EXPECT_TRUE(exits(execute({"env", "HEADROOM_PROFILE=unlimited", "ctest"}), 0));

@@ -27,8 +27,7 @@ class Deadlocks : public EndToEnd {
  protected:
   /// Under the small eager limit, checked against the survey.
   Result both_ways(const std::string& habit, int ranks = 2) {
-    const Result surveyed =
-        survey(ranks, {program_, habit, "5000"}, {"--profile", kSmallEager, "--profile", kLargeEager});
+    Result surveyed = survey(ranks, {program_, habit, "5000"}, {"--profile", kSmallEager, "--profile", kLargeEager});
     for (const char* profile : {kLargeEager, kSmallEager}) {
       enacted_ = run(ranks, profile, {program_, habit, "5000"});
       EXPECT_EQ(gist_of(surveyed.verdict(profile)), gist_of(enacted_.verdict())) << habit << " under " << profile;

@@ -22,7 +22,8 @@ class Installed : public EndToEnd {
 };
 
 TEST_F(Installed, NamesNeitherTheCheckoutNorTheBuildFolder) {
-  const Result result = execute({"grep", "-rlF", "-e", HEADROOM_SOURCE_DIR "/", "-e", HEADROOM_BINARY_DIR "/", tree_});
+  const Result result =
+      execute({"grep", "-rlF", "-e", source_path(""), "-e", fs::path(HEADROOM_BINARY_DIR) / "", tree_});
   EXPECT_TRUE(exits(result, 1));
   EXPECT_EQ(execute({"find", tree_, "-type", "l"}).out, "");
 }

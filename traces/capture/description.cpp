@@ -182,8 +182,14 @@ void Description::describe_collective() {
   const bool is_leaf = !shape.inter || root >= 0;
   const bool sends = form == Form::Scatter ? is_root : form != Form::Gather || is_leaf;
   const bool receives = form == Form::Gather ? is_root : form != Form::Scatter || is_leaf;
-  const bool one_type = given_.datatype.has_value();
+  describe_sides(shape, sends, receives);
+  if (form == Form::ReduceScatter) event.send.count = event.receive.count * (event.receive.blocks > 0 ? 1 : shape.size);
+  event.send.peer = root;
+}
 
+void Description::describe_sides(const Shape& shape, bool sends, bool receives) {
+  const Form form = event.call->form;
+  const bool one_type = given_.datatype.has_value();
   const auto describe_if = [&](bool used, Transfer& transfer, const Side& side) {
     if (!used || (!one_type && side.buffer == MPI_IN_PLACE)) return false;
     describe_side(transfer, side, side.datatype ? datatype(*side.datatype) : transfer.datatype);
@@ -201,8 +207,6 @@ void Description::describe_collective() {
   };
   if (sends && !sent) mirror(event.send, event.receive);
   if (receives && !received) mirror(event.receive, event.send);
-  if (form == Form::ReduceScatter) event.send.count = event.receive.count * (event.receive.blocks > 0 ? 1 : shape.size);
-  event.send.peer = root;
 }
 
 void Description::describe_constructor() {
@@ -215,7 +219,13 @@ void Description::describe_constructor() {
   if (given_.color) event.color = *given_.color == MPI_UNDEFINED ? kNoColor : *given_.color;
   if (given_.split_type) event.color = *given_.split_type == MPI_UNDEFINED ? kNoColor : kNodeColor;
   if (event.call->form == Form::Merge) event.key = event.key != 0 ? 1 : 0;
+  describe_members(shape);
+  if (given_.peer_comm && given_.color == shape.rank && communicator(*given_.peer_comm) != kNoHandle)
+    event.send.peer = sink_.world_rank_of(*given_.peer_comm, given_.send.peer.value_or(0));
+}
 
+/// A topology or a group stands for a color.
+void Description::describe_members(const Shape& shape) {
   if (given_.dims != nullptr || given_.nodes || (event.call->form == Form::Topology && given_.count)) {
     const int* last = given_.dims + std::max<MPI_Count>(given_.count.value_or(0), 0);
     const std::int64_t members =
@@ -235,8 +245,6 @@ void Description::describe_constructor() {
     // Ranks may give different groups, as long as those are disjoint.
     event.color = event.key == MPI_UNDEFINED ? kNoColor : shape.inter ? 0 : members.front();
   }
-  if (given_.peer_comm && given_.color == shape.rank && communicator(*given_.peer_comm) != kNoHandle)
-    event.send.peer = sink_.world_rank_of(*given_.peer_comm, given_.send.peer.value_or(0));
 }
 
 std::vector<int> Description::world_ranks(MPI_Group group, int most) const {

@@ -37,7 +37,9 @@ class Description {
   void describe_side(Transfer& transfer, const Side& side, Handle handle);
   void describe_blocks(Transfer& transfer, const Side& side, int blocks);
   void describe_collective();
+  void describe_sides(const Shape& shape, bool sends, bool receives);
   void describe_constructor();
+  void describe_members(const Shape& shape);
   [[nodiscard]] std::vector<int> world_ranks(MPI_Group group, int most) const;
 
   Sink& sink_;

@@ -48,13 +48,17 @@ Linkage::Linkage(const Job& job) {
   bind_imports(job);
 }
 
-void Linkage::bind_imports(const Job& job) {
+static std::set<std::string_view> mpi_names_defined_in(auto& images) {
   std::set<std::string_view> defined;
   for (Image& image : images)
     for (const Symbol& symbol : image.symbols())
       if (symbol.st_shndx != SHN_UNDEF && mpich::is_mpi_name(image.name_of(symbol)))
         defined.insert(image.name_of(symbol));
+  return defined;
+}
 
+void Linkage::bind_imports(const Job& job) {
+  const std::set<std::string_view> defined = mpi_names_defined_in(images);
   for (Image& image : images)
     for (Symbol& symbol : image.symbols()) {
       const std::string_view name = image.name_of(symbol);

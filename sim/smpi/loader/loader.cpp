@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <ranges>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers.
 namespace headroom::smpi::loader {
@@ -63,7 +62,8 @@ void construct(const Routines& routines, Address base, std::span<char*> argument
 }
 
 void destroy(const Routines& routines, Address base) {
-  for (auto* each : array_of<void()>(routines, base) | std::views::reverse) each();
+  const auto all = array_of<void()>(routines, base);
+  std::for_each(all.rbegin(), all.rend(), [](auto* each) { each(); });
   if (routines.single != 0) reinterpret_cast<void (*)()>(base + routines.single)();
 }
 

@@ -44,12 +44,13 @@ int duplicate(int /*owner*/, int /*keyval*/, void* /*state*/, void* value, void*
 
 /// Through these two the Fortran bindings set and get attributes, which are integers to them.
 template <const Call& Set> int set_integer(int owner, int keyval, MPI_Aint value) {
-  static const auto set = reinterpret_cast<int (*)(Word, Word, void*)>(entry(Set.name, false));
+  static const auto set = reinterpret_cast<int (*)(Word, Word, void*)>(const_cast<void*>(entry(Set.name, false)));
   return set(owner, keyval, fortran::integer_attribute(value));
 }
 
 template <const Call& Get> int get_integer(int owner, int keyval, MPI_Aint* value, int* flag) {
-  static const auto get = reinterpret_cast<int (*)(Word, Word, void**, int*)>(entry(Get.name, false));
+  static const auto get =
+      reinterpret_cast<int (*)(Word, Word, void**, int*)>(const_cast<void*>(entry(Get.name, false)));
   void* found = nullptr;
   const int code = get(owner, keyval, &found, flag);
   if (code == MPI_SUCCESS && *flag != 0) *value = fortran::attribute_value(found);
