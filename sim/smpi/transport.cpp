@@ -18,12 +18,16 @@ namespace {
 // The generated cluster's cost of a send. A verdict needs the order of events, not their exact times.
 constexpr double kLatency = 1e-6;
 constexpr double kBytesPerSecond = 1e10;
-/// Too little for SimGrid's clock, and enough for its heap: ranks leave a collective in their order, not by turns.
+/// Too little for SimGrid's clock, and enough for its heap: ranks that wake together do so in their order.
 constexpr double kRankOrder = 1e-14;
 
 constexpr std::size_t kMostInFlight = 16;
 /// Beyond this many bytes of copies, an eager sender lends its buffer and waits as long as others can go on.
 constexpr std::int64_t kMostBuffered = std::int64_t{512} << 20;
+
+void sleep_while_sending(std::int64_t bytes) {
+  simgrid::s4u::this_actor::sleep_for(kLatency + kRankOrder * me().rank + static_cast<double>(bytes) / kBytesPerSecond);
+}
 
 std::shared_ptr<Flight> take_off(Transmission& transmission) {
   if (!transmission.flight) {
@@ -48,9 +52,7 @@ void Transport::pace(Process& process, const Event& event) {
       event.call->timing == Timing::Persistent)
     return;
   if (run().job.generated_platform) {
-    if (run().machine.ranks() > 1)
-      simgrid::s4u::this_actor::sleep_for(
-          kLatency + static_cast<double>(std::max<std::int64_t>(event.send.bytes(), 0)) / kBytesPerSecond);
+    if (run().machine.ranks() > 1) sleep_while_sending(std::max<std::int64_t>(event.send.bytes(), 0));
     return;
   }
   for (; process.outbox.size() >= kMostInFlight; process.outbox.pop_front()) await(process.outbox.front());
@@ -67,8 +69,7 @@ void Transport::note_leg(std::vector<Leg>& legs, Leg leg) {
 void Transport::pass_time(const std::vector<Leg>& legs) {
   const auto host = [](Rank rank) { return run().processes[static_cast<std::size_t>(rank)]->host; };
   if (legs.empty() || run().job.generated_platform) {
-    simgrid::s4u::this_actor::sleep_for(kLatency + kRankOrder * me().rank +
-                                        (legs.empty() ? 0 : static_cast<double>(legs[0].bytes) / kBytesPerSecond));
+    sleep_while_sending(legs.empty() ? 0 : legs[0].bytes);
     return;
   }
   std::vector<simgrid::s4u::CommPtr> under_way;

@@ -12,7 +12,7 @@ from commands import HERE, RANKS_PER_NODE, ROOT, Bench, Command, Cost
 
 WORK = HERE / "work.c"
 PROFILE: Command = ["--profile", "mpich-4.0.2"]
-LOOPS = {"ring": 300, "halo": 100, "collectives": 100}  # Steps, on 64 ranks.
+LOOPS = {"ring": 1000, "halo": 300, "collectives": 800}  # Steps: a quarter of a million calls on 64 ranks.
 LOOP_RANKS = 64
 MOST_MEBIBYTES = 2048
 MOST_GROWTH = 15  # For ten times the work.

@@ -21,7 +21,8 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-std::vector<ReportFile> json_to(const fs::path& path) { return {{formats().data(), path}}; }
+const Format* format_named(std::string_view name) { return &*std::ranges::find(formats(), name, &Format::name); }
+std::vector<ReportFile> json_to(const fs::path& path) { return {{format_named("json"), path}}; }
 Report passing() { return report_of({verdict_of("mpich")}); }
 auto files_here() { return std::distance(fs::directory_iterator("."), {}); }
 
@@ -43,7 +44,7 @@ TEST_F(ReportFiles, AreRefusedBeforeTheRunWithTheCause) {
     const auto files = json_to(path);
     EXPECT_THAT([&] { check_report_files(files); }, ThrowsMessage<UserError>(HasSubstr(cause))) << path;
   }
-  const std::vector<ReportFile> twice{{formats().data(), "r"}, {&formats()[1], "./r"}};
+  const std::vector<ReportFile> twice{{format_named("json"), "r"}, {format_named("html"), "./r"}};
   EXPECT_THAT([&] { check_report_files(twice); }, ThrowsMessage<UserError>(HasSubstr("--json report goes there")));
 }
 
