@@ -3,6 +3,7 @@
 #include "hostfile.hpp"
 #include "installation.hpp"
 #include "platform.hpp"
+#include "platform_size.hpp"
 #include "sim/core/spelling.hpp"
 #include "sim/core/text_file.hpp"
 #include "sim/core/user_error.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLargestPlatform = std::size_t{256} << 20;
+constexpr std::size_t kLargestPlatform = std::size_t{64} << 20;
 
 constexpr const char* kGeneratedPlatform = R"(<?xml version='1.0'?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
@@ -77,6 +78,7 @@ void adopt_platform(const fs::path& original, Cluster& cluster) {
     return;
   }
   const std::string text = read_text_file(original, "platform", kLargestPlatform);
+  check_platform_size(text, original);
   write_file(cluster.platform, text);
   const fs::path folder = cluster.platform.parent_path() / "platform-folder";
   if (!fs::is_symlink(folder)) fs::create_directory_symlink(path.parent_path(), folder);

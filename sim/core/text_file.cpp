@@ -49,10 +49,15 @@ std::string read_bytes(const std::filesystem::path& path, std::string_view what,
   return text;
 }
 
-std::string read_text_file(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
+std::string read_log(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
   std::string text = read_bytes(path, what, most_bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw refusal(path, what, "it is UTF-16; save it as UTF-8");
+  return text;
+}
+
+std::string read_text_file(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
+  std::string text = read_log(path, what, most_bytes);
   if (const auto line = first_line_that_is_not_text(text))
     throw refusal(path, what, fmt::format("line {} is not UTF-8 text; save the file as UTF-8", *line));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);

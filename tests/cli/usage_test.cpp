@@ -141,6 +141,27 @@ TEST_F(Usage, BadPlatformsGetTheirCauseAndNoAbort) {
   EXPECT_TRUE(exits(wrap(2, "mpich", {"--cfg=smpi/nonsense:1", echo()}), 2, "smpi/nonsense"));
 }
 
+TEST_F(Usage, APlatformPastItsLimitsIsRefusedBeforeSimGridReadsIt) {
+  const auto nested = [](int levels) {
+    std::string text = "<!-- <zone> --><host id='a' speed='1Gf'/>";
+    for (; levels > 0; --levels) text = "<zone id='z" + std::to_string(levels) + "' routing='Full'>" + text + "</zone>";
+    return text;
+  };
+  EXPECT_TRUE(exits(place(2, {"--platform", platform(nested(63))}), 0));
+  EXPECT_TRUE(
+      exits(place(2, {"--platform", platform(nested(64))}), 2, "p.xml:4: a platform may have at most 64 levels"));
+  const std::string wide =
+      "<cluster id='c' prefix='n' suffix='' radical='7,10-262153' speed='1Gf' bw='1Gbps' lat='1us'/>";
+  EXPECT_TRUE(exits(place(2, {"--platform", platform(wide)}), 2, "at most 262144 hosts"));
+}
+
+TEST_F(Usage, ALogInUtf16IsRefusedAsSuch) {
+  EXPECT_TRUE(exits(execute({"headroom", "explain", "-"}, std::string("\xFF\xFE"
+                                                                      "B\0u\0s\0",
+                                                                      8)),
+                    2, "UTF-16"));
+}
+
 TEST_F(Usage, OtherPeoplesPlatformsRun) {
   const fs::path shared = source_path("../shared/data/platforms");
   if (!fs::exists(shared)) GTEST_SKIP() << shared << " is absent";

@@ -25,4 +25,5 @@ headroom_fuzzer(traces traces/log/event_codec traces/formats/blocks traces/forma
                 sim/replay/interleaving sim/core/run_state sim/core/messaging sim/core/collectives
                 sim/core/constructors)
 headroom_fuzzer(texts sim/profiles/profile_file sim/profiles/values sim/profiles/overrides sim/report/suppressions
-                sim/report/explain_log sim/core/units sim/core/text_file sim/cli/hostfile sim/cli/options)
+                sim/report/explain_log sim/core/units sim/core/text_file sim/cli/hostfile sim/cli/options
+                sim/cli/platform_size)

@@ -46,6 +46,7 @@ seed_otf2() {
 seed_texts() {
   local file text
   for file in "$root"/platforms/profiles/*.toml; do { printf p && cat "$file"; } >"corpus/${file##*/}"; done
+  for file in "$root"/platforms/clusters/*.xml; do { printf x && cat "$file"; } >"corpus/${file##*/}"; done
   for text in scontext-ids.slots=32 seager-buffers.store=1.5MiB eMPI_TYPE_MAX=16384 eMPICH_UNEX_BUFFER_SIZE=64M 'u1.5 GiB' \
     $'ha:2\nb slots=3 # big\nc' $'kversion 1\nunfreed\nleak resource=datatypes object=libhdf5*\nHR0101 file="halo.c:88"' \
     'lToo many communicators (0/2048 free on this process; ignore_id=0)' \

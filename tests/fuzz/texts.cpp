@@ -1,6 +1,7 @@
 // libFuzzer's way into the parsers of what people type. The input's first letter picks one.
 #include "sim/cli/hostfile.hpp"
 #include "sim/cli/installation.hpp"
+#include "sim/cli/platform_size.hpp"
 #include "sim/core/units.hpp"
 #include "sim/core/user_error.hpp"
 #include "sim/profiles/catalogue.hpp"
@@ -39,6 +40,7 @@ void parse(char parser, const std::string& text) {
     case 'e': static_cast<void>(shipped.select({"sgi-mpt", "cray-xt", "intel", "openmpi"}, {.knobs = {text}})); break;
     case 'h': cli::place_ranks(cli::read_hostfile(file_of(text)), 4, static_cast<int>(text.size() % 7)); break;
     case 'u': format_size(parse_size(text)); break;
+    case 'x': cli::check_platform_size(text, "platform"); break;
     case 'l': explain_log(text); break;
     case 'k': {
       Report report = one_leak();
