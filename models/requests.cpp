@@ -45,6 +45,8 @@ class Requests final : public Model {
     if (on == nullptr || on->kind != Kind::Communicator) return;
     if (!on->group->remote.empty())
       return context_.cannot_judge("requests", "what collectives on intercommunicators leak is not modelled");
+    if (event.call->timing != Timing::Blocking)
+      return context_.cannot_judge("requests", "the leak is known of blocking collectives only");
     steps_of(event, seats_.of(*on), steps_);
     for (const Step& step : steps_) {
       const bool sends = step.type == Step::Type::Send;

@@ -96,6 +96,13 @@ TEST(CollectiveLeak, ScatterAloneFailsWithTheReportedStack) {
   EXPECT_THAT(job.failure().remedies, testing::Contains(testing::Field(&Remedy::release, "MPICH2 1.0.6")));
 }
 
+TEST(CollectiveLeak, IsNotMadeUpForANonblockingCall) {
+  Script job("mpich2-1.0.5", {.ranks = 2});
+  EXPECT_TRUE(job.all(calls::Ibcast, {.send = bytes(0, 1 << 20)}));
+  EXPECT_EQ(job.in_use("requests", 0), job.in_use("requests", 1));
+  EXPECT_EQ(job.unjudged().size(), 1U);
+}
+
 std::int64_t reported_loop(const std::string& profile) {
   Script job(profile, {.ranks = 3});
   int i = 0;
