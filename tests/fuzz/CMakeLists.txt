@@ -14,9 +14,10 @@ function(headroom_fuzzer name)
   foreach(library replay panel formats traces profiles report core models)
     list(APPEND libraries $<TARGET_FILE:headroom_${library}>)
   endforeach()
+  # A library is one object, so it repeats what clang has compiled. The first definition wins.
   add_custom_target(fuzz-${name} DEPENDS ${objects} VERBATIM
                     COMMAND clang++ ${sanitizers} ${objects} ${libraries} -lfmt -ldw -lelf -lzstd -ltomlplusplus
-                            -lopen-trace-format2 -o ${PROJECT_BINARY_DIR}/bin/fuzz-${name})
+                            -lopen-trace-format2 -Wl,--allow-multiple-definition -o ${PROJECT_BINARY_DIR}/bin/fuzz-${name})
 endfunction()
 
 headroom_fuzzer(traces traces/log/event_codec traces/formats/blocks traces/formats/checker traces/formats/native_reader
