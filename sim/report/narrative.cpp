@@ -137,6 +137,8 @@ ByText variants_of(const Fault& fault) {
     std::string when = f.severity == Severity::Failure && f.call_index > 0 ? fmt::format("call {}", f.call_index) : "";
     if (f.forecast) when = fmt::format("{} call {}", f.forecast->exact ? "at" : "near", f.forecast->call_index);
     std::string limit = is_unjudged(*sighting.verdict, f.resource) ? "limit unknown" : "no limit";
+    if (const ResourceUse* use = use_of(*sighting.verdict, f.resource); use != nullptr && use->at_least > 0)
+      limit = "limit at least " + figure(use->at_least, f.unit);
     const std::string_view unit = f.kind == FindingKind::Deadlock ? std::string_view() : f.unit; // To the byte.
     if (f.limit) limit = "limit " + figure(*f.limit, unit) + (f.provenance == Provenance::Fitted ? " (fitted)" : "");
     variants.add(joined({when, limit}), sighting.verdict->profile);

@@ -114,6 +114,11 @@ TEST_F(Diagnosis, FiftyStepsForecastTheFailingCall) {
   }
 }
 
+TEST_F(Diagnosis, ALowerBoundIsNotPassedOffAsNoLimit) {
+  const Result result = survey(2, {program_, "requests", "50"}, {"--profile", kCh3, "--profile", "intel-2021.17"});
+  EXPECT_THAT(result.err, HasSubstr("limit at least 8769660"));
+}
+
 TEST_F(Diagnosis, WhatLevelsOffRaisesNoWarning) {
   for (const char* habit : {"tidy", "pool", "cache", "late-cache", "doubling", "demand"}) {
     SCOPED_TRACE(habit);
