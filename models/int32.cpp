@@ -8,6 +8,8 @@ namespace headroom {
 namespace {
 
 constexpr std::int64_t kTurn = std::int64_t{1} << 32;
+/// Counts such as -1 and MPI_UNDEFINED are plain mistakes: a product seldom wraps to just below 0.
+constexpr std::int64_t kLowestMistake = -32768;
 
 /// A size that some libraries keep in an int.
 struct Narrow {
@@ -75,7 +77,7 @@ class Int32 final : public Model {
   }
 
   bool check_count(const Event& event, std::int64_t count) {
-    if (count >= 0) {
+    if (count >= kLowestMistake) {
       reach(event, std::min<std::int64_t>(count, INT32_MAX)); // Larger ones come through the large-count calls.
       return true;
     }

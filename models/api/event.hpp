@@ -46,6 +46,7 @@ struct Event {
   bool failed = false;  ///< Complete: the call returned an error, or a poll found nothing. It had no effect.
   bool flag = false;    ///< Construct: ranks may be reordered; shared window: its parts need not be contiguous.
                         ///< Receive, probe: the program gave a wildcard, even if `receive` names the match.
+                        ///< AttachBuffer: `key` is the MPI_BSEND_OVERHEAD that the program was built with.
   bool handled = false; ///< An error in this call would go back to the program, or to its own handler.
   std::uint16_t thread = 0;
   Rank rank = 0;

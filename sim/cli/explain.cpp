@@ -25,7 +25,7 @@ class Explain : public Command {
       std::cout << (operands.empty() ? explain_index() : explain_topic(operands.front()));
       return 0;
     }
-    const LogExplanation explanation = explain_log(read_log("/dev/stdin", "log", kLargestLog));
+    const LogExplanation explanation = explain_log(read_log(kStandardInput, "log", kLargestLog));
     std::cout << explanation.text;
     return explanation.recognised ? 0 : 1;
   }

@@ -66,20 +66,6 @@ Ending ending_without_report(const ChildEnd& end) {
           .status = end.signal};
 }
 
-/// A program that sizes its buffer rightly leaves no more room than the MPI_BSEND_OVERHEAD of its own mpi.h.
-void cap_bsend_overhead(Profile& profile, smpi::Interface interface) {
-  constexpr std::int64_t kOverheadOfMpich = 96;
-  const bool mpich = interface == smpi::Interface::Mpich;
-  const std::int64_t most = mpich ? kOverheadOfMpich : 0;
-  for (auto& [type, settings] : profile.models) {
-    if (type->name != "bsend") continue;
-    auto& overhead = settings.by_name["overhead"];
-    if (const auto* bytes = std::get_if<std::int64_t>(&overhead.value); !mpich || (bytes != nullptr && *bytes > most))
-      overhead = {most, Provenance::Source,
-                  fmt::format("{}'s mpi.h, which the program was built with", mpich ? "MPICH" : "SMPI")};
-  }
-}
-
 /// All that is known of a run that died without a report.
 Report report_of_death(const ChildEnd& end, const smpi::Job& job, int ranks) {
   Report report{.mode = job.enact ? Report::Mode::Run : Report::Mode::Survey, .ranks = ranks};
@@ -123,8 +109,6 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   job.node_memory = layout.machine.node_memory;
   job.shm_size = layout.machine.shm_size;
   job.profiles = profiles;
-  if (job.interface != smpi::Interface::Headroom)
-    for (Profile& profile : job.profiles) cap_bsend_overhead(profile, job.interface);
   job.enact = mode == Mode::Enact;
 
   const bool first = runs_++ == 0;

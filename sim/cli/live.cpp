@@ -4,7 +4,7 @@
 #include "sim/replay/files.hpp"
 #include "target_ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 
@@ -85,8 +85,11 @@ int LiveRun::execute(const Words& command) {
   if (mode == Launcher::Mode::Enact && chosen.size() != 1)
     throw UserError(fmt::format("'{0}' stands for {1} profiles, and a run takes one; for all of them, use "
                                 "'headroom survey --profile {0}'",
-                                profiles.front(), chosen.size()));
-  reports.check();
+                                fmt::join(profiles, ","), chosen.size()));
+  Paths in_use = files_named(profiles, models, layout.machine);
+  in_use.push_back(settings.trace);
+  if (!command.empty()) in_use.emplace_back(command.front());
+  reports.check(in_use);
   if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
   settings.repeats = confirm || target_ranks;
   for (Witness* witness : onlookers.witnesses(chosen.size(), layout.ranks)) settings.witnesses.push_back(witness);

@@ -1,23 +1,23 @@
 // headroom-mpiexec: turns the command line of an mpiexec into that of `run` or `survey`.
 #include "command.hpp"
+#include "sim/core/spelling.hpp"
 #include "sim/core/user_error.hpp"
 
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <sstream>
 
 namespace headroom::cli {
 namespace {
 
 Words split(const char* text, char separator) {
   Words words;
-  std::istringstream stream(text != nullptr ? text : "");
-  for (std::string word; std::getline(stream, word, separator);)
-    if (!word.empty()) words.push_back(word);
+  boost::split(words, std::string_view(text != nullptr ? text : ""), [&](char letter) { return letter == separator; });
+  std::erase(words, "");
   return words;
 }
 
@@ -43,6 +43,11 @@ const std::map<std::string_view, Known> kKnown{{"n", {1, "-n"}},
                                                {"genvall", {0}},
                                                {"envall", {0}},
                                                {"bind-to", {1}},
+                                               {"map-by", {1}},
+                                               {"rank-by", {1}},
+                                               {"host", {1}},
+                                               {"hosts", {1}},
+                                               {"H", {1}},
                                                {"launcher", {1}},
                                                {"mca", {2}},
                                                {"oversubscribe", {0}},
@@ -85,6 +90,15 @@ std::ptrdiff_t count_of(const Words& options, std::string_view option) {
                                [&](const std::string& word) { return word.substr(0, word.find('=')) == option; });
 }
 
+/// Whether the one --profile stands for more than one.
+bool names_several(const Words& options) {
+  const auto option = std::ranges::find_if(
+      options, [](const std::string& word) { return word.substr(0, word.find('=')) == "--profile"; });
+  const std::size_t sign = option->find('=');
+  const std::string value = sign != std::string::npos ? option->substr(sign + 1) : *std::next(option);
+  return lowered(value) == "current" || value.find(',') != std::string::npos;
+}
+
 class Mpiexec : public Command {
  public:
   Syntax syntax() override {
@@ -107,8 +121,7 @@ class Mpiexec : public Command {
       for (const std::string& profile : split(std::getenv("HEADROOM_PROFILE"), ','))
         options.insert(options.end(), {"--profile", profile});
     if (count_of(options, "--profile") == 0) options.insert(options.end(), {"--profile", "current"});
-    const bool several = count_of(options, "--profile") > 1 || std::ranges::count(options, "current") > 0 ||
-                         std::ranges::count(options, "--profile=current") > 0;
+    const bool several = count_of(options, "--profile") > 1 || names_several(options);
     options.insert(options.begin(), several ? "survey" : "run");
     options.insert(options.end(), rest.begin(), rest.end());
     return dispatch({&run_command(), &survey_command()}, options);

@@ -6,6 +6,7 @@
 #include "sim/core/user_error.hpp"
 #include "sim/report/terminal.hpp"
 
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -47,8 +48,13 @@ Words cluster_names() {
 Option profiles_option(Words& profiles) {
   return {"--profile",
           "NAME|FILE",
-          "an MPI library, a family or 'current'; may be repeated (default: all)",
-          [&profiles](Text text) { profiles.push_back(text); },
+          "an MPI library, a family or 'current'; may be repeated, or a list with commas (default: all)",
+          [&profiles](Text text) {
+            Words names{text};
+            if (std::error_code absent; !std::filesystem::exists(text, absent))
+              boost::split(names, text, [](char letter) { return letter == ','; });
+            profiles.insert(profiles.end(), names.begin(), names.end());
+          },
           Option::Use::Repeatable,
           profile_names};
 }
@@ -93,13 +99,26 @@ void ReportOptions::add_to(Options& options) {
   options.push_back({"--suppressions", "FILE", "known findings to leave out",
                      [this](Text text) {
                        for (Suppression& rule : read_suppressions(text)) suppressions_.push_back(std::move(rule));
+                       suppression_files_.emplace_back(text);
                      },
                      Option::Use::Repeatable});
 }
 
 void ReportOptions::add_file(const Format& format, Text path) { files_.push_back({&format, named_file(path)}); }
 
-void ReportOptions::check() const { check_report_files(files_); }
+void ReportOptions::check(Paths in_use) const {
+  in_use.insert(in_use.end(), suppression_files_.begin(), suppression_files_.end());
+  check_report_files(files_, in_use);
+}
+
+Paths files_named(const Words& profiles, const ModelOptions& models, const MachineOptions& machine) {
+  Paths paths = models.plugins;
+  paths.insert(paths.end(), profiles.begin(), profiles.end());
+  paths.insert(paths.end(), {machine.platform, machine.hostfile});
+  std::error_code absent;
+  std::erase_if(paths, [&](const std::filesystem::path& path) { return !std::filesystem::exists(path, absent); });
+  return paths;
+}
 
 int ReportOptions::deliver(Report report) const {
   if (!suppressions_.empty()) suppress(report, suppressions_);

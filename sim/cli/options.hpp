@@ -11,6 +11,8 @@
 
 namespace headroom::cli {
 
+using Paths = std::vector<std::filesystem::path>;
+
 inline constexpr int kDefaultRanksPerNode = 64;
 inline constexpr int kMostRanks = 65536;
 
@@ -25,7 +27,7 @@ Option profiles_option(Words& profiles);
 /// --set, --env and --plugin.
 struct ModelOptions {
   profiles::Overrides overrides{};
-  std::vector<std::filesystem::path> plugins{};
+  Paths plugins{};
 
   void add_to(Options& options);
   [[nodiscard]] profiles::Catalogue catalogue() const;
@@ -45,14 +47,17 @@ struct MachineOptions {
   void add_node_to(Options& options);
 };
 
+/// The files that these options read.
+Paths files_named(const Words& profiles, const ModelOptions& models, const MachineOptions& machine);
+
 /// What becomes of a report.
 class ReportOptions {
  public:
   void add_to(Options& options);
   /// `format` must outlive this.
   void add_file(const Format& format, const std::string& path);
-  /// Refuses, before any work, report files that could not be written.
-  void check() const;
+  /// Refuses, before any work, report files that could not be written, or would replace a file `in_use`.
+  void check(Paths in_use) const;
   /// Writes the report files, prints the report on standard error and gives the exit code.
   [[nodiscard]] int deliver(Report report) const;
 
@@ -60,6 +65,7 @@ class ReportOptions {
   std::vector<ReportFile> files_;
   FailOn fail_on_;
   std::vector<Suppression> suppressions_;
+  Paths suppression_files_;
 };
 
 } // namespace headroom::cli

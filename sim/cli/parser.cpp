@@ -60,11 +60,13 @@ int parse_and_run(Command& command, const Words& words) {
   CLI::App app(syntax.summary, "headroom " + syntax.name);
   app.formatter(std::make_shared<Usage>("Usage: " + app.get_name() + " [OPTIONS] " + syntax.operands));
   app.allow_extras()->prefix_command(syntax.takes_program);
+  app.set_help_flag("--help", "print this help (also -h)"); // As a short flag, -h would also match -host.
   std::vector<const CLI::Option*> declared;
   for (const Option& option : syntax.options) declared.push_back(declare(app, option));
 
   Words reversed(words.rbegin(), words.rend());
   std::replace(reversed.begin(), reversed.end(), std::string("-np"), std::string("-n"));
+  std::replace(reversed.begin(), reversed.end(), std::string("-h"), std::string("--help"));
   try {
     app.parse(reversed);
   } catch (const CLI::Success& help) {

@@ -4,8 +4,8 @@
 #include "parts.hpp"
 #include "sim/core/spelling.hpp"
 #include "sim/core/user_error.hpp"
+#include "sim/report/wording.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -36,10 +36,7 @@ fs::path locate(const std::string& name) {
   throw UserError(fmt::format("cannot run '{}': {}", name, error ? error.message() : "it is not a regular file"));
 }
 
-std::string shell_word(const std::string& word) {
-  if (word.find_first_of(" \t\n'\"\\$`&|;<>()*?[]#~!{}") == std::string::npos) return word;
-  return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
-}
+std::string shell_word(const std::string& word) { return report::command_line({word}); }
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view why, std::string_view wrapper, const fs::path& output,
                          std::string_view inputs, bool runs_elsewhere = false) {
@@ -118,6 +115,10 @@ const char* wrapper_for(const ElfFacts& facts) {
 } // namespace
 
 void prepare_program(const std::string& name, Supervisor& supervisor, smpi::Job& job) {
+  if (const std::string base = fs::path(name).stem(); base == "mpirun" || base == "mpiexec" || base == "srun")
+    throw UserError(fmt::format("headroom starts the ranks itself: leave out '{}' and its options, and give -n and the "
+                                "program alone. 'headroom record' is the command that takes a launcher",
+                                name));
   const fs::path path = locate(name);
   const std::optional<ElfFacts> facts = read_elf_facts(path);
   if (!facts) refuse_text(path);

@@ -28,7 +28,9 @@ class Replay : public Command {
   int run(const Words& operands) override {
     if (operands.size() != 1) throw UserError("'headroom replay' takes one trace");
     std::vector<Profile> profiles = models_.catalogue().select(profiles_, models_.overrides);
-    reports_.check();
+    Paths in_use = files_named(profiles_, models_, machine_);
+    in_use.emplace_back(operands.front());
+    reports_.check(in_use);
     if (machine_.platform.empty() && !machine_.hostfile.empty()) throw UserError("--hostfile goes with --platform");
     replay::Changes changes{{}, machine_.ranks_per_node, machine_.node_memory, machine_.shm_size};
     PlatformRun timed{};

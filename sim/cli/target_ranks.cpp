@@ -48,7 +48,8 @@ class Study {
     Report report;
     try {
       report = launcher_.launch({ranks, machine_}, profiles_, Launcher::Mode::Observe);
-    } catch (const UserError&) {
+    } catch (const UserError& error) {
+      refusal = error.what();
       return false;
     }
     cut_ = any_outcome(report, Outcome::Incomplete);
@@ -62,6 +63,8 @@ class Study {
 
   [[nodiscard]] bool cut() const { return cut_ || launcher_.interrupted(); }
   const std::vector<Observation>& of(const std::string& profile) { return by_profile_[profile]; }
+
+  std::string refusal; ///< Why the last run that headroom could not do failed.
 
  private:
   Launcher& launcher_;
@@ -88,6 +91,7 @@ void forecast_over_ranks(Report& report, int target, Launcher& launcher, const L
     report.notes.push_back(fmt::format("The forecast for {} ranks leaves out the rank counts at which the program "
                                        "itself failed: {}.",
                                        target, fmt::join(refused, ", ")));
+  if (!study.refusal.empty()) report.notes.push_back(fmt::format("A small run was refused: {}.", study.refusal));
   if (accepted.size() < kCountsNeeded) {
     report.notes.push_back(fmt::format("There is no forecast for {} ranks: {}.", target,
                                        study.cut() ? "a small run was stopped before its end"

@@ -2,6 +2,7 @@
 
 #include "cluster.hpp"
 #include "platform.hpp"
+#include "traces/open_files.hpp"
 
 #include "sim/core/units.hpp"
 #include "sim/core/user_error.hpp"
@@ -15,7 +16,6 @@
 #include <simgrid/s4u/NetZone.hpp>
 #include <simgrid/version.h>
 #include <smpi/smpi.h>
-#include <sys/resource.h>
 
 #include <fstream>
 
@@ -69,10 +69,7 @@ Machine machine_on(const Cluster& cluster, const Words& hosts, Supervisor& super
 
 /// In a child. Gives no answer unless every rank gets to its end.
 void simulate(const Cluster& cluster, const Words& hosts, const std::filesystem::path& folder, const Reply& reply) {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  allow_many_files();
   Words options = cluster.smpi_options;
   options.insert(options.end(),
                  {"--cfg=network/model:SMPI", "--cfg=smpi/privatization:no",

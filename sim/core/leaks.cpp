@@ -101,7 +101,9 @@ void describe_leak(Finding& finding, const Book& book, int owner, const std::vec
   finding.severity = Severity::Warning;
   finding.kind = FindingKind::Leak;
   if (book.resource().level) {
-    finding.summary = fmt::format("{} uses ever larger values of {}", finding.call, finding.resource);
+    finding.summary = fmt::format("{} comes ever closer to the limit on {}", finding.call, finding.resource);
+    finding.certainty = Certainty::Conditional;
+    finding.notes.emplace_back("this assumes that the value would go on rising; a longer run shows if it starts over");
     finding.cause = {Cause::Overflow, fmt::format("the value has grown step by step to {}", finding.in_use)};
     finding.remedies.push_back(
         {.text = fmt::format("keep the value at {} within a fixed range", place(finding.site)), .site = finding.site});

@@ -5,26 +5,6 @@
 namespace headroom {
 namespace {
 
-bool needs_communicator(const Call& call) {
-  switch (call.action) {
-    case Action::Send:
-    case Action::Receive:
-    case Action::SendReceive:
-    case Action::Probe:
-    case Action::MatchProbe:
-    case Action::Collective:
-    case Action::Construct:
-    case Action::OneSided:
-    case Action::AttachRegion:
-    case Action::DetachRegion:
-    case Action::OpenEpoch:
-    case Action::CloseEpoch:
-    case Action::FileAccess:
-    case Action::Touch: return true;
-    default: return false;
-  }
-}
-
 bool sends(const Call& call) { return call.action == Action::Send || call.action == Action::SendReceive; }
 bool receives(const Call& call) { return call.action == Action::Receive || call.action == Action::SendReceive; }
 bool gathers(const Call& call) { return call.action == Action::Collective || call.action == Action::Construct; }
@@ -37,6 +17,26 @@ bool has_negative_values(const Event& event) {
 }
 
 } // namespace
+
+Kind kind_worked_on(const Call& call) {
+  switch (call.action) {
+    case Action::Collective: return call.form == Form::Fence ? Kind::Window : Kind::Communicator;
+    case Action::Send:
+    case Action::Receive:
+    case Action::SendReceive:
+    case Action::Probe:
+    case Action::MatchProbe:
+    case Action::Construct: return Kind::Communicator;
+    case Action::OneSided:
+    case Action::AttachRegion:
+    case Action::DetachRegion:
+    case Action::OpenEpoch:
+    case Action::CloseEpoch:
+    case Action::Touch: return Kind::Window;
+    case Action::FileAccess: return Kind::File;
+    default: return Kind::None;
+  }
+}
 
 RunState::RunState(const Machine& machine, const ModelSet& models)
     : activities{std::vector<Activity>(machine.node_of.size())}, objects(models, activities),
@@ -96,7 +96,7 @@ void RunState::touch(const Event& event, const Record& window) {
 
 bool RunState::is_sound(const Event& event, const Record* on) const {
   const Call& call = *event.call;
-  if (!needs_communicator(call)) return true;
+  if (kind_worked_on(call) == Kind::None) return true;
   if (on == nullptr || !on->seat.team) return false;
   const auto in_world = [&](std::int64_t rank) { return rank >= 0 && rank < machine_.ranks(); };
   if (call.form == Form::Intercommunicator)

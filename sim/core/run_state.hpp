@@ -5,6 +5,9 @@
 
 namespace headroom {
 
+/// What `Event::on` must name in this call.
+Kind kind_worked_on(const Call& call);
+
 /// A call that has been entered and not completed. Callbacks and threads make more than one.
 struct OpenCall {
   Event event{};     ///< Without its list.

@@ -1,7 +1,8 @@
 #include "sim/core/spelling.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
-#include <cctype>
 #include <cstdint>
 #include <numeric>
 
@@ -28,11 +29,7 @@ std::size_t edits(std::string_view a, std::string_view b) {
 
 } // namespace
 
-std::string lowered(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return result;
-}
+std::string lowered(std::string_view text) { return boost::to_lower_copy(std::string(text), std::locale::classic()); }
 
 std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& names) {
   constexpr std::size_t kLongestName = 200;

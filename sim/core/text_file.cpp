@@ -11,6 +11,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <iostream>
 #include <optional>
 #include <system_error>
 
@@ -35,7 +36,10 @@ UserError refusal(const std::filesystem::path& path, std::string_view what, std:
 } // namespace
 
 std::string read_bytes(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream named;
+  if (path != kStandardInput) named.open(path, std::ios::binary);
+  std::istream& file =
+      path == kStandardInput ? std::cin : named; // A socket, or another user's pipe, cannot be reopened.
   std::string text;
   std::array<char, 1 << 16> chunk{};
   while (file && text.size() <= most_bytes) {

@@ -8,6 +8,8 @@
 
 namespace headroom {
 
+inline constexpr const char* kStandardInput = "/dev/stdin";
+
 /// A file or pipe as it is. Throws UserError if it is unreadable or too large.
 std::string read_bytes(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes);
 

@@ -1,7 +1,7 @@
 #include "work.hpp"
 
 #include "sim/core/judge.hpp"
-#include "sim/watch/post.hpp"
+#include "sim/core/post.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -28,7 +28,7 @@ std::int64_t collective_bytes(const Event& event, const Record& on) {
 } // namespace
 
 void WorkCounter::follow(Judge& judge) {
-  judge.observe([this, &state = judge.state(), post = watch::Post{}](const Event& event) mutable {
+  judge.observe([this, &state = judge.state(), post = Post{}](const Event& event) mutable {
     post.update(
         state.signals, [](const Message& message) { return message.source != message.destination; },
         [&](const Message& message) { counts_[kMoved] += message.bytes; });

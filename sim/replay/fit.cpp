@@ -5,26 +5,6 @@
 namespace headroom::replay {
 namespace {
 
-Kind kind_worked_on(const Call& call) {
-  switch (call.action) {
-    case Action::Collective: return call.form == Form::Fence ? Kind::Window : Kind::Communicator;
-    case Action::Send:
-    case Action::Receive:
-    case Action::SendReceive:
-    case Action::Probe:
-    case Action::MatchProbe:
-    case Action::Construct: return Kind::Communicator;
-    case Action::OneSided:
-    case Action::AttachRegion:
-    case Action::DetachRegion:
-    case Action::OpenEpoch:
-    case Action::CloseEpoch:
-    case Action::Touch: return Kind::Window;
-    case Action::FileAccess: return Kind::File;
-    default: return Kind::None;
-  }
-}
-
 void check_probe(const Event& completion, const Record* on, const RunState& state) {
   const OpenCall* call = state.call_of(completion.rank, completion.thread);
   if (call == nullptr || !call->valid || completion.failed) return;

@@ -1,7 +1,6 @@
 // The fields of a report's values, under their names in JSON. Whatever walks a whole report reads this list.
 #pragma once
 
-#include "sim/core/progress.hpp"
 #include "sim/core/verdict.hpp"
 
 #include <string_view>
@@ -58,9 +57,6 @@ DESCRIBE(Verdict, FIELD(profile), FIELD(title), FIELD(current), FIELD(outcome), 
          FIELD(findings), FIELD(resources), FIELD(scaling))
 DESCRIBE(Report, FIELD(mode), FIELD(command), FIELD(ranks), FIELD(nodes), FIELD(simulated_seconds), FIELD(folded),
          FIELD(notes), FIELD(unused_suppressions), FIELD(verdicts))
-DESCRIBE(Gauge, FIELD(profile), FIELD(resource), FIELD(unit), FIELD(in_use), NULLABLE(limit), FIELD(largest),
-         FIELD(provenance))
-DESCRIBE(Progress, FIELD(calls), FIELD(gauges))
 
 #undef DESCRIBE
 #undef NULLABLE

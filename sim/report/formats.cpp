@@ -19,12 +19,14 @@ std::string cannot_write(const ReportFile& file, std::string_view why) {
 
 } // namespace
 
-void check_report_files(std::span<const ReportFile> files) {
+void check_report_files(std::span<const ReportFile> files, std::span<const std::filesystem::path> in_use) {
   std::vector<report::OutputFile> outputs;
   for (const ReportFile& file : files) {
     try {
       const report::OutputFile output(file.path);
       output.check();
+      for (const std::filesystem::path& other : in_use)
+        if (output.would_replace(other)) throw UserError(cannot_write(file, "the command itself uses that file"));
       for (std::size_t i = 0; i < outputs.size(); ++i)
         if (output.would_replace(outputs[i]))
           throw UserError(cannot_write(file, fmt::format("the --{} report goes there", files[i].format->name)));

@@ -30,8 +30,9 @@ struct ReportFile {
   std::filesystem::path path;
 };
 
-/// Call before the run: throws UserError if a file could not be written, or two are the same. Changes nothing.
-void check_report_files(std::span<const ReportFile> files);
+/// Call before the run: throws UserError if a file could not be written, is given twice, or is one that the command
+/// has `in_use`. Changes nothing.
+void check_report_files(std::span<const ReportFile> files, std::span<const std::filesystem::path> in_use = {});
 
 /// Each file is written whole or not at all. Tries them all, then throws UserError for those that failed.
 void write_report_files(std::span<const ReportFile> files, const Report& report, FailOn fail_on = {});

@@ -119,7 +119,5 @@ std::string laid_out(const Json& value) {
 
 std::string render_json(const Report& report) { return report::laid_out(report::encode(report)); }
 Report report_from_json(std::string_view json) { return report::parse<Report>(json); }
-std::string progress_to_json(const Progress& progress) { return report::on_one_line(report::encode(progress)); }
-Progress progress_from_json(std::string_view json) { return report::parse<Progress>(json); }
 
 } // namespace headroom

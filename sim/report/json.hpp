@@ -1,7 +1,6 @@
 // The JSON report (docs/report.schema.json). The simulator hands its values to its parent in the same form.
 #pragma once
 
-#include "sim/core/progress.hpp"
 #include "sim/core/verdict.hpp"
 
 #include <string>
@@ -13,10 +12,5 @@ namespace headroom {
 std::string render_json(const Report& report);
 /// Throws UserError.
 Report report_from_json(std::string_view json);
-
-/// One line, without a newline.
-std::string progress_to_json(const Progress& progress);
-/// Throws UserError.
-Progress progress_from_json(std::string_view json);
 
 } // namespace headroom

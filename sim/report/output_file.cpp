@@ -59,6 +59,11 @@ OutputFile::OutputFile(const fs::path& path) : path_(path), standard_(standard_s
 
 fs::path OutputFile::draft_path() const { return path_.parent_path() / (".headroom-" + std::to_string(getpid())); }
 
+bool OutputFile::would_replace(const fs::path& other) const {
+  std::error_code unreachable;
+  return !in_place_ && path_ == fs::weakly_canonical(fs::absolute(other, unreachable), unreachable);
+}
+
 void OutputFile::check() const {
   if (standard_) return;
   if (in_place_ || fs::exists(path_)) require(access(path_.c_str(), W_OK) == 0);

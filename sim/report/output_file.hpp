@@ -18,6 +18,7 @@ class OutputFile {
   void write(std::string_view text) const;
 
   [[nodiscard]] bool would_replace(const OutputFile& other) const { return !in_place_ && path_ == other.path_; }
+  [[nodiscard]] bool would_replace(const std::filesystem::path& other) const;
 
  private:
   [[nodiscard]] std::filesystem::path draft_path() const;

@@ -22,6 +22,15 @@ Ink ink_of(Severity severity) {
   return severity == Severity::Failure ? Ink::Red : Ink::Yellow;
 }
 
+/// Where the name stands as a whole word: MPI_Bsend, and not MPI_BSEND_OVERHEAD.
+std::size_t find_call(const std::string& source, const std::string& call) {
+  if (call.empty()) return std::string::npos;
+  for (std::size_t at = source.find(call); at != std::string::npos; at = source.find(call, at + 1))
+    if (const auto next = static_cast<unsigned char>(source[at + call.size()]); std::isalnum(next) == 0 && next != '_')
+      return at;
+  return source.find(call);
+}
+
 /// The line of source, with the call underlined if it is to be seen there.
 void show_site(Screen& screen, const Site& site, const std::string& call, const Cell& label) {
   if (is_known(site)) screen.paragraph({"  --> ", Ink::Blue}, joined({place_and_function(site), callers(site)}));
@@ -33,7 +42,7 @@ void show_site(Screen& screen, const Site& site, const std::string& call, const 
   }
   const std::string number = fmt::format("{:>3}", site.line);
   const std::string margin = screen.paint(Ink::Blue, std::string(number.size(), ' ') + " |");
-  const std::size_t at = call.empty() ? std::string::npos : lowered(source).find(lowered(call));
+  const std::size_t at = find_call(lowered(source), lowered(call));
   const std::size_t column = at == std::string::npos ? 0 : width_of(source.substr(0, at));
   const std::string carets =
       std::string(column, ' ') + std::string(width_of(at == std::string::npos ? source : call), '^');

@@ -1,9 +1,9 @@
 #include "disk_file.hpp"
 
 #include "process.hpp"
+#include "traces/open_files.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -33,9 +33,8 @@ int class_of_errno() {
 /// The ranks share the real process's descriptors, so a lack of those is no error of the program's.
 int open_descriptor(const char* path, int flags) {
   int descriptor = ::open(path, flags | O_CLOEXEC, 0666);
-  if (rlimit limit{}; descriptor < 0 && errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
+  if (descriptor < 0 && errno == EMFILE) {
+    allow_many_files();
     descriptor = ::open(path, flags | O_CLOEXEC, 0666);
   }
   if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))

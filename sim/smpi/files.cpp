@@ -28,6 +28,7 @@ const char* path_in(std::string_view name) {
 }
 
 int open_for_all(FileTeam& team, const char* filename) {
+  me().surroundings.enter();
   if (const int error = DiskFile::open(path_in(filename), team.amode, team.disk); error != MPI_SUCCESS) return error;
   team.path = std::filesystem::absolute(path_in(filename));
   if ((team.amode & MPI_MODE_APPEND) != 0) team.pointer = team.first_position = team.disk->size();

@@ -69,12 +69,24 @@ int Process::reject(Kind kind) {
   return error_class_of(kind);
 }
 
+namespace {
+
+/// As the mpi.h that the program was built with has it.
+int bsend_overhead_of(Interface interface) {
+  constexpr int kOfMpich = 96;
+  constexpr int kOfSmpi = 0;
+  return interface == Interface::Headroom ? MPI_BSEND_OVERHEAD : interface == Interface::Mpich ? kOfMpich : kOfSmpi;
+}
+
+} // namespace
+
 int Process::enter(Event& event) {
   Run& the_run = run();
   levels_.back().event = &event;
   if (the_run.judge.is_out(rank)) park();
   if (event.call->kind == Kind::Window) the_run.segments.count_before(event);
   if (event.call == &calls::Comm_split_type && !finds_hardware(*level().given)) event.color = kNoColor;
+  if (event.call->action == Action::AttachBuffer) event.key = bsend_overhead_of(the_run.job.interface);
   the_run.transport.pace(*this, event);
   event.handled = errors.handler_for(*this) != MPI_ERRORS_ARE_FATAL;
   the_run.raise(event);
@@ -90,6 +102,7 @@ void Process::complete(const Event& event) {
 }
 
 int Process::leave(int code) {
+  surroundings.enter();
   if (code != MPI_SUCCESS) code = errors.raise(*this, code);
   in_program = level().from_program;
   levels_.pop_back();
@@ -125,6 +138,7 @@ void Process::sleep() {
   }
   stop_running(State::Asleep);
   gate_->acquire();
+  surroundings.enter();
 }
 
 void Process::wake() {

@@ -5,6 +5,7 @@
 #include "communicator.hpp"
 #include "errors.hpp"
 #include "run.hpp"
+#include "surroundings.hpp"
 #include "traces/capture/sink.hpp"
 #include "window.hpp"
 
@@ -90,6 +91,7 @@ class Process final : public capture::Sink {
   Keyvals keyvals;
   Errors errors;
   Outbox outbox;
+  Surroundings surroundings;
   std::optional<std::pair<void*, MPI_Count>> attached; ///< The buffer for MPI_Bsend.
   std::vector<std::function<void()>> at_exit;
   std::optional<int> option_index; ///< This rank's `optind`.

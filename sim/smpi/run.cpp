@@ -24,6 +24,7 @@ namespace {
 constexpr std::int64_t kEventsAfterDoom = 512; // For each rank.
 constexpr std::int64_t kPollsBeforeRelease = 1000;
 constexpr std::int64_t kPollsBeforeDeadlock = 1'000'000;
+constexpr std::int64_t kPollsOfEachBeforeDeadlock = 100'000;
 
 /// The file that stands for a loaded object in call stacks.
 std::string module_name(const Job& job, const std::string& loaded) {
@@ -121,9 +122,10 @@ void Run::check_standstill() {
 bool Run::look_past_deadlock(bool polling) {
   threads::await_refusal();
   if (!judge.look_past_deadlock(
-          polling ? "this assumes that ranks which have polled a million times in vain would never stop" : ""))
+          polling ? "this assumes that ranks which have polled 100,000 times in vain would never stop" : ""))
     return false;
   flush_output();
+  Surroundings::freeze_streams();
   muted_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
   const int nowhere = open("/dev/null", O_WRONLY);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
@@ -134,8 +136,8 @@ bool Run::look_past_deadlock(bool polling) {
 void Run::note_fruitless_poll() {
   ++fruitless_polls_;
   if (fruitless_polls_ == kPollsBeforeRelease && transport.buffer_all(false)) wake_all();
-  if (fruitless_polls_ == kPollsBeforeDeadlock && judge.state().messaging.held() > 0 && look_past_deadlock(true))
-    wake_all();
+  if (fruitless_polls_ % kPollsBeforeDeadlock != 0 || fruitless_polls_ < kPollsOfEachBeforeDeadlock * running_) return;
+  if (judge.state().messaging.held() > 0 && look_past_deadlock(true)) wake_all();
 }
 
 void Run::doom(Ending ending) {

@@ -43,7 +43,6 @@ class Run {
 
   /// The program has failed. The other ranks get a few more calls, to say what they have to say.
   void doom(Ending ending);
-  [[nodiscard]] bool is_doomed() const { return doom_.has_value(); }
   [[noreturn]] void end(Ending ending);
   [[nodiscard]] bool is_ending() const { return ending_; }
   [[noreturn]] void refuse(const std::string& cause) const;

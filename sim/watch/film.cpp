@@ -3,7 +3,6 @@
 #include "reel.hpp"
 #include "sim/core/text_file.hpp"
 #include "sim/core/user_error.hpp"
-#include "sim/report/embedded.hpp"
 #include "sim/report/markup.hpp"
 #include "sim/report/narrative.hpp"
 #include "sim/report/printable.hpp"
@@ -219,7 +218,10 @@ std::string Film::testify(const Report& report) {
 
 std::string Film::page(const Report& report) const {
   using report::Markup;
-  const auto file = [](std::string_view name) { return Markup{std::string(report::embedded(name))}; };
+  const std::map<std::string_view, std::string> files{
+#include "page_files.inc"
+  };
+  const auto file = [&](std::string_view name) { return Markup{files.at(name)}; };
   const Markup data{testimony.empty() ? "null" : boost::replace_all_copy(testimony, "<", "\\u003c")};
   return report::markup(R"(<!doctype html>
 <html lang=en>

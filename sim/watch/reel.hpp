@@ -1,8 +1,8 @@
 // The states that one profile's models went through, call by call.
 #pragma once
 
-#include "post.hpp"
 #include "sim/core/judge.hpp"
+#include "sim/core/post.hpp"
 
 #include <algorithm>
 #include <atomic>

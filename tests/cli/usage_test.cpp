@@ -24,6 +24,7 @@ TEST_F(Usage, HelpAndVersionGoToStandardOutput) {
   EXPECT_THAT(execute({"headroom", "--version"}).out, StartsWith("headroom "));
   EXPECT_THAT(execute({"headroom", "--help"}).out, HasSubstr("survey"));
   EXPECT_THAT(execute({"headroom", "run", "--help"}).out, HasSubstr("--ranks-per-node"));
+  EXPECT_THAT(execute({"headroom", "run", "-h"}).out, HasSubstr("--ranks-per-node"));
   EXPECT_TRUE(exits(execute({"headroom"}), 2, "Usage"));
 }
 
@@ -37,6 +38,14 @@ TEST_F(Usage, MistakesNameTheirCause) {
       {{"headroom", "wrap", "--profile", "mpich", "--", "a.out"}, "started by smpirun"},
       {{"headroom", "profiles", "openmpy"}, "did you mean 'openmpi'"},
       {run + Words{"a.out"}, "missing -n"},
+      {run + Words{"-n", "2", "-html", "r.html", "a.out"}, "did you mean '--html'"},
+      {run + Words{"-n", "2", "--", "mpirun", "a.out"}, "leave out 'mpirun'"},
+      {{"headroom", "run", "-n", "2", "--profile", "mpich,openmpi", "a.out"}, "survey --profile mpich,openmpi"},
+      {run + Words{"-n", "2", "--json", "a.out", "./a.out"}, "the command itself uses"},
+      {run + Words{"-n", "2", "--record", "t", "--json", "t", "a.out"}, "the command itself uses"},
+      {run + Words{"-n", "2", "--hostfile", write("hosts", "a"), "--html", "hosts", "a.out"},
+       "the command itself uses"},
+      {{"headroom", "replay", "--sarif", "job.hrt", "job.hrt"}, "the command itself uses"},
       {run + Words{"-n", "2"}, "no program"},
       {run + Words{"-n", "0", "a.out"}, "'0' is not a whole number"},
       {run + Words{"-n", "4x", "a.out"}, "'4x' is not a whole number"},

@@ -19,6 +19,24 @@ TEST_F(OneProcess, EachRankDrawsItsOwnRandomNumbers) {
   EXPECT_EQ(run(3, "unlimited", {program_, "random"}).out, first + first + first);
 }
 
+TEST_F(OneProcess, EachRankHasItsOwnDirectoryEnvironmentAndOutput) {
+  const Result result = run(3, "unlimited", {program_, "settle"});
+  EXPECT_TRUE(exits(result, 0, "<0><1>"));
+  EXPECT_THAT(result.err, testing::Not(testing::HasSubstr("<2>")));
+  EXPECT_EQ(result.out, "nobody -1\n");
+  EXPECT_EQ(read_file(folder() / "1/log"), "1 0\n");
+  EXPECT_EQ(read_file(folder() / "2/log"), "2 0\n");
+}
+
+TEST_F(OneProcess, ThePollsOfManyRanksDoNotAddUpToADeadlock) {
+  EXPECT_TRUE(exits(run(64, "mpich-4.0.2", {program_, "overlap", "64"}), 0));
+}
+
+TEST_F(OneProcess, ACountOfMinusOneIsAMistakeAndNoOverflow) {
+  EXPECT_TRUE(exits(run(1, "mpich-4.0.2", {program_, "count", "-1"}), 1, "MPI_ERR_COUNT"));
+  EXPECT_TRUE(exits(run(1, "mpich-4.0.2", {program_, "count", "-2000000000"}), 3, "2294967296"));
+}
+
 TEST_F(OneProcess, AForkedChildIsNoRank) { EXPECT_TRUE(exits(run(2, "unlimited", {program_, "fork"}), 0)); }
 
 TEST_F(OneProcess, AStackOverflowIsNamed) {
@@ -34,7 +52,9 @@ TEST_F(OneProcess, TheProgramsOwnHandlerGetsARealSigbus) {
 
 TEST_F(OneProcess, ABufferSizedByEitherHeaderIsEnough) {
   EXPECT_TRUE(exits(run(2, "mpich-4.0.2", {program_, "bsend"}), 0));
-  EXPECT_TRUE(exits(wrap(2, "mpich-4.0.2", {compile(kSource, {}, "smpicc"), "bsend"}), 0));
+  EXPECT_TRUE(exits(survey(2, {program_, "bsend"}), 0));
+  EXPECT_TRUE(exits(wrap(2, "mpich-4.0.2", {compile(kSource, {}, "smpicc"), "bsend"}, {"--record", "job.hrt"}), 0));
+  EXPECT_TRUE(exits(execute({"headroom", "replay", "job.hrt"}), 0));
 }
 
 TEST_F(OneProcess, BlocksAreFoldedOnlyIfTheyDoNotFit) {

@@ -92,6 +92,43 @@ TEST(Bsend, ABufferOfTheStandardsSizeHoldsItsSmallMessages) {
   for (const int size : {7, 16, 17}) EXPECT_TRUE(bsend(job, size));
 }
 
+bool all_fit(Script& job, int messages, std::int64_t size) {
+  for (int i = 0; i < messages; ++i)
+    if (!bsend(job, size)) return false;
+  return true;
+}
+
+TEST(Bsend, TheLeastBufferForTwoMessagesIsTheMeasuredOne) {
+  const std::array<std::int64_t, 5> odd{0, 1, 7, 8, 9};
+  const std::vector<std::pair<std::string, std::array<std::int64_t, 5>>> measured{
+      {"mpich-3.2.1", {176, 183, 177, 176, 183}},
+      {"mpich-4.0.2", {176, 191, 185, 184, 183}},
+      {"intel-2021.17", {160, 175, 169, 168, 167}},
+      {"openmpi-4.1.4", {40, 38, 26, 40, 38}}};
+  for (const auto& [profile, beyond_data] : measured)
+    for (std::size_t i = 0; i < odd.size(); ++i)
+      for (const int lack : {0, 1}) {
+        const std::int64_t size = 2'000'000 + odd.at(i);
+        Script job(profile, {.set = {"eager.local_limit=1000"}});
+        job.call(0, calls::Buffer_attach, {.size = 2 * size + beyond_data.at(i) - lack});
+        EXPECT_EQ(all_fit(job, 2, size), lack == 0) << profile << ", " << size;
+      }
+}
+
+TEST(Bsend, PaddingThatOutgrowsTheOverheadIsTheLibrarysFault) {
+  Script job("mpich-4.0.2");
+  job.call(0, calls::Buffer_attach, {.size = std::int64_t{5} * (20001 + 96)});
+  ASSERT_FALSE(all_fit(job, 5, 20001));
+  EXPECT_EQ(job.failure().cause.value().cause, Cause::LibraryDefect);
+}
+
+TEST(Bsend, ABufferSizedWithASmallerOverheadGrowsAsARebuildWould) {
+  Script job("mpi-abi");
+  job.call(0, calls::Buffer_attach, {.flag = true, .key = 96, .size = std::int64_t{3} * (20000 + 96)});
+  EXPECT_TRUE(all_fit(job, 3, 20000));
+  EXPECT_FALSE(bsend(job, 20000));
+}
+
 TEST(Bsend, OpenMpiNeedsNoBlockForAnEagerMessage) {
   EXPECT_TRUE(fits("openmpi-4.1.4", 200, 4000));
   EXPECT_FALSE(fits("openmpi-4.1.4", 200, 5000));

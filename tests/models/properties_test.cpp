@@ -139,13 +139,14 @@ TEST(Properties, ATidyProgramIsJudgedWholeAndGivesEverythingBack) {
 TEST(Properties, ABufferSizedAsTheStandardSaysHoldsItsMessages) {
   EXPECT_TRUE(rc::check([] {
     std::vector<std::int64_t> sizes(static_cast<std::size_t>(1 + pick(20)));
+    const std::int64_t overhead = pick(2) == 0 ? 96 : 128;
     std::int64_t total = 0;
-    for (std::int64_t& size : sizes) total += (size = 9000 + pick(9000)) + 96;
-    Script job("mpich-4.0.2");
+    for (std::int64_t& size : sizes) total += (size = 70000 + pick(9000)) + overhead;
+    Script job(overhead == 96 ? "mpich-3.2.1" : "openmpi-4.1.4");
     job.call(0, calls::Buffer_attach, {.size = total});
     for (int round = 0; round < 2; ++round) {
       for (const std::int64_t size : sizes) RC_ASSERT(job.call(0, calls::Bsend, {.send = bytes(1, size)}));
-      RC_ASSERT(!job.call(0, calls::Bsend, {.send = bytes(1, 9000)}));
+      RC_ASSERT(!job.call(0, calls::Bsend, {.send = bytes(1, 70000)}));
       for (std::size_t i = 0; i < sizes.size(); ++i) job.receive(1, 0);
     }
   }));

@@ -105,9 +105,8 @@ TEST_F(Profiles, EveryShippedValueSaysWhereItCameFrom) {
 
 TEST_F(Profiles, TheReferenceIsCurrent) {
   const std::string path = HEADROOM_SOURCE_DIR "/docs/profile-reference.md";
-  if (std::getenv("HEADROOM_UPDATE_DOCS") != nullptr) write(path, catalogue().reference());
   EXPECT_TRUE(read_text_file(path, "reference") == catalogue().reference())
-      << "run this test with HEADROOM_UPDATE_DOCS=1";
+      << "write it anew with: headroom profiles --reference";
 }
 
 TEST_F(Profiles, TheTextsShowProvenanceKnobsAndWhatIsUnknown) {

@@ -52,10 +52,6 @@ TEST(Json, ComesBackWithoutLoss) {
     const Report report = random_report(seed, "\"\\\n\x1bé");
     expect_same(report, report_from_json(render_json(report)));
   }
-  const Progress progress{INT64_MAX,
-                          {{"a\nb", "tags", "", 3, std::nullopt, window_failure().holders[1], Provenance::User}}};
-  EXPECT_EQ(progress_to_json(progress).find('\n'), std::string::npos);
-  expect_same(progress, progress_from_json(progress_to_json(progress)));
 }
 
 TEST(Json, RefusesWhatIsNoReport) {

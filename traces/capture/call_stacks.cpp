@@ -103,9 +103,4 @@ const CallStacks::Range* CallStacks::range_of(std::uintptr_t address) {
   return &(ranges_[search.end] = {search.start, search.bias, module});
 }
 
-std::string CallStacks::module_at(const void* address) {
-  const Range* range = range_of(reinterpret_cast<std::uintptr_t>(address));
-  return modules_[range != nullptr ? range->module : 0];
-}
-
 } // namespace headroom::capture

@@ -52,8 +52,6 @@ class CallStacks {
   /// Innermost first.
   [[nodiscard]] const std::vector<CodeAddress>& stack(SiteId site) const { return stacks_.at(site); }
   [[nodiscard]] const std::vector<std::string>& modules() const { return modules_; }
-  /// The file of the object that an address lies in, or nothing.
-  std::string module_at(const void* address);
 
  private:
   struct Range {

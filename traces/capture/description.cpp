@@ -130,6 +130,10 @@ void Description::describe() {
   if (action == Action::Make) std::erase(list, kNoHandle);
   if (action == Action::OpenEpoch && given_.group)
     for (const int rank : world_ranks(*given_.group, INT_MAX)) list.push_back(rank);
+  if (action == Action::AttachBuffer) {
+    event.flag = true;
+    event.key = MPI_BSEND_OVERHEAD;
+  }
   if (action == Action::Construct) describe_constructor();
   if (action == Action::Collective) describe_collective();
   if (has_send_side(action)) {

@@ -1,10 +1,10 @@
 #include "otf2_archive.hpp"
 
 #include "traces/log/event_codec.hpp"
+#include "traces/open_files.hpp"
 
 #include <fmt/core.h>
 #include <otf2/otf2.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -145,14 +145,6 @@ std::map<Id, Communicator> communicators_of(Definitions& all, std::size_t ranks)
   return communicators;
 }
 
-/// The library keeps a file open for each thread of the job.
-void allow_many_files() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-}
-
 /// The library believes the anchor's count of properties, and would go through gigabytes of them.
 OTF2_Reader* open_in_little_memory(const std::filesystem::path& anchor) {
   constexpr rlim_t kRoom = 64 << 20;
@@ -174,7 +166,7 @@ Archive::Archive(const std::filesystem::path& anchor)
   // Its own messages name lines of its source. The codes are enough.
   OTF2_Error_RegisterCallback(
       [](void*, const char*, Wide, const char*, OTF2_ErrorCode code, const char*, va_list) { return code; }, nullptr);
-  allow_many_files();
+  allow_many_files(); // The library keeps one open for each thread of the job.
   reader_.reset(open_in_little_memory(anchor));
   if (!reader_) throw Error("it is not an OTF2 anchor file that the OTF2 library can read");
   require(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()), "the archive");

@@ -59,7 +59,10 @@ static void load_recorder(const char* interface) {
   if (attach != NULL)
     attach(&headroom_link);
   else
-    fprintf(stderr, "headroom: not recording, as there is no recorder built for this MPI library: %s\n", dlerror());
+    fprintf(stderr,
+            "headroom: not recording, as there is no recorder built for this MPI library: %s\n"
+            "headroom: build traces/recorder with this library's mpicc; see \"On a cluster\" in traces.md\n",
+            dlerror());
 }
 
 static void start(void) {

@@ -51,7 +51,7 @@ extern "C++" {
 #define MPI_MAX_PSET_NAME_LEN 256
 #define MPI_MAX_STRINGTAG_LEN 256
 
-/* The largest among the libraries that have a profile, so a buffer that is sized with it fits under each. */
+/* Open MPI's, and above MPICH's, so a buffer that is sized with it fits under both. */
 #undef MPI_BSEND_OVERHEAD
 #define MPI_BSEND_OVERHEAD 128
 

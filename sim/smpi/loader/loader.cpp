@@ -90,6 +90,7 @@ void run_rank() {
   Process& process = me();
   const Job& job = run().job;
   process.in_program = false;
+  process.surroundings.enter();
   try {
     bases[static_cast<std::size_t>(process.rank)] = load(process.rank);
   } catch (const std::exception& error) {

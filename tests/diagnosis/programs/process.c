@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +42,28 @@ static void send_buffered(int me) {
   for (int i = 0; me == 1 && i < 2; ++i) MPI_Recv(data, kBytes, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
+static void settle_down(int me) {
+  char name[16];
+  snprintf(name, sizeof name, "%d", me);
+  if (me > 0 && (mkdir(name, 0777) != 0 || chdir(name) != 0 || !freopen("log", "w", stdout))) exit(1);
+  if (me > 0) setenv("WHO", name, 1);
+  if (me == 2) fclose(stderr);
+  MPI_Barrier(WORLD);
+  printf("%s %d\n", getenv("WHO") != NULL ? getenv("WHO") : "nobody", access("log", F_OK));
+  MPI_Barrier(WORLD);
+  fprintf(stderr, "<%d>", me);
+}
+
+/* Each rank polls its send for a while, as it would between pieces of work, and then receives. */
+static void overlap(int me, int ranks) {
+  static char out[100000], in[100000];
+  MPI_Request request;
+  MPI_Isend(out, sizeof out, MPI_BYTE, (me + 1) % ranks, 0, WORLD, &request);
+  for (int i = 0, done = 0; i < 20000 && !done; ++i) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  MPI_Recv(in, sizeof in, MPI_BYTE, (me + ranks - 1) % ranks, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char** argv) {
   int me, status = 0;
   MPI_Init(&argc, &argv);
@@ -55,6 +78,9 @@ int main(int argc, char** argv) {
   if (IS("fork") && (wait(&status) < 0 || WEXITSTATUS(status) != 5)) return 1;
   if (IS("stack") && me == 1) return deeper(0);
   if (IS("touch")) fill_shared_window(80 << 20);
+  if (IS("settle")) settle_down(me);
+  if (IS("overlap")) overlap(me, atoi(argv[2]));
+  if (IS("count")) MPI_Send(&me, atoi(argv[2]), MPI_BYTE, 0, 0, WORLD);
   if (IS("bsend")) send_buffered(me);
   if (IS("block")) {
     const size_t bytes = (size_t)atoi(argv[2]) << 20;

@@ -1,11 +1,11 @@
 // The messages that have been sent and not received, for a witness.
 #pragma once
 
-#include "sim/core/messaging.hpp"
+#include "messaging.hpp"
 
 #include <map>
 
-namespace headroom::watch {
+namespace headroom {
 
 class Post {
  public:
@@ -29,4 +29,4 @@ class Post {
   std::uint64_t newest_ = 0;
 };
 
-} // namespace headroom::watch
+} // namespace headroom
