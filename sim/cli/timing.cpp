@@ -79,7 +79,7 @@ void simulate(const Cluster& cluster, const Words& hosts, const std::filesystem:
   SMPI_app_instance_register("replay", nullptr, static_cast<int>(hosts.size()));
   std::size_t finished = 0;
   for (Rank rank = 0; rank < std::ssize(hosts); ++rank)
-    s4u::Actor::create(std::to_string(rank), s4u::Host::by_name(hosts[static_cast<std::size_t>(rank)]), [&, rank] {
+    s4u::Actor::init(std::to_string(rank), s4u::Host::by_name(hosts[static_cast<std::size_t>(rank)]))->start([&, rank] {
       smpi_replay_run("replay", rank, 0, replay::script_of(folder, rank).c_str());
       ++finished;
     });

@@ -87,10 +87,10 @@ TEST(Fit, AFallingPeakStaysAtItsLastValue) {
 
 class TargetRanks : public EndToEnd {
  protected:
-  static const Growth& growth(const Result& result, const std::string& profile, const std::string& resource) {
+  static const Growth& growth(const Result& result, const std::string& profile, const char* resource) {
     for (const Growth& growth : result.verdict(profile).scaling.value().resources)
       if (growth.resource == resource) return growth;
-    throw std::runtime_error("no forecast for " + resource + " in:\n" + result.err);
+    throw std::runtime_error("no forecast for " + std::string(resource) + " in:\n" + result.err);
   }
 
   const std::string program_ = compile("tests/cli/programs/growth.c");
