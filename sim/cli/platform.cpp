@@ -6,13 +6,13 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
+#include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/plugins/file_system.h>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <smpi/smpi.h>
 
 #include <algorithm>
-#include <set>
 #include <sys/resource.h>
 
 namespace headroom::cli {
@@ -65,9 +65,10 @@ void check_route(const s4u::Host& from, const s4u::Host& to) {
 Platform::Platform(const std::filesystem::path& file, std::string name, const Words& simgrid_options)
     : name_(std::move(name)) {
   s4u::Engine& engine = start_engine(simgrid_options);
-  // The engine's own list is sorted as text. The signal can come twice for one host.
-  s4u::Host::on_creation_cb([this, seen = std::set<const s4u::Host*>()](const s4u::Host& host) mutable {
-    if (seen.insert(&host).second) hosts_.push_back(host.get_name());
+  // The engine's own list is sorted as text, and so is the order in which SimGrid 4 announces a fat tree's hosts.
+  using simgrid::kernel::routing::NetPoint;
+  NetPoint::on_creation.connect([this](const NetPoint& point) {
+    if (point.is_host()) hosts_.push_back(point.get_name());
   });
   try {
     engine.load_platform(file);

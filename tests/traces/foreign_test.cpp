@@ -134,9 +134,8 @@ TEST_F(PublicTraces, AnArchiveShowsWhatItKnowsAndAdmitsTheRest) {
   EXPECT_THAT(unjudged(leak), testing::AllOf(Contains("groups"), testing::Not(Contains("context-ids"))));
   EXPECT_THAT(unjudged(replay(data_ / "sst-macro-10")), testing::IsSupersetOf({"context-ids", "requests"}));
 
+  fs::create_directories(folder() / "copy/traces"); // Copied folders would be read-only, as the data's are.
   fs::copy(data_ / "pipit-ping-pong", folder() / "copy", fs::copy_options::recursive);
-  fs::permissions(folder() / "copy", fs::perms::owner_all, fs::perm_options::add);
-  fs::permissions(folder() / "copy/traces", fs::perms::owner_all, fs::perm_options::add);
   fs::remove(folder() / "copy/traces/1.evt");
   EXPECT_TRUE(exits(replay("copy"), 2, "rank 1 is missing"));
 }
