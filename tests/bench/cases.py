@@ -100,7 +100,7 @@ def record(bench: Bench) -> Iterator[Row]:
     recorder: Command = [bench.bin / "headroom", "record", "--overwrite", "-o", bench.folder / "job.hrt", "--"]
     for steps in (300, 3000):
         job = [*mpirun, "lmp", "-log", "none", "-var", "steps", steps, "-in", HERE / "liquid.lammps"]
-        yield against(f"record: LAMMPS, {steps:,} steps", bench.best(recorder + job), bench.best(job), 1.05)
+        yield against(f"record: LAMMPS, {steps:,} steps", *bench.in_turns(recorder + job, job), 1.05)
     for turns in (1_000_000, 10_000_000):
         job = [*mpirun, bench.program("mpicc.openmpi", WORK), "ping-pong", turns]
         ours, peer = bench.best(recorder + job), bench.best(job)

@@ -54,6 +54,11 @@ class Bench:
             costs.append(self.once(command, status))
         return min(costs, key=lambda cost: cost.seconds)
 
+    def in_turns(self, *commands: Command) -> list[Cost]:
+        """For a ratio near 1, which the machine's drift between two single runs would hide."""
+        rounds = [[self.once(command) for command in commands] for _ in range(min(self.repeats, 3))]
+        return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds)]
+
     @functools.cache
     def program(self, compiler: object, source: Path) -> Path:
         target = self.folder / f"{source.stem}-{Path(str(compiler)).name}"
