@@ -136,7 +136,7 @@ class Bsend final : public Model {
     if (!overhead_) context_.cannot_judge("bsend-buffer", "MPI_BSEND_OVERHEAD is unknown");
     Buffer& buffer = buffer_of(message.source);
     if (std::exchange(buffer.is_unused, false)) size_as_if_rebuilt(buffer, message);
-    const Block block = buffer.heap.take(message.bytes, message.bytes + overhead_.value_or(0));
+    const Block block = buffer.heap.take(message.bytes, due_for(message));
     if (block.size == 0) return refuse(message);
     blocks_[message.id] = block;
     pool_.account().charge(message.source, block.size, {message.origin, Role::InFlight});
@@ -153,6 +153,8 @@ class Bsend final : public Model {
  private:
   Buffer& buffer_of(Rank rank) { return buffers_[static_cast<std::size_t>(rank)]; }
 
+  [[nodiscard]] std::int64_t due_for(const Message& message) const { return message.bytes + overhead_.value_or(0); }
+
   [[nodiscard]] bool would_grow(const Buffer& buffer) const {
     return buffer.built_with > 0 && overhead_ && buffer.built_with < overhead_;
   }
@@ -162,7 +164,7 @@ class Bsend final : public Model {
     if (!would_grow(buffer)) return;
     const std::int64_t each = first.bytes + *buffer.built_with;
     if (buffer.heap.size() % each != 0) return;
-    buffer.heap.reset(buffer.heap.size() / each * (first.bytes + *overhead_), packing_);
+    buffer.heap.reset(buffer.heap.size() / each * due_for(first), packing_);
     buffer.built_with = overhead_;
     pool_.account().set_limit(first.source, attached(buffer.heap.size()));
   }
@@ -188,7 +190,7 @@ class Bsend final : public Model {
       else if (in_use + needed <= heap.usable()) {
         breach.kind = FindingKind::Fragmented;
         breach.cause = Reason{Cause::Fragmentation, "enough is free, but not in one piece"};
-      } else if (heap.due() + message.bytes + overhead_.value_or(0) <= size) {
+      } else if (heap.due() + due_for(message) <= size) {
         const std::string alignment = std::to_string(packing_.alignment);
         breach.cause = Reason{Cause::LibraryDefect, "the buffer is as large as the standard asks, but the library "
                                                     "rounds each message up to a multiple of " +

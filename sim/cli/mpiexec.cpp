@@ -85,15 +85,15 @@ void take_option(Words& rest, const Options& ours, Words& options) {
   rest.erase(rest.begin(), end);
 }
 
+std::string option_in(const std::string& word) { return word.substr(0, word.find('=')); }
+
 std::ptrdiff_t count_of(const Words& options, std::string_view option) {
-  return std::ranges::count_if(options,
-                               [&](const std::string& word) { return word.substr(0, word.find('=')) == option; });
+  return std::ranges::count(options, option, option_in);
 }
 
 /// Whether the one --profile stands for more than one.
 bool names_several(const Words& options) {
-  const auto option = std::ranges::find_if(
-      options, [](const std::string& word) { return word.substr(0, word.find('=')) == "--profile"; });
+  const auto option = std::ranges::find(options, "--profile", option_in);
   const std::size_t sign = option->find('=');
   const std::string value = sign != std::string::npos ? option->substr(sign + 1) : *std::next(option);
   return lowered(value) == "current" || value.find(',') != std::string::npos;

@@ -4,7 +4,7 @@
 
 namespace headroom::report {
 
-/// The text of a page in docs/explain or of a part of the web pages, by its file name. Empty if there is none.
+/// The text of a page in docs/explain or of a style sheet in this folder, by its file name. Empty if there is none.
 std::string_view embedded(std::string_view name);
 
 } // namespace headroom::report

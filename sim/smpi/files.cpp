@@ -2,9 +2,8 @@
 #include "common.hpp"
 #include "file.hpp"
 #include "process.hpp"
+#include "sim/core/spelling.hpp"
 #include "sim/smpi/own_calls.hpp"
-
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -163,7 +162,7 @@ int File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype
   File& file = file_of(fh);
   const bool goes_on = disp == MPI_DISPLACEMENT_CURRENT;
   if (goes_on != file.has_mode(MPI_MODE_SEQUENTIAL) || datarep == nullptr) return MPI_ERR_ARG;
-  View view{goes_on ? 0 : disp, datatype_of(etype), datatype_of(filetype), boost::to_lower_copy(std::string(datarep))};
+  View view{goes_on ? 0 : disp, datatype_of(etype), datatype_of(filetype), lowered(datarep)};
   if (const int error = check(view, file.has_mode(MPI_MODE_RDONLY)); error != MPI_SUCCESS) return error;
   const int error = file.meet(0, [&] {
     file.team->last_offset = byte_offset(file.view, std::exchange(file.team->pointer, 0));
