@@ -95,6 +95,7 @@ std::ptrdiff_t count_of(const Words& options, std::string_view option) {
 bool names_several(const Words& options) {
   const auto option = std::ranges::find(options, "--profile", option_in);
   const std::size_t sign = option->find('=');
+  if (sign == std::string::npos && std::next(option) == options.end()) return false; // Another option's value.
   const std::string value = sign != std::string::npos ? option->substr(sign + 1) : *std::next(option);
   return lowered(value) == "current" || value.find(',') != std::string::npos;
 }

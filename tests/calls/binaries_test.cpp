@@ -109,6 +109,7 @@ int main(int n, char** words) { MPI_Init(0, 0); printf("%s%s", getenv("WORD"), w
   EXPECT_TRUE(prints(
       execute({"headroom-mpiexec", "-host", "localhost", "--map-by", "core", "-x", "WORD=b", greets, "c"}), "bc"));
   EXPECT_TRUE(exits(execute({"headroom-mpiexec", "-n"}), 2, "needs a value"));
+  EXPECT_TRUE(exits(execute({"headroom-mpiexec", "-n", "1", "--json", "--profile", greets}), 2, "missing --profile"));
   EXPECT_TRUE(exits(execute({"headroom-mpiexec", "-unheard", greets}), 2, "-unheard"));
   EXPECT_TRUE(exits(execute({"headroom-mpiexec", "-n", "1", greets, ":", "-n", "1", greets}), 2, "several programs"));
 }
