@@ -35,8 +35,12 @@ enum class Action : std::uint8_t {
   ReadTagBound, ///< The program asked for MPI_TAG_UB.
   Allocate,     ///< A large block of memory, from any allocator.
   Touch,        ///< The first loads or stores in pages of a shared window.
+  Inspect,      ///< MPI_Request_get_status: tests a request, and leaves it alive.
+  EndExposure,  ///< MPI_Win_wait and MPI_Win_test.
+  Configure,    ///< Sets the hints or the mode of a window or file, together with its other members.
+  Signal,       ///< MPI_Grequest_complete.
 };
-inline constexpr unsigned kActionCount = static_cast<unsigned>(Action::Touch) + 1;
+inline constexpr unsigned kActionCount = static_cast<unsigned>(Action::Signal) + 1;
 
 enum class Kind : std::uint8_t {
   None,
@@ -108,12 +112,58 @@ enum class Timing : std::uint8_t {
 };
 
 struct Call {
+  /// What the call waits for; for a nonblocking or persistent call, what its request waits for.
+  /// sim/core/mpi/wait_rules.cpp has the rule behind each of these.
+  enum class Wait : std::uint8_t {
+    Nothing,
+    Transfers,     ///< Its own send to finish, and its own receive to match.
+    Message,       ///< A message that it could receive.
+    Requests,      ///< The requests that the program passed.
+    Members,       ///< Other members of its communicator, window or file.
+    Posts,         ///< The MPI_Win_post of each target.
+    Origins,       ///< The MPI_Win_complete of each origin.
+    Lock,          ///< The release of every conflicting lock.
+    BufferedSends, ///< The messages in the attached buffer to leave it.
+    Finalize,      ///< Every other rank's MPI_Finalize.
+    Program,       ///< The program's own MPI_Grequest_complete.
+  };
+
+  /// Which epoch a call of OpenEpoch, CloseEpoch or EndExposure opens or closes. A flush has none.
+  enum class Epoch : std::uint8_t { None, Exposure, Access, Lock, LockAll };
+
+  enum class Trait : std::uint16_t {
+    LargeCount = 1 << 0,     ///< A `_c` form.
+    CountPerPeer = 1 << 1,   ///< A `v` or `w` collective.
+    OneBlock = 1 << 2,       ///< A neighborhood collective that sends the same block to all.
+    Exclusive = 1 << 3,      ///< A scan that leaves out the rank's own data.
+    ByHardware = 1 << 4,     ///< A split whose colors the library picks.
+    AnyTime = 1 << 5,        ///< Allowed before MPI_Init and after MPI_Finalize.
+    Deprecated = 1 << 6,     ///< From MPI-1: its Fortran form has narrow addresses, and mpi_f08 lacks it.
+    OnlyInC = 1 << 7,        ///< It has no Fortran form.
+    AllMembers = 1 << 8,     ///< Outside Collective and Construct: every member of its window or file must call it.
+    CallbacksFirst = 1 << 9, ///< The program's attribute callbacks run before it waits.
+  };
+
   std::string_view name;   ///< "MPI_Isend". Memory has "malloc", "free" and "touch".
   std::uint16_t index = 0; ///< Dense, for tables. It differs between releases.
   Action action = Action::Local;
   Form form = Form::Plain;
   Timing timing = Timing::Blocking;
   Kind kind = Kind::None; ///< What the call makes or frees, not counting the request of its timing.
+
+  // Since version 2 of the interface.
+  Kind subject = Kind::None; ///< The kind of object that its attributes, hints and errors belong to.
+  Wait waits_for = Wait::Nothing;
+  Epoch epoch = Epoch::None;
+  std::uint16_t traits = 0;
+
+  [[nodiscard]] constexpr bool has(Trait trait) const { return (traits & static_cast<std::uint16_t>(trait)) != 0; }
+  [[nodiscard]] constexpr bool sends() const { return action == Action::Send || action == Action::SendReceive; }
+  [[nodiscard]] constexpr bool receives() const { return action == Action::Receive || action == Action::SendReceive; }
+  [[nodiscard]] constexpr bool probes() const { return action == Action::Probe || action == Action::MatchProbe; }
+  [[nodiscard]] constexpr bool returns_request() const {
+    return timing == Timing::Nonblocking || timing == Timing::Persistent;
+  }
 };
 
 constexpr std::string_view name_of(Kind kind) {

@@ -44,11 +44,9 @@ struct Event {
   const Call* call = nullptr;
   Phase phase = Phase::Enter;
   bool failed = false;  ///< Complete: the call returned an error, or a poll found nothing. It had no effect.
-  bool flag = false;    ///< Construct: ranks may be reordered; shared window: its parts need not be contiguous.
-                        ///< Receive, probe: the program gave a wildcard, even if `receive` names the match.
-                        ///< AttachBuffer: `key` is the MPI_BSEND_OVERHEAD that the program was built with.
+  bool flag = false;    ///< `flag`, `color`, `key` and `list` differ from call to call: use views.hpp.
   bool handled = false; ///< An error in this call would go back to the program, or to its own handler.
-  std::uint16_t thread = 0;
+  std::uint16_t thread = 0; ///< Which of the rank's threads makes the call, from 0.
   Rank rank = 0;
   SiteId site = 0;
   Handle on = kNoHandle;      ///< The communicator, window or file that the call works on.
@@ -56,22 +54,13 @@ struct Event {
   Handle request = kNoHandle; ///< The request that a nonblocking or persistent call returns.
   Transfer send{};
   Transfer receive{};         ///< Complete of a blocking receive or a probe: the message that matched.
-  std::int32_t color = 0;     ///< Construct: callers of one color form one communicator, in the order of `key`.
-  std::int32_t key = 0;       ///< For MPI_Intercomm_create, `color` is the local leader, and the leader's
-                              ///< `send` names the other leader, as a rank of MPI_COMM_WORLD, and the tag.
+  std::int32_t color = 0;
+  std::int32_t key = 0;
   std::int64_t size = 0;      ///< Bytes of a window, block, buffer, region or touch.
   std::uint64_t address = 0;  ///< Where a region or a window's memory starts.
   std::uint64_t variable = 0; ///< Where the program has the new handle stored: a leak overwrites one place.
 
-  // From MPI_Type_get_contents, each derived datatype is a Make of its own: the `key`th of those in `on`.
-
-  /// Valid only during the call that receives the event.
-  ///   Start, Cancel, Complete (enter)   the requests that the program passed
-  ///   Complete (complete)               for each request that ended: handle, source, tag
-  ///   Make of a datatype                the datatypes that it is made of
-  ///   CreateGroup, OpenEpoch            the group, as ranks of MPI_COMM_WORLD
-  ///   Collective                        see counts() and displacements()
-  std::span<const std::int64_t> list{};
+  std::span<const std::int64_t> list{}; ///< Valid only during the call that receives the event.
 
   /// The elements for each peer in a v-collective. `side` is `send` or `receive` of this event.
   [[nodiscard]] std::span<const std::int64_t> counts(const Transfer& side) const {

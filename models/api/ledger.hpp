@@ -1,4 +1,4 @@
-// A profile's books: who holds how much of each resource. Blame, forecasts and charts all come from here.
+// A profile's ledger: who holds how much of each resource. Blame, forecasts and charts all come from here.
 #pragma once
 
 #include "event.hpp"
@@ -10,9 +10,10 @@
 
 namespace headroom {
 
-/// Whether each rank or each node has its own supply. An `owner` is a rank or a node accordingly.
-enum class Scope : std::uint8_t { Rank, Node };
-template <> inline constexpr auto kNames<Scope> = words("rank", "node");
+/// Whether each rank, each node or each network card has its own supply. An `owner` is the number of one of those:
+/// `Machine::owner` gives it for a rank.
+enum class Scope : std::uint8_t { Rank, Node, Nic };
+template <> inline constexpr auto kNames<Scope> = words("rank", "node", "nic");
 
 /// Why a call holds a resource. The diagnosis follows from the roles of the largest holders.
 enum class Role : std::uint8_t {
@@ -50,14 +51,14 @@ class Account {
   /// For a limit that differs between owners, such as a node's memory or an attached buffer.
   virtual void set_limit(int owner, const Limit& limit) = 0;
 
-  /// Books the amount, whether it fits or not.
+  /// Records the amount, whether it fits or not.
   virtual void charge(int owner, std::int64_t amount, const Claim& claim) = 0;
   /// `claim` is the one that was charged.
   virtual void release(int owner, std::int64_t amount, const Claim& claim) = 0;
   /// Raises a level to `value`, if it is lower.
   virtual void reach(int owner, std::int64_t value, const Origin& origin) = 0;
 
-  /// From now on, every charge and release here is made in `total` too, for the owner's node.
+  /// From now on, every charge and release here is made in `total` too, for the owner there that includes this one.
   virtual void count_towards(Account& total) = 0;
 
   [[nodiscard]] bool fits(int owner, std::int64_t amount) const {

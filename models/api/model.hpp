@@ -3,6 +3,7 @@
 
 #include "decision.hpp"
 #include "objects.hpp"
+#include "views.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -23,10 +24,21 @@ struct Node {
 struct Machine {
   std::vector<Node> nodes;
   std::vector<int> node_of; ///< By rank.
+  /// The ranks of a node are dealt out to its network cards in turn. Since version 2 of the interface.
+  int nics_per_node = 1;
 
   [[nodiscard]] int ranks() const { return static_cast<int>(node_of.size()); }
   [[nodiscard]] int node(Rank rank) const { return node_of[static_cast<std::size_t>(rank)]; }
   [[nodiscard]] bool same_node(Rank a, Rank b) const { return node(a) == node(b); }
+
+  [[nodiscard]] int nic(Rank rank) const { return node(rank) * nics_per_node + rank % nics_per_node; }
+  /// How many supplies a resource of this scope has, and which of them a rank draws on.
+  [[nodiscard]] int owners(Scope scope) const {
+    return scope == Scope::Rank ? ranks() : static_cast<int>(nodes.size()) * (scope == Scope::Nic ? nics_per_node : 1);
+  }
+  [[nodiscard]] int owner(Scope scope, Rank rank) const {
+    return scope == Scope::Rank ? rank : scope == Scope::Nic ? nic(rank) : node(rank);
+  }
 };
 
 /// A model's view of the run under one profile.
@@ -49,10 +61,24 @@ class Context {
   virtual void decide(Decision decision) = 0;
   /// The verdict cannot cover this resource, although it may have a limit.
   virtual void cannot_judge(std::string_view resource, std::string_view why) = 0;
+
+  /// How many of a rank's threads are inside MPI calls at present. Since version 2 of the interface.
+  [[nodiscard]] virtual int threads_in_calls(Rank rank) const = 0;
 };
 
-enum class Hook : std::uint8_t { Collective, Create, Destroy, Pins, EagerLimit, Send, Unexpected, Match, SendDone };
-inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::SendDone) + 1;
+enum class Hook : std::uint8_t {
+  Collective,
+  Create,
+  Destroy,
+  Pins,
+  EagerLimit,
+  Send,
+  Unexpected,
+  Match,
+  SendDone,
+  Synchronizes,
+};
+inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::Synchronizes) + 1;
 
 /// What a model wants to hear of. It is called for nothing else.
 struct Interests {
@@ -100,6 +126,10 @@ class Model {
   [[nodiscard]] virtual std::optional<std::int64_t> touch_allowance(int /*node*/) const { return std::nullopt; }
   /// What MPI_TAG_UB and MPI_BSEND_OVERHEAD are for the program.
   [[nodiscard]] virtual std::optional<std::int64_t> constant(std::string_view /*name*/) const { return std::nullopt; }
+
+  /// Whether the library waits for other ranks in a call in which the standard leaves that open; it does if any model
+  /// says so. Only models that name the hook are asked, which is what lets those of version 1 lack this function.
+  [[nodiscard]] virtual bool synchronizes(const Event& /*event*/, const Object& /*on*/) const { return false; }
 };
 
 /// A model's declaration. Profile checks, `headroom profiles` and the reference follow from it.

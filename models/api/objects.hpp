@@ -36,6 +36,7 @@ struct Object {
   std::int64_t size = 0;        ///< Bytes of a block, of this rank's part of a window, or of a request's data.
   std::uint64_t serial = 0;     ///< The same for all members of one communicator, window or file, and never reused.
   const Group* group = nullptr; ///< Of a communicator, window or file.
+  std::uint16_t thread = 0;     ///< The thread that made it. Since version 2 of the interface.
 };
 
 /// A point-to-point message, from its send until a receive has matched it.
@@ -48,6 +49,11 @@ struct Message {
   Origin origin{};         ///< The send; its `call->form` is the mode.
   bool rendezvous = false; ///< It travels only once a receive has matched. Final after `on_send`.
   bool unexpected = false; ///< It arrived before its receive.
+
+  // Since version 2 of the interface.
+  std::uint16_t thread = 0;       ///< The sender's thread.
+  Rank sender = 0;                ///< The source as a rank of the communicator.
+  std::uint64_t communicator = 0; ///< Its `Object::serial`.
 };
 
 /// Raised once, when the last member has entered a collective call: for nonblocking ones too.

@@ -8,7 +8,10 @@
 namespace headroom {
 
 /// Rises with every change to these headers that a compiled plug-in would notice.
-inline constexpr int kInterfaceVersion = 1;
+inline constexpr int kInterfaceVersion = 2;
+/// Plug-ins that were compiled for this version or a later one load. So a new member goes at the end of its struct or
+/// class, a new enumerator at the end of its list, and a struct that is passed by value or in an array never grows.
+inline constexpr int kOldestInterfaceVersion = 1;
 
 } // namespace headroom
 

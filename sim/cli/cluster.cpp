@@ -4,9 +4,9 @@
 #include "installation.hpp"
 #include "platform.hpp"
 #include "platform_size.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>

@@ -2,9 +2,9 @@
 
 #include "installation.hpp"
 #include "live.hpp"
-#include "sim/core/argv.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/wording.hpp"
 
@@ -39,7 +39,7 @@ class CountedRun : public Command {
  public:
   CountedRun() {
     live_.settings.timeout = kTimeout;
-    live_.settings.witnesses = {&counter};
+    live_.settings.observers = {&counter};
   }
 
   Syntax syntax() override {
@@ -114,7 +114,7 @@ class Examiner {
       CountedRun command;
       dispatch({&command},
                Words{"run", "--json", json} + trial.options + Words{"--", program_of(whose)} + trial.arguments);
-      reply.answer(command.counter.testimony + '\0' + output.text());
+      reply.answer(command.counter.output + '\0' + output.text());
     });
     if (!end.answer) throw UserError("the run was ended before it gave a report");
     const std::size_t middle = end.answer->find('\0');

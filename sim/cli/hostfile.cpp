@@ -1,9 +1,9 @@
 #include "hostfile.hpp"
 
 #include "options.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/core.h>

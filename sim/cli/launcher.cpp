@@ -1,8 +1,8 @@
 #include "launcher.hpp"
 
 #include "program.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/terminal.hpp"
 
@@ -95,7 +95,7 @@ Launcher::Launcher(Words command, const Settings& settings)
   job_.arguments.assign(command_.begin() + 1, command_.end());
   job_.trace = settings.trace;
   job_.scratch = supervisor_.scratch();
-  job_.witnesses = settings.witnesses;
+  job_.observers = settings.observers;
   if (settings.repeats) input_.emplace(supervisor_.scratch() / "input");
 }
 
@@ -114,7 +114,7 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
   const bool first = runs_++ == 0;
   job_.trace.clear();
   if (!first && input_) input_->rewind();
-  if (!first) job.witnesses.clear();
+  if (!first) job.observers.clear();
   spdlog::debug("run {}: {} {} profile(s) on {} with {}", runs_, job.enact ? "enacting" : "observing", profiles.size(),
                 job.program.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));
   const ChildEnd end = simulate(job, first || verbose_ ? Streams::Inherited : Streams::Discarded);
@@ -128,12 +128,12 @@ Report Launcher::launch(const Layout& layout, const std::vector<Profile>& profil
 ChildEnd Launcher::simulate(smpi::Job job, Streams streams) {
   const ProgressLine line;
   if (progress_ && line.wanted()) job.on_progress = [&](const Progress& progress) { line.draw(progress); };
-  const auto testimony = [&](std::size_t i) { return job.scratch / fmt::format("testimony-{}", i); };
+  const auto output = [&](std::size_t i) { return job.scratch / fmt::format("output-{}", i); };
   ChildEnd end = supervisor_.run(
       [&](const Reply& reply) {
         job.on_report = [&](const Report& report) {
-          for (std::size_t i = 0; i < job.witnesses.size(); ++i)
-            if (!(std::ofstream(testimony(i)) << job.witnesses[i]->testify(report) << std::flush))
+          for (std::size_t i = 0; i < job.observers.size(); ++i)
+            if (!(std::ofstream(output(i)) << job.observers[i]->conclude(report) << std::flush))
               return reply.refuse("cannot write to the temporary folder; set TMPDIR to another");
           reply.answer(render_json(report));
         };
@@ -141,8 +141,8 @@ ChildEnd Launcher::simulate(smpi::Job job, Streams streams) {
         smpi::simulate(job);
       },
       streams);
-  for (std::size_t i = 0; end.answer && i < job.witnesses.size(); ++i)
-    job.witnesses[i]->testimony = read_bytes(testimony(i), "temporary file", kLongestTestimony);
+  for (std::size_t i = 0; end.answer && i < job.observers.size(); ++i)
+    job.observers[i]->output = read_bytes(output(i), "temporary file", kLongestTestimony);
   return end;
 }
 

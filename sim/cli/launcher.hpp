@@ -3,7 +3,7 @@
 
 #include "cluster.hpp"
 #include "repeatable_input.hpp"
-#include "sim/smpi/simulation.hpp"
+#include "sim/smpi/job.hpp"
 
 namespace headroom::cli {
 
@@ -15,7 +15,7 @@ class Launcher {
     bool verbose = false;
     bool repeats = false; ///< There may be more than one run.
     bool progress = true;
-    std::vector<Witness*> witnesses{}; ///< Of the first run.
+    std::vector<RunObserver*> observers{}; ///< Of the first run.
   };
   enum class Mode : std::uint8_t { Enact, Observe };
 

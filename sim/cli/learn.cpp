@@ -1,7 +1,7 @@
 #include "command.hpp"
 #include "examiner.hpp"
 #include "installation.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/profiles/values.hpp"
 #include "sim/report/output_file.hpp"
 #include "sim/report/printable.hpp"

@@ -1,6 +1,6 @@
 #include "libraries.hpp"
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "live.hpp"
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"
 #include "target_ranks.hpp"
 
@@ -92,7 +92,7 @@ int LiveRun::execute(const Words& command) {
   reports.check(in_use);
   if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
   settings.repeats = confirm || target_ranks;
-  for (Witness* witness : onlookers.witnesses(chosen.size(), layout.ranks)) settings.witnesses.push_back(witness);
+  for (RunObserver* observer : onlookers.observers(chosen.size(), layout.ranks)) settings.observers.push_back(observer);
   settings.progress = !onlookers.has_terminal();
   return reports.deliver(simulate(*this, command, chosen));
 }

@@ -1,7 +1,7 @@
 // headroom-mpiexec: turns the command line of an mpiexec into that of `run` or `survey`.
 #include "command.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "onlookers.hpp"
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <fmt/core.h>
 
@@ -65,13 +65,13 @@ void Onlookers::add_steps_to(Options& options, ReportOptions& reports) {
                      [this](Text text) { from_ = parse_count(text, INT_MAX); }});
 }
 
-std::vector<Witness*> Onlookers::witnesses(std::size_t profiles, int ranks) {
+std::vector<RunObserver*> Onlookers::observers(std::size_t profiles, int ranks) {
   if (!page_ && (!ranks_.empty() || from_)) throw UserError("--steps-ranks and --steps-from go with --steps FILE");
   if (page_ && profiles > watch::Film::kMostProfiles)
     throw UserError(fmt::format("--steps shows one profile or two, not {}; name them with --profile", profiles));
   if (ranks > 0 && !ranks_.empty() && ranks_.back() >= ranks)
     throw UserError(fmt::format("--steps-ranks: the job has no rank {}; its last is {}", ranks_.back(), ranks - 1));
-  std::vector<Witness*> all;
+  std::vector<RunObserver*> all;
   if (watch_) all.push_back(&gauges_.emplace(pace_));
   if (page_) all.push_back(&film_.emplace(ranks_, from_.value_or(1)));
   return all;

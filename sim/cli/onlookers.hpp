@@ -1,4 +1,4 @@
-// The options that show a run as it goes: --watch and --steps. Without them there is no witness, and no cost.
+// The options that show a run as it goes: --watch and --steps. Without them there is no observer, and no cost.
 #pragma once
 
 #include "options.hpp"
@@ -15,7 +15,7 @@ class Onlookers {
   void add_steps_to(Options& options, ReportOptions& reports);
 
   /// For a run under so many profiles, and of so many ranks if that is known. Throws UserError.
-  std::vector<Witness*> witnesses(std::size_t profiles, int ranks = 0);
+  std::vector<RunObserver*> observers(std::size_t profiles, int ranks = 0);
   [[nodiscard]] bool has_terminal() const { return watch_; }
   /// Before the report is printed.
   void leave_terminal();

@@ -1,9 +1,9 @@
 #include "options.hpp"
 
 #include "installation.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/units.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/units.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/terminal.hpp"
 
 #include <boost/algorithm/string/split.hpp>

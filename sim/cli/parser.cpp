@@ -1,6 +1,6 @@
 #include "manual.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -1,8 +1,8 @@
 #include "parts.hpp"
 
 #include "command.hpp"
-#include "sim/core/argv.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
@@ -39,7 +39,7 @@ Words anchor_run_path(const Library& file, bool is_program) {
                                           : Words{"--set-rpath", run_path};
 }
 
-Words redirect(const Library& file, const std::vector<Library>& files, const std::vector<smpi::Part>& parts) {
+Words redirect(const Library& file, const std::vector<Library>& files, const std::vector<smpi::LoadedFile>& parts) {
   Words words;
   for (const std::string& name : file.facts.needed) {
     const auto copied = static_cast<std::size_t>(std::ranges::find(files, name, &Library::name) - files.begin());
@@ -50,7 +50,7 @@ Words redirect(const Library& file, const std::vector<Library>& files, const std
 }
 
 /// Symbols are then looked up in the rank's own libraries, in the layer, and only then in the C library.
-Words put_first(const Library& program, const std::vector<smpi::Part>& parts) {
+Words put_first(const Library& program, const std::vector<smpi::LoadedFile>& parts) {
   Words words;
   for (std::size_t i = parts.size() - 1; i-- > 0;) words.insert(words.end(), {"--add-needed", parts[i].copy});
   if (!words.empty() || program.facts.needed.empty() || program.facts.needed.front() != kLayer)
@@ -60,11 +60,11 @@ Words put_first(const Library& program, const std::vector<smpi::Part>& parts) {
 
 } // namespace
 
-std::vector<smpi::Part> make_parts(const std::vector<Library>& files, Supervisor& supervisor) {
-  std::vector<smpi::Part> parts;
+std::vector<smpi::LoadedFile> make_parts(const std::vector<Library>& files, Supervisor& supervisor) {
+  std::vector<smpi::LoadedFile> parts;
   for (const Library& file : files)
     parts.push_back({file.path, file.path,
-                     supervisor.scratch() / fmt::format("part-{}-{}", parts.size(), smpi::Part::kRankMark),
+                     supervisor.scratch() / fmt::format("part-{}-{}", parts.size(), smpi::LoadedFile::kRankMark),
                      is_binding(file.name)});
   for (std::size_t i = 0; i < files.size(); ++i) {
     const bool is_program = i + 1 == files.size();

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "libraries.hpp"
-#include "sim/smpi/simulation.hpp"
+#include "sim/smpi/job.hpp"
 
 namespace headroom::cli {
 
 /// `files` ends with the program. In the result they need each other's copies, and the layer in place of MPICH.
-std::vector<smpi::Part> make_parts(const std::vector<Library>& files, Supervisor& supervisor);
+std::vector<smpi::LoadedFile> make_parts(const std::vector<Library>& files, Supervisor& supervisor);
 
 } // namespace headroom::cli

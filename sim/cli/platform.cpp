@@ -1,8 +1,8 @@
 #include "platform.hpp"
 
-#include "sim/core/argv.hpp"
-#include "sim/core/units.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/units.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>

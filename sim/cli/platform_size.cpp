@@ -1,6 +1,6 @@
 #include "platform_size.hpp"
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <fmt/core.h>
 

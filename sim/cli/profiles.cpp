@@ -1,5 +1,5 @@
 #include "options.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <iostream>
 

@@ -2,8 +2,8 @@
 
 #include "installation.hpp"
 #include "parts.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/wording.hpp"
 
 #include <fmt/core.h>
@@ -141,7 +141,7 @@ void prepare_program(const std::string& name, Supervisor& supervisor, smpi::Job&
       facts->has_thread_locals || needs(files, "libgomp") || needs(files, "libomp") || needs(files, "libiomp");
   if (thread_local_room.end() == __builtin_thread_pointer()) job.thread_local_room = thread_local_room.size();
   if (job.interface == Mpich) add_variables(files);
-  job.parts = make_parts(files, supervisor);
+  job.files = make_parts(files, supervisor);
 }
 
 } // namespace headroom::cli

@@ -1,7 +1,7 @@
 // Finds the user's program, and makes it loadable or says how to rebuild it.
 #pragma once
 
-#include "sim/smpi/simulation.hpp"
+#include "sim/smpi/job.hpp"
 #include "supervisor.hpp"
 
 namespace headroom::cli {

@@ -1,7 +1,7 @@
 #include "command.hpp"
-#include "sim/core/argv.hpp"
-#include "sim/core/units.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/units.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"
 #include "sim/report/printable.hpp"
 

@@ -1,7 +1,7 @@
 #include "sim/replay/replay.hpp"
 
 #include "onlookers.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"
 #include "timing.hpp"
 
@@ -36,8 +36,8 @@ class Replay : public Command {
     PlatformRun timed{};
     if (!machine_.platform.empty()) changes.machine = (timed = time_on_platform(operands.front(), machine_)).machine;
     const auto events = replay::open_trace(operands.front());
-    const auto witnesses = onlookers_.witnesses(profiles.size(), events->contents().machine.ranks());
-    Report report = replay::replay(*events, std::move(profiles), changes, witnesses);
+    const auto observers = onlookers_.observers(profiles.size(), events->contents().machine.ranks());
+    Report report = replay::replay(*events, std::move(profiles), changes, observers);
     report.simulated_seconds = timed.seconds;
     report.notes.insert(report.notes.end(), timed.notes.begin(), timed.notes.end());
     return reports_.deliver(std::move(report));

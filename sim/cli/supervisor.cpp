@@ -1,6 +1,6 @@
 #include "supervisor.hpp"
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <cstdio>
 #include <cstring>

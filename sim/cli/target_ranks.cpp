@@ -1,7 +1,7 @@
 #include "target_ranks.hpp"
 
-#include "sim/core/scaling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/diagnosis/scaling.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <fmt/format.h>
 

@@ -4,8 +4,8 @@
 #include "platform.hpp"
 #include "traces/open_files.hpp"
 
-#include "sim/core/units.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/units.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"
 #include "sim/replay/script.hpp"
 

@@ -1,6 +1,6 @@
 #include "options.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"
 #include "sim/replay/listing.hpp"
 #include "sim/report/printable.hpp"

@@ -1,6 +1,6 @@
 // smpirun starts its wrapper with: smpimain PROGRAM --cfg=... --log=... PLATFORM ARGS...
 #include "live.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <algorithm>
 

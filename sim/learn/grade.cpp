@@ -1,6 +1,6 @@
 #include "grade.hpp"
 
-#include "sim/core/spelling.hpp"
+#include "sim/core/support/spelling.hpp"
 #include "sim/report/codes.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/json_text.hpp"

@@ -1,8 +1,8 @@
 #include "lesson.hpp"
 
-#include "sim/core/spelling.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/profiles/toml_file.hpp"
 #include "sim/profiles/values.hpp"
 #include "sim/report/codes.hpp"

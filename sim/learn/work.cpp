@@ -1,7 +1,7 @@
 #include "work.hpp"
 
-#include "sim/core/judge.hpp"
-#include "sim/core/post.hpp"
+#include "sim/core/judging/judge.hpp"
+#include "sim/core/mpi/message_tracker.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -10,9 +10,9 @@ namespace headroom::learn {
 namespace {
 
 /// What must pass between this member and the others, by whichever algorithm. A root counts nothing.
-std::int64_t collective_bytes(const Event& event, const Record& on) {
+std::int64_t collective_bytes(const Event& event, const ObjectRecord& on) {
   const std::int64_t others = std::ssize(peers_of(on)) - (on.group->remote.empty() ? 1 : 0);
-  const bool is_root = event.send.peer == kIsRoot || (on.group->remote.empty() && event.send.peer == on.seat.member);
+  const bool is_root = event.send.peer == kIsRoot || (on.group->remote.empty() && event.send.peer == on.membership.member);
   const std::int64_t larger = std::max(event.send.bytes(), event.receive.bytes());
   if (others == 0 || is_root) return 0;
   switch (event.call->form) {
@@ -28,20 +28,20 @@ std::int64_t collective_bytes(const Event& event, const Record& on) {
 } // namespace
 
 void WorkCounter::follow(Judge& judge) {
-  judge.observe([this, &state = judge.state(), post = Post{}](const Event& event) mutable {
+  judge.observe([this, &state = judge.state(), post = MessageTracker{}](const Event& event) mutable {
     post.update(
-        state.signals, [](const Message& message) { return message.source != message.destination; },
+        state.notifications, [](const Message& message) { return message.source != message.destination; },
         [&](const Message& message) { counts_[kMoved] += message.bytes; });
     if (event.phase != Phase::Complete || event.failed) return;
     ++counts_[event.call->name];
-    const Record* on = state.objects.find(event.rank, event.on);
+    const ObjectRecord* on = state.objects.find(event.rank, event.on);
     if (on == nullptr || on->group == nullptr) return;
     const std::int64_t bytes = std::max(event.send.bytes(), event.receive.bytes());
     switch (event.call->action) {
       case Action::Collective: counts_[kMoved] += collective_bytes(event, *on); break;
       case Action::OneSided:
         if (std::max(event.send.peer, event.receive.peer) >= 0 &&
-            std::max(event.send.peer, event.receive.peer) != on->seat.member)
+            std::max(event.send.peer, event.receive.peer) != on->membership.member)
           counts_[kMoved] += bytes;
         break;
       case Action::FileAccess: counts_[kFiled] += bytes; break;
@@ -51,15 +51,15 @@ void WorkCounter::follow(Judge& judge) {
   });
 }
 
-std::string WorkCounter::testify(const Report& /*report*/) {
+std::string WorkCounter::conclude(const Report& /*report*/) {
   std::ostringstream text;
   for (const auto& [name, count] : counts_) text << name << ' ' << count << '\n';
   return text.str();
 }
 
-Work work_from(const std::string& testimony) {
+Work work_from(const std::string& output) {
   Work work;
-  std::istringstream text(testimony);
+  std::istringstream text(output);
   for (std::string name; text >> name;) text >> work[name];
   return work;
 }

@@ -1,7 +1,7 @@
 // How much a run did, so that a program which leaves its work out does not pass for a repair.
 #pragma once
 
-#include "sim/core/witness.hpp"
+#include "sim/core/judging/run_observer.hpp"
 
 #include <cstdint>
 #include <map>
@@ -16,15 +16,15 @@ inline constexpr const char* kMoved = "moved";
 inline constexpr const char* kFiled = "filed";
 inline constexpr const char* kTouched = "touched";
 
-class WorkCounter final : public Witness {
+class WorkCounter final : public RunObserver {
  public:
   void follow(Judge& judge) override;
-  std::string testify(const Report& report) override;
+  std::string conclude(const Report& report) override;
 
  private:
   std::map<std::string_view, std::int64_t> counts_;
 };
 
-Work work_from(const std::string& testimony);
+Work work_from(const std::string& output);
 
 } // namespace headroom::learn

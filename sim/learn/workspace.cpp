@@ -1,7 +1,7 @@
 #include "workspace.hpp"
 
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/output_file.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "bench.hpp"
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/output_file.hpp"
 #include "wording.hpp"
 

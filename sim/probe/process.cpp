@@ -1,7 +1,7 @@
 #include "process.hpp"
 
-#include "sim/core/argv.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <fmt/core.h>
 

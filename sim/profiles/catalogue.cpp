@@ -1,8 +1,8 @@
 #include "sim/profiles/catalogue.hpp"
 
 #include "models/built_in.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/profiles/listing.hpp"
 #include "sim/profiles/overrides.hpp"
 #include "sim/profiles/plugins.hpp"

@@ -1,7 +1,7 @@
 #include "sim/profiles/overrides.hpp"
 
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/ranges.h>

@@ -1,7 +1,7 @@
 #include "sim/profiles/plugins.hpp"
 
 #include "models/api/plugin.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -96,7 +96,7 @@ template <class Function> Function* symbol(void* library, const std::string& pat
 
 std::vector<ModelType> declared_by(void* library, const std::string& path) {
   const int version = symbol<int()>(library, path, "headroom_interface_version")();
-  if (version != kInterfaceVersion)
+  if (version < kOldestInterfaceVersion || version > kInterfaceVersion)
     throw UserError(fmt::format("plug-in '{}' was built for interface version {}, and this headroom has version {}; "
                                 "rebuild it against this headroom's models/api headers",
                                 path, version, kInterfaceVersion));

@@ -1,8 +1,8 @@
 #include "sim/profiles/values.hpp"
 
-#include "sim/core/spelling.hpp"
-#include "sim/core/units.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/units.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>

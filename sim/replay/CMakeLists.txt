@@ -1,1 +1,1 @@
-headroom_folder(headroom_replay headroom_panel)
+headroom_folder(headroom_replay headroom_survey)

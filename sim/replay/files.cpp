@@ -1,7 +1,7 @@
 #include "files.hpp"
 
 #include "interleaving.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "traces/formats/native.hpp"
 #include "traces/formats/readers.hpp"
 

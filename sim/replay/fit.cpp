@@ -5,7 +5,7 @@
 namespace headroom::replay {
 namespace {
 
-void check_probe(const Event& completion, const Record* on, const RunState& state) {
+void check_probe(const Event& completion, const ObjectRecord* on, const RunState& state) {
   const OpenCall* call = state.call_of(completion.rank, completion.thread);
   if (call == nullptr || !call->valid || completion.failed) return;
   if (on == nullptr || completion.receive.peer >= std::ssize(peers_of(*on)))
@@ -16,7 +16,7 @@ void check_probe(const Event& completion, const Record* on, const RunState& stat
 
 void check_fit(const Event& event, const RunState& state) {
   const Call& call = *event.call;
-  const Record* on = state.objects.find(event.rank, event.on);
+  const ObjectRecord* on = state.objects.find(event.rank, event.on);
   const Kind kind = kind_worked_on(call);
   if (on != nullptr && kind != Kind::None && on->kind != kind)
     trace::refuse_event(event, "works on the wrong kind of object");
@@ -25,7 +25,7 @@ void check_fit(const Event& event, const RunState& state) {
     return;
   }
   if (call.action == Action::Free || call.action == Action::MatchedReceive)
-    if (const Record* freed = state.objects.find(event.rank, event.handle);
+    if (const ObjectRecord* freed = state.objects.find(event.rank, event.handle);
         freed != nullptr && freed->kind != call.kind)
       trace::refuse_event(event, "frees the wrong kind of object");
   if (on == nullptr || call.action != Action::Collective || call.form == Form::Neighbor) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/core/run_state.hpp"
+#include "sim/core/mpi/run_state.hpp"
 
 namespace headroom::replay {
 

@@ -1,7 +1,7 @@
 #include "interleaving.hpp"
 
 #include "fit.hpp"
-#include "sim/core/judge.hpp"
+#include "sim/core/judging/judge.hpp"
 #include "traces/formats/checker.hpp"
 
 #include <fmt/core.h>
@@ -94,14 +94,14 @@ class Interleaving final : public trace::Sequence {
     given_ = rank;
     const Event& event = state_of(rank).next->event;
     judge_.process(event);
-    Signals& signals = judge_.state().signals;
-    for (const Letter& letter : signals.sent)
+    Notifications& notifications = judge_.state().notifications;
+    for (const QueuedMessage& letter : notifications.sent)
       if (letter.place != 0) ++state_of(senders_[letter.place] = rank).unreceived;
-    for (const Signals::Match& match : signals.matches)
+    for (const Notifications::Match& match : notifications.matches)
       if (const auto sender = senders_.extract(match.message)) --state_of(sender.mapped()).unreceived;
-    for (const Rank woken : signals.woken)
+    for (const Rank woken : notifications.woken)
       if (std::exchange(state_of(woken).waiting, false)) enqueue(woken);
-    signals.clear();
+    notifications.clear();
     return &event;
   }
 

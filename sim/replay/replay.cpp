@@ -1,9 +1,9 @@
 #include "replay.hpp"
 
 #include "fit.hpp"
-#include "sim/core/without_limits.hpp"
-#include "sim/panel/panel.hpp"
-#include "sweep.hpp"
+#include "sim/core/judging/without_limits.hpp"
+#include "sim/survey/multi_profile_judge.hpp"
+#include "finalize_cleanup.hpp"
 
 #include <fmt/core.h>
 
@@ -76,14 +76,14 @@ bool stands_still(Schedule& schedule, int ranks) {
 class Replay {
  public:
   Replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
-         const std::vector<Witness*>& witnesses)
+         const std::vector<RunObserver*>& observers)
       : events_(events), contents_(events.contents()), machine_(machine_of(contents_, changes)),
         profiles_(without_invented(std::move(profiles), contents_.gaps)), no_limits_(without_limits(profiles_.front())),
         no_caps_(without_caps(machine_)), hindsight_(no_limits_, no_caps_, resolver(contents_.sites), false),
-        panel_(profiles_, machine_, resolver(sites_), {witnesses, std::thread::hardware_concurrency()}) {}
+        panel_(profiles_, machine_, resolver(sites_), {observers, std::thread::hardware_concurrency()}) {}
 
   Report run() {
-    for (std::array<Batch, 2> batches; !is_read_ || !batches[0].empty(); std::swap(batches[0], batches[1])) {
+    for (std::array<EventBatch, 2> batches; !is_read_ || !batches[0].empty(); std::swap(batches[0], batches[1])) {
       sites_.insert(sites_.end(), contents_.sites.begin() + std::ssize(sites_), contents_.sites.end());
       panel_.hear(batches[0], [&] { read(batches[1]); });
     }
@@ -102,7 +102,7 @@ class Replay {
     return [&sites](SiteId site) { return sites.at(site); };
   }
 
-  void read(Batch& batch) {
+  void read(EventBatch& batch) {
     batch.clear();
     Event regrouped;
     while (!is_read_ && !batch.is_full()) {
@@ -120,9 +120,9 @@ class Replay {
       has_threads_ = has_threads_ || (event.thread != 0 && event.call->kind != Kind::Memory);
       check_fit(event, hindsight_.state());
       hindsight_.process(event);
-      Signals& signals = hindsight_.state().signals;
-      batch.add(event, signals.choices);
-      signals.clear();
+      Notifications& notifications = hindsight_.state().notifications;
+      batch.add(event, notifications.choices);
+      notifications.clear();
       is_read_ = hindsight_.is_over();
     }
   }
@@ -152,9 +152,9 @@ class Replay {
   const Profile no_limits_;
   const Machine no_caps_;
   Judge hindsight_;
-  Sweep sweep_;
+  FinalizeCleanup sweep_;
   std::vector<Site> sites_; ///< Those that the judges may look at while the reader adds more to its own.
-  Panel panel_;
+  MultiProfileJudge panel_;
   bool is_read_ = false;
   bool is_moved_ = machine_.node_of != contents_.machine.node_of;
   bool splits_by_node_ = false;
@@ -164,10 +164,10 @@ class Replay {
 } // namespace
 
 Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
-              const std::vector<Witness*>& witnesses) {
-  Replay replay(events, std::move(profiles), changes, witnesses);
+              const std::vector<RunObserver*>& observers) {
+  Replay replay(events, std::move(profiles), changes, observers);
   Report report = replay.run();
-  for (Witness* witness : witnesses) witness->testimony = witness->testify(report);
+  for (RunObserver* observer : observers) observer->output = observer->conclude(report);
   return report;
 }
 

@@ -3,7 +3,7 @@
 
 #include "sim/core/profile.hpp"
 #include "sim/core/verdict.hpp"
-#include "sim/core/witness.hpp"
+#include "sim/core/judging/run_observer.hpp"
 #include "traces/formats/trace.hpp"
 
 namespace headroom::replay {
@@ -16,8 +16,8 @@ struct Changes {
   std::optional<std::int64_t> shm_size{};
 };
 
-/// A witness may hear of different judges on different threads. Throws trace::Error.
+/// A observer may hear of different judges on different threads. Throws trace::Error.
 Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
-              const std::vector<Witness*>& witnesses = {});
+              const std::vector<RunObserver*>& observers = {});
 
 } // namespace headroom::replay

@@ -1,7 +1,7 @@
 #include "script.hpp"
 
 #include "fit.hpp"
-#include "sim/core/judge.hpp"
+#include "sim/core/judging/judge.hpp"
 
 #include <fmt/format.h>
 
@@ -79,7 +79,7 @@ class Scripts {
     judge_.process(event);
     if (event.phase == Phase::Enter) enter(event);
     if (event.phase == Phase::Complete) complete(event);
-    judge_.state().signals.clear();
+    judge_.state().notifications.clear();
     write(event.rank, false);
   }
 
@@ -109,28 +109,28 @@ class Scripts {
   }
 
   void enter(const Event& event) {
-    const Signals& signals = judge_.state().signals;
+    const Notifications& notifications = judge_.state().notifications;
     std::deque<Shared> receives;
     std::deque<Shared> sends;
-    for (const std::uint64_t place : signals.posted)
+    for (const std::uint64_t place : notifications.posted)
       add(event.rank, "irecv", receives.emplace_back(posted_[place] = std::make_shared<Transit>()));
-    for (const Letter& letter : signals.sent) {
+    for (const QueuedMessage& letter : notifications.sent) {
       const Transit transit{letter.place != 0 ? letter.source : kNoPeer, letter.destination, letter.place % kTags,
                             letter.bytes};
       add(event.rank, "isend", sends.emplace_back(std::make_shared<Transit>(transit)));
       if (letter.place != 0) sent_[letter.place] = transit;
     }
-    for (const Signals::Match& match : signals.matches)
+    for (const Notifications::Match& match : notifications.matches)
       if (const auto receive = posted_.extract(match.receive))
         *receive.mapped() = sent_.extract(match.message).mapped();
     // A receive from MPI_PROC_NULL never matches, and must not hold up the lines after it.
     if (event.call->action != Action::Start && event.call->action != Action::MatchedReceive &&
         event.receive.peer == kNoPeer)
-      for (const std::uint64_t place : signals.posted) posted_.extract(place).mapped()->destination = event.rank;
+      for (const std::uint64_t place : notifications.posted) posted_.extract(place).mapped()->destination = event.rank;
     note_awaited(event, sends, receives);
 
     const Action action = event.call->action;
-    const Record* on = judge_.state().objects.find(event.rank, event.on);
+    const ObjectRecord* on = judge_.state().objects.find(event.rank, event.on);
     if (action == Action::Collective && on != nullptr) add_collective(event, *on);
     if (action == Action::OneSided || action == Action::FileAccess)
       notes_.insert("the simulated time leaves out one-sided calls and files");
@@ -139,7 +139,7 @@ class Scripts {
   void note_awaited(const Event& event, std::deque<Shared>& sends, std::deque<Shared>& receives) {
     auto& awaited = state_of(event.rank).awaited;
     for (const std::int64_t handle : event.call->action == Action::Start ? event.list : event.list.first(0)) {
-      const Record* request = judge_.state().objects.find(event.rank, static_cast<Handle>(handle));
+      const ObjectRecord* request = judge_.state().objects.find(event.rank, static_cast<Handle>(handle));
       auto& started = request != nullptr && request->direction == Direction::Send ? sends : receives;
       if (request == nullptr || request->direction == Direction::None || started.empty()) continue;
       awaited[handle] = {started.front()};
@@ -162,7 +162,7 @@ class Scripts {
       await(event.list[i]);
   }
 
-  void add_collective(const Event& event, const Record& on) {
+  void add_collective(const Event& event, const ObjectRecord& on) {
     const std::vector<Rank>& ranks = on.group->ranks;
     if (event.call->timing != Timing::Blocking || !on.group->remote.empty() || event.call->form == Form::Neighbor) {
       notes_.insert("the simulated time leaves out nonblocking, neighbourhood and intercommunicator collectives");
@@ -174,9 +174,9 @@ class Scripts {
     }
   }
 
-  void add_exchanges(const Event& event, const Record& on) {
+  void add_exchanges(const Event& event, const ObjectRecord& on) {
     const std::vector<Rank>& ranks = on.group->ranks;
-    const auto me = static_cast<std::size_t>(on.seat.member);
+    const auto me = static_cast<std::size_t>(on.membership.member);
     const Transfer& share = event.call->form == Form::Scatter ? event.receive : event.send;
     const std::uint64_t tag = kTags + on.serial % kTags;
     for (std::size_t step = 1; step < ranks.size(); step *= 2) {

@@ -3,8 +3,8 @@
 #include "codes.hpp"
 #include "printable.hpp"
 #include "screen.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

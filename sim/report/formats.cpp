@@ -2,7 +2,7 @@
 
 #include "output_file.hpp"
 #include "printable.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "wording.hpp"
 
 #include <fmt/format.h>

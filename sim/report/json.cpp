@@ -3,7 +3,7 @@
 #include "codes.hpp"
 #include "fields.hpp"
 #include "json_text.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <nlohmann/json.hpp>
 

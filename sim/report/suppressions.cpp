@@ -2,9 +2,9 @@
 
 #include "codes.hpp"
 #include "printable.hpp"
-#include "sim/core/spelling.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "wording.hpp"
 
 #include <boost/tokenizer.hpp>

@@ -1,7 +1,7 @@
 // What people read on standard error.
 #pragma once
 
-#include "sim/core/progress.hpp"
+#include "sim/core/judging/progress.hpp"
 #include "sim/core/verdict.hpp"
 
 #include <string>

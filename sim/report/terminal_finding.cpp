@@ -1,6 +1,6 @@
 #include "codes.hpp"
 #include "narrative.hpp"
-#include "sim/core/spelling.hpp"
+#include "sim/core/support/spelling.hpp"
 #include "terminal_parts.hpp"
 #include "wording.hpp"
 

@@ -1,6 +1,6 @@
 #include "wording.hpp"
 
-#include "sim/core/units.hpp"
+#include "sim/core/support/units.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "digest.hpp"
-#include "sim/core/phrases.hpp"
+#include "sim/core/diagnosis/phrases.hpp"
 
 #include <cstdint>
 #include <optional>

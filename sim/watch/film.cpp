@@ -1,8 +1,8 @@
 #include "film.hpp"
 
 #include "reel.hpp"
-#include "sim/core/text_file.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/text_file.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/markup.hpp"
 #include "sim/report/narrative.hpp"
 #include "sim/report/printable.hpp"
@@ -202,7 +202,7 @@ void Film::follow(Judge& judge) {
   reels_.back()->keep_pace_with(*reels_.front());
 }
 
-std::string Film::testify(const Report& report) {
+std::string Film::conclude(const Report& report) {
   const Report shown = report::printable(report);
   Writer writer;
   Json sides = Json::array();
@@ -222,7 +222,7 @@ std::string Film::page(const Report& report) const {
 #include "page_files.inc"
   };
   const auto file = [&](std::string_view name) { return Markup{files.at(name)}; };
-  const Markup data{testimony.empty() ? "null" : boost::replace_all_copy(testimony, "<", "\\u003c")};
+  const Markup data{output.empty() ? "null" : boost::replace_all_copy(output, "<", "\\u003c")};
   return report::markup(R"(<!doctype html>
 <html lang=en>
 <meta charset=utf-8>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/api/event.hpp"
-#include "sim/core/witness.hpp"
+#include "sim/core/judging/run_observer.hpp"
 
 #include <memory>
 
@@ -10,7 +10,7 @@ namespace headroom::watch {
 
 class Reel;
 
-class Film final : public Witness {
+class Film final : public RunObserver {
  public:
   static constexpr std::size_t kMostProfiles = 2;
   static constexpr std::size_t kMostRanks = 8;
@@ -21,9 +21,9 @@ class Film final : public Witness {
   ~Film() override;
 
   void follow(Judge& judge) override;
-  std::string testify(const Report& report) override;
+  std::string conclude(const Report& report) override;
 
-  /// From the testimony.
+  /// From the output.
   [[nodiscard]] std::string page(const Report& report) const;
 
  private:

@@ -1,7 +1,7 @@
 #include "gauges.hpp"
 
 #include "shown.hpp"
-#include "sim/core/judge.hpp"
+#include "sim/core/judging/judge.hpp"
 #include "sim/report/printable.hpp"
 #include "sim/report/screen.hpp"
 #include "sim/report/wording.hpp"
@@ -33,7 +33,7 @@ constexpr int kRanksPerLook = 8;
 /// Lets the whole screen scroll again, and erases what is below the cursor.
 constexpr const char* kRelease = "\0337\033[r\0338\033[J";
 
-std::string use_text(const Book& book, int owner) {
+std::string use_text(const ResourceAccount& book, int owner) {
   const Limit& limit = book.limit(owner);
   const std::string text = report::share(book.in_use(owner), limit.value, book.resource().unit, limit.provenance);
   const std::string_view lack = limit.value ? "" : limit.known ? " (no limit)" : " (limit unknown)";
@@ -41,7 +41,7 @@ std::string use_text(const Book& book, int owner) {
 }
 
 /// "MPI_Comm_dup at solver.c:12", or nothing.
-std::string holder_text(const Judge& judge, const Book& book, int owner) {
+std::string holder_text(const Judge& judge, const ResourceAccount& book, int owner) {
   const std::vector<Holding>& holdings = book.balance(owner).holdings;
   const auto top = std::ranges::max_element(holdings, {}, &Holding::amount);
   if (top == holdings.end() || top->amount == 0 || top->claim.origin.call == nullptr) return "";
@@ -95,7 +95,7 @@ Gauges::~Gauges() {
 }
 
 void Gauges::close() {
-  if (std::exchange(interactive_, false)) put(kRelease + testimony);
+  if (std::exchange(interactive_, false)) put(kRelease + output);
 }
 
 void Gauges::follow(Judge& judge) {
@@ -115,14 +115,14 @@ void Gauges::on_event(const Event& event) {
   } else if (dying || pace_ > 0 || Clock::now() >= next_draw_) {
     draw();
   }
-  if (dying) last_panel_ = testify({});
+  if (dying) last_panel_ = conclude({});
   if (is_call(event) && pace_ > 0) poll(nullptr, 0, std::milli::den / pace_);
 }
 
 void Gauges::announce_rises() {
-  announced_.resize(judge_->books().all().size());
+  announced_.resize(judge_->accounts().all().size());
   auto announced = announced_.begin();
-  for (const Book& book : judge_->books().all()) {
+  for (const ResourceAccount& book : judge_->accounts().all()) {
     std::int64_t& highest = *announced++;
     const int owner = book.fullest(&Balance::in_use);
     const std::int64_t in_use = book.in_use(owner);
@@ -145,7 +145,7 @@ std::vector<std::string> Gauges::panel(const Terminal& terminal) const {
   if (latest_.call != nullptr)
     head += fmt::format(": rank {} in {} at {}", latest_.rank, latest_.call->name, place(judge_->site(latest_.site)));
   std::vector<std::string> lines{fitted(screen, {{head, Ink::Bold}, {' ' + std::string(screen.columns(), '-')}})};
-  for (const Book& book : judge_->books().all()) {
+  for (const ResourceAccount& book : judge_->accounts().all()) {
     int owner = book.fullest(&Balance::in_use);
     if (book.in_use(owner) == 0) owner = book.fullest(&Balance::peak);
     if (!is_worth_showing(book, owner)) continue;
@@ -181,7 +181,7 @@ void Gauges::draw() {
   put(text + "\0338");
 }
 
-std::string Gauges::testify(const Report& /*report*/) {
+std::string Gauges::conclude(const Report& /*report*/) {
   if (!last_panel_.empty()) return last_panel_;
   std::string text;
   for (const std::string& line : panel(Terminal::of(descriptor_)))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/api/event.hpp"
-#include "sim/core/witness.hpp"
+#include "sim/core/judging/run_observer.hpp"
 #include "sim/report/terminal.hpp"
 
 #include <chrono>
@@ -11,7 +11,7 @@ namespace headroom::watch {
 
 /// In a terminal it draws below the program's output. Elsewhere it prints a line whenever a resource passes
 /// another tenth of its limit, or doubles where there is none.
-class Gauges final : public Witness {
+class Gauges final : public RunObserver {
  public:
   /// Make it before the run's process is forked. `pace` is in calls a second, or 0 for full speed.
   explicit Gauges(int pace);
@@ -20,7 +20,7 @@ class Gauges final : public Witness {
   Gauges& operator=(const Gauges&) = delete;
 
   void follow(Judge& judge) override;
-  std::string testify(const Report& report) override;
+  std::string conclude(const Report& report) override;
   /// Gives the terminal back, whatever became of the run, and leaves the last state there as ordinary text.
   void close();
 

@@ -2,7 +2,7 @@
 
 #include "models/api/slots.hpp"
 #include "shown.hpp"
-#include "sim/core/waiting.hpp"
+#include "sim/core/diagnosis/waiting.hpp"
 
 namespace headroom::watch {
 namespace {
@@ -29,10 +29,10 @@ void Reel::on_event(const Event& event) {
     latest_.push_back({.number = ++calls_, .rank = event.rank, .call = origin_of(event)});
     retire_all_but(other_ != nullptr ? kMostLead : kStretch);
   }
-  if (refused_at_ == 0 && judge_.state().signals.refused) refused_at_ = calls_;
+  if (refused_at_ == 0 && judge_.state().notifications.refused) refused_at_ = calls_;
   bool changed = is_step || shows(event.rank) || event.call->action == Action::Construct;
   post_.update(
-      judge_.state().signals,
+      judge_.state().notifications,
       [&](const Message& message) {
         const bool matters = shows(message.source) || shows(message.destination);
         changed = changed || matters;
@@ -49,8 +49,8 @@ void Reel::on_event(const Event& event) {
 
 void Reel::follow_segments(const Event& event) {
   const Call& call = *event.call;
-  if ((call.kind != Kind::Window && call.action != Action::Touch) || judge_.state().signals.refused) return;
-  const Record* window = judge_.state().objects.find(event.rank, call.kind == Kind::Window ? event.handle : event.on);
+  if ((call.kind != Kind::Window && call.action != Action::Touch) || judge_.state().notifications.refused) return;
+  const ObjectRecord* window = judge_.state().objects.find(event.rank, call.kind == Kind::Window ? event.handle : event.on);
   if (window == nullptr || window->origin.call == nullptr || window->origin.call->form != Form::Shared) return;
   auto& segments = segments_[judge_.machine().node(event.rank)];
   if (call.action == Action::Construct && event.phase == Phase::Complete) {
@@ -63,7 +63,7 @@ void Reel::follow_segments(const Event& event) {
 }
 
 void Reel::take(Still& still, const Event& event) {
-  const Book* ids = judge_.books().find("context-ids");
+  const ResourceAccount* ids = judge_.accounts().find("context-ids");
   still.ranks.clear();
   auto slots = slots_.begin();
   for (const Rank rank : ranks_) {
@@ -105,7 +105,7 @@ RankState Reel::state_of(Rank rank) const {
 
 std::vector<Level> Reel::levels_of(Scope scope, int owner) const {
   std::vector<Level> levels;
-  for (const Book& book : judge_.books().all()) {
+  for (const ResourceAccount& book : judge_.accounts().all()) {
     if (book.resource().scope != scope || !is_worth_showing(book, owner)) continue;
     Level& level = levels.emplace_back(Level{&book, book.in_use(owner), book.limit(owner).value});
     for (const Holding& holding : book.balance(owner).holdings)

@@ -1,8 +1,8 @@
 // The states that one profile's models went through, call by call.
 #pragma once
 
-#include "sim/core/judge.hpp"
-#include "sim/core/post.hpp"
+#include "sim/core/judging/judge.hpp"
+#include "sim/core/mpi/message_tracker.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -11,7 +11,7 @@ namespace headroom::watch {
 
 /// One rank's or node's use of one resource.
 struct Level {
-  const Book* book = nullptr;
+  const ResourceAccount* book = nullptr;
   std::int64_t in_use = 0;
   std::optional<std::int64_t> limit{};
   std::vector<std::pair<Claim, std::int64_t>> holders{};
@@ -92,7 +92,7 @@ class Reel {
   std::vector<int> nodes_;
   std::int64_t from_;
   const Reel* other_ = nullptr;
-  Post post_;
+  MessageTracker post_;
   std::map<int, std::map<std::uint64_t, Segment>> segments_; ///< By node, and by the window's serial.
   std::vector<Slots> slots_;
   std::atomic<std::int64_t> calls_ = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/core/books.hpp"
+#include "sim/core/ledger/ledger.hpp"
 
 namespace headroom::watch {
 
@@ -12,7 +12,7 @@ inline bool is_call(const Event& event) {
 }
 
 /// Every program has some highest tag and count, and takes some memory. That alone is not worth a gauge.
-inline bool is_worth_showing(const Book& book, int owner) {
+inline bool is_worth_showing(const ResourceAccount& book, int owner) {
   const std::int64_t peak = book.balance(owner).peak;
   const std::optional<std::int64_t> limit = book.limit(owner).value;
   if (book.resource().level) return peak > limit.value_or(INT64_MAX) / 100;

@@ -1,5 +1,5 @@
 // The forecast over ranks: the fit alone, and against direct runs.
-#include "sim/core/scaling.hpp"
+#include "sim/core/diagnosis/scaling.hpp"
 #include "tests/end_to_end/end_to_end.hpp"
 
 #include <bit>

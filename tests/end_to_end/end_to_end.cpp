@@ -1,6 +1,6 @@
 #include "end_to_end.hpp"
 
-#include "sim/core/argv.hpp"
+#include "sim/core/support/argv.hpp"
 #include "sim/report/json.hpp"
 
 #include <csignal>

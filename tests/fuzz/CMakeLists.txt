@@ -11,7 +11,7 @@ function(headroom_fuzzer name)
                                -o ${object}.o -c ${PROJECT_SOURCE_DIR}/${source}.cpp)
     list(APPEND objects ${object}.o)
   endforeach()
-  foreach(library replay panel formats traces profiles report core models)
+  foreach(library replay survey formats traces profiles report core models)
     list(APPEND libraries $<TARGET_FILE:headroom_${library}>)
   endforeach()
   # A library is one object, so it repeats what clang has compiled. The first definition wins.
@@ -23,8 +23,8 @@ endfunction()
 headroom_fuzzer(traces traces/log/event_codec traces/formats/blocks traces/formats/checker traces/formats/native_reader
                 traces/formats/raw_log_file traces/formats/raw_logs traces/formats/simgrid_actions
                 traces/formats/simgrid_text traces/formats/otf2_calls traces/formats/otf2_trace sim/replay/fit
-                sim/replay/interleaving sim/core/run_state sim/core/messaging sim/core/collectives
-                sim/core/constructors)
+                sim/replay/interleaving sim/core/mpi/run_state sim/core/mpi/messaging sim/core/mpi/collectives
+                sim/core/mpi/constructors)
 headroom_fuzzer(texts sim/profiles/profile_file sim/profiles/values sim/profiles/overrides sim/report/suppressions
-                sim/report/explain_log sim/core/units sim/core/text_file sim/cli/hostfile sim/cli/options
+                sim/report/explain_log sim/core/support/units sim/core/support/text_file sim/cli/hostfile sim/cli/options
                 sim/cli/platform_size)

@@ -1,4 +1,4 @@
-#include "sim/core/text_file.hpp"
+#include "sim/core/support/text_file.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "tests/profiles/refusal.hpp"
 #include "tests/support/script.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 
 #include <string>
 

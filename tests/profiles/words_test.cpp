@@ -1,5 +1,5 @@
-#include "sim/core/spelling.hpp"
-#include "sim/core/units.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/units.hpp"
 #include "tests/profiles/refusal.hpp"
 
 #include <gmock/gmock.h>

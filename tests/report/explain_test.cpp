@@ -1,5 +1,5 @@
 #include "scratch.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "sim/report/codes.hpp"
 #include "sim/report/explain.hpp"

@@ -1,7 +1,7 @@
 // The files that people name: reports to write, and suppressions to read.
 #include "samples.hpp"
 #include "scratch.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/formats.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/suppressions.hpp"

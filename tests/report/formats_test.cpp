@@ -1,6 +1,6 @@
 #include "samples.hpp"
 #include "scratch.hpp"
-#include "sim/core/user_error.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/report/fields.hpp"
 #include "sim/report/formats.hpp"
 #include "sim/report/json.hpp"

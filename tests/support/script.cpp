@@ -1,6 +1,6 @@
 #include "tests/support/script.hpp"
 
-#include "sim/core/judge.hpp"
+#include "sim/core/judging/judge.hpp"
 #include "sim/profiles/catalogue.hpp"
 
 #include <numeric>
@@ -35,9 +35,9 @@ Event prepared(Event event, Rank rank, const Call& call) {
 
 bool complete(Judge& judge, Event event) {
   event.phase = Phase::Complete;
-  event.failed = judge.take_strike(event.rank).has_value();
+  event.failed = judge.take_error(event.rank).has_value();
   judge.process(event);
-  judge.state().signals = {};
+  judge.state().notifications = {};
   return !event.failed;
 }
 
@@ -129,7 +129,7 @@ std::int64_t Script::successes(std::int64_t most, const std::function<bool()>& s
 }
 
 std::int64_t Script::in_use(std::string_view resource, int owner) const {
-  const Book* book = judge_->books().find(resource);
+  const ResourceAccount* book = judge_->accounts().find(resource);
   if (book == nullptr) throw std::logic_error("no account " + std::string(resource));
   return book->in_use(owner);
 }

@@ -1,7 +1,7 @@
 #include "image.hpp"
 
 #include "library_copy.hpp"
-#include "sim/smpi/simulation.hpp"
+#include "sim/smpi/job.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -22,12 +22,12 @@ constexpr unsigned kCopyRelocation = R_X86_64_COPY;
 #endif
 constexpr std::size_t kWorthSharing = 64 << 10;
 
-void stamp(char* mark, int rank) { fmt::format_to(mark, "{:0{}}", rank, Part::kRankMark.size()); }
+void stamp(char* mark, int rank) { fmt::format_to(mark, "{:0{}}", rank, LoadedFile::kRankMark.size()); }
 
 } // namespace
 
 std::string for_rank(std::string name, int rank) {
-  stamp(&name.at(name.rfind(Part::kRankMark)), rank);
+  stamp(&name.at(name.rfind(LoadedFile::kRankMark)), rank);
   return name;
 }
 
@@ -47,8 +47,8 @@ Image::Image(std::filesystem::path file) : file_(std::move(file)), bytes_(file_s
   for (const auto& section : sections) read_section(section, sections);
 
   const std::string_view names(names_.data(), names_.size());
-  for (std::size_t at = 0; (at = names.find(Part::kRankMark, at)) != std::string_view::npos; ++at)
-    if (names.substr(at + Part::kRankMark.size()).starts_with('\0')) rank_marks_.push_back(at);
+  for (std::size_t at = 0; (at = names.find(LoadedFile::kRankMark, at)) != std::string_view::npos; ++at)
+    if (names.substr(at + LoadedFile::kRankMark.size()).starts_with('\0')) rank_marks_.push_back(at);
   // C++'s inline variables and static locals would be one for the whole process.
   for (Symbol& symbol : symbols_)
     if (ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE)

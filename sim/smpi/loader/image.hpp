@@ -67,7 +67,7 @@ class Image {
   bool has_text_relocations_ = false;
 };
 
-/// With the rank's number in place of Part::kRankMark, which is as long.
+/// With the rank's number in place of LoadedFile::kRankMark, which is as long.
 std::string for_rank(std::string name, int rank);
 
 } // namespace headroom::smpi::loader

@@ -1,6 +1,6 @@
 #include "linkage.hpp"
 
-#include "sim/smpi/mpich/entries.hpp"
+#include "sim/smpi/abi/mpich/entries.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -39,7 +39,7 @@ std::size_t room_for(const Segment& thread_locals) {
 } // namespace
 
 Linkage::Linkage(const Job& job) {
-  for (const Part& part : job.parts) images.emplace_back(part.pattern);
+  for (const LoadedFile& part : job.files) images.emplace_back(part.pattern);
   Image& program = images.back();
   if (const Symbol* main = program.definition_of("main")) main_ = main->st_value;
   if (const Symbol* main = program.definition_of("user_main_")) fortran_main = main->st_value;

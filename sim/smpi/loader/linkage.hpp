@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image.hpp"
-#include "sim/smpi/simulation.hpp"
+#include "sim/smpi/job.hpp"
 
 #include <deque>
 
@@ -29,7 +29,7 @@ class Linkage {
   [[nodiscard]] Main* main_at(Address base) const;
   [[nodiscard]] const Mirror* mirror_of(const void* variable) const;
 
-  std::deque<Image> images; ///< As Job::parts.
+  std::deque<Image> images; ///< As Job::files.
   Address fortran_main = 0; ///< smpif90 turns the main program into a subroutine.
 
  private:

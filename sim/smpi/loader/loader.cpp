@@ -1,9 +1,9 @@
 #include "loader.hpp"
 
 #include "linkage.hpp"
-#include "sim/core/argv.hpp"
-#include "sim/smpi/fortran/runtime.hpp"
-#include "sim/smpi/process.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/smpi/abi/fortran/runtime.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -19,19 +19,19 @@ namespace {
 using Constructor = void(int, char**, char**);
 
 Linkage* linkage = nullptr;
-std::vector<std::vector<Address>> bases; ///< By rank, and then as Job::parts.
+std::vector<std::vector<Address>> bases; ///< By rank, and then as Job::files.
 
 const std::vector<Address>& bases_of(Rank rank) { return bases[static_cast<std::size_t>(rank)]; }
 
 std::vector<Address> load(Rank rank) {
   std::vector<std::string> files;
-  for (const Part& part : run().job.parts) files.push_back(for_rank(part.copy, rank));
+  for (const LoadedFile& part : run().job.files) files.push_back(for_rank(part.copy, rank));
   for (std::size_t i = 0; i < files.size(); ++i) linkage->images[i].write_copy(files[i], rank);
   void* program = dlopen(files.back().c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_DEEPBIND);
   if (program == nullptr) {
     std::string cause = dlerror();
     for (std::size_t i = 0; i < files.size(); ++i)
-      if (cause.starts_with(files[i])) cause.replace(0, files[i].size(), run().job.parts[i].original.filename());
+      if (cause.starts_with(files[i])) cause.replace(0, files[i].size(), run().job.files[i].original.filename());
     if (cause.find("map") != std::string::npos && is_short_of_mappings(run().job))
       cause += "; so many ranks need a higher vm.max_map_count";
     throw std::runtime_error(cause);
@@ -78,7 +78,7 @@ bool is_short_of_mappings(const Job& job) {
     std::ifstream("/proc/sys/vm/max_map_count") >> value;
     return value;
   }();
-  return job.ranks * (kForEachCopy * std::ssize(job.parts) + kForEachStack) + kSpare > most;
+  return job.ranks * (kForEachCopy * std::ssize(job.files) + kForEachStack) + kSpare > most;
 }
 
 void prepare(const Job& job) {
@@ -117,9 +117,9 @@ void run_rank() {
 
 void start_thread(Rank rank) { linkage->fill_thread_locals(bases_of(rank).back()); }
 
-const Part* part_named(const std::string& loaded) {
-  for (const Part& part : run().job.parts)
-    if (loaded.size() == part.copy.size() && loaded.starts_with(part.copy.substr(0, part.copy.rfind(Part::kRankMark))))
+const LoadedFile* file_named(const std::string& loaded) {
+  for (const LoadedFile& part : run().job.files)
+    if (loaded.size() == part.copy.size() && loaded.starts_with(part.copy.substr(0, part.copy.rfind(LoadedFile::kRankMark))))
       return &part;
   return nullptr;
 }

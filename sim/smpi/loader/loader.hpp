@@ -1,7 +1,7 @@
 // Gives each rank its own copy of the program and of the libraries that keep a rank's state, and runs it.
 #pragma once
 
-#include "sim/smpi/simulation.hpp"
+#include "sim/smpi/job.hpp"
 
 #include <initializer_list>
 
@@ -18,7 +18,7 @@ void run_rank();
 void start_thread(Rank rank);
 
 /// What a loaded file is a copy of, or null.
-const Part* part_named(const std::string& loaded);
+const LoadedFile* file_named(const std::string& loaded);
 /// Whether the address lies in one of the rank's copies.
 bool owns(Rank rank, const void* address);
 

@@ -15,7 +15,7 @@ void write_calls(const Rows& rows, std::ostream& out) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Row& row = all[i];
     out << "inline constexpr Call " << row.name << " = trait::call(\"" << (row.runs.empty() ? "" : "MPI_") << row.name
-        << "\", " << i;
+        << "\", " << i << ", trait::Subject{Kind::" << row.subject() << '}';
     for (const std::string& trait : row.traits) out << ", trait::" << trait;
     out << ");\n";
   }

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace headroom::generator::fortran {
 
 std::optional<Row> form_of(Row row) {
-  if (row.name.starts_with("T_") || row.name.ends_with("_c2f") || row.name.ends_with("_f2c")) return std::nullopt;
+  if (row.has("OnlyInC")) return std::nullopt;
   const bool takes_command_line = std::ranges::count(row.parameters, "argc", &Parameter::name) > 0;
   std::erase_if(row.parameters, [&](const Parameter& parameter) {
     return parameter.type == "varargs" || (takes_command_line && parameter.name.starts_with("arg"));
@@ -15,19 +14,8 @@ std::optional<Row> form_of(Row row) {
   return row;
 }
 
-bool is_deprecated(const Row& row) {
-  static const std::set<std::string> names{"Type_hvector",      "Type_hindexed",  "Type_struct",   "Type_extent",
-                                           "Type_lb",           "Type_ub",        "Address",       "Keyval_create",
-                                           "Keyval_free",       "Attr_put",       "Attr_get",      "Attr_delete",
-                                           "Errhandler_create", "Errhandler_set", "Errhandler_get"};
-  return names.contains(row.name);
-}
-
-bool is_large_count(const Row& row) { return row.name.ends_with("_c"); }
-
 bool keeps_buffers(const Row& row) {
-  const auto is = [&](const char* trait) { return std::ranges::count(row.traits, trait) > 0; };
-  return (is("Nonblocking") || is("Persistent")) && !is("OneSided") && !is("FileAccess") && row.runs != "none" &&
+  return (row.has("Nonblocking") || row.has("Persistent")) && !row.has("OneSided") && !row.has("FileAccess") && row.runs != "none" &&
          std::ranges::count(row.parameters, "buffer", &Parameter::type) > 0;
 }
 

@@ -10,10 +10,6 @@ namespace headroom::generator::fortran {
 /// The row with the parameters that Fortran has, or nothing for a call that only C has.
 std::optional<Row> form_of(Row row);
 
-/// MPI-1's calls, which take a default INTEGER for an address or attribute, and which mpi_f08 lacks.
-bool is_deprecated(const Row& row);
-/// MPI 4's `_c` calls, which only mpi_f08 has.
-bool is_large_count(const Row& row);
 /// Whether MPI uses its buffers after it has returned. One-sided calls and files move their data at once.
 bool keeps_buffers(const Row& row);
 

@@ -1,4 +1,4 @@
-// Each binding converts its arguments with sim/smpi/fortran/, and calls the MPI_* function of C.
+// Each binding converts its arguments with sim/smpi/abi/fortran/, and calls the MPI_* function of C.
 #include "fortran.hpp"
 #include "outputs.hpp"
 
@@ -26,7 +26,7 @@ std::string length_of(const Row& row, const Parameter& parameter) {
   if (parameter.length != "peers" && !parameter.length.empty()) return "*" + parameter.length;
   if (!has(row, "comm")) return "*count";
   const bool sends = parameter.name.starts_with("send");
-  const bool neighbors = std::ranges::count(row.traits, "Neighbor") > 0;
+  const bool neighbors = row.has("Neighbor");
   if (neighbors) return std::string("binding.neighbors(*comm, ") + (sends ? "true)" : "false)");
   return sends ? "is_in_place(sendbuf) ? 0 : binding.peers(*comm)" : "binding.peers(*comm)";
 }
@@ -67,10 +67,8 @@ std::optional<Conversion> callback(const Parameter& parameter) {
 }
 
 Conversion pointer(const Row& row, const Parameter& parameter, bool is_f08) {
-  const std::string integer = fortran::is_deprecated(row) ? "MPI_Fint*" : "MPI_Aint*";
-  const std::string owner = row.name.starts_with("Win_")    ? "Kind::Window"
-                            : row.name.starts_with("Type_") ? "Kind::Datatype"
-                                                            : "Kind::Communicator";
+  const std::string integer = row.has("Deprecated") ? "MPI_Fint*" : "MPI_Aint*";
+  const std::string owner = "Kind::" + row.subject();
   const auto name = [&](std::size_t position) { return row.parameters.at(position).name; };
   if (parameter.name == "extra_state" && row.name == "Grequest_start")
     return {integer, "new RequestCallbacks{query_fn, free_fn, cancel_fn, @}"};
@@ -88,7 +86,7 @@ Conversion pointer(const Row& row, const Parameter& parameter, bool is_f08) {
 Conversion text(const Row& row, const Parameter& parameter) {
   if (parameter.intent != Intent::Out)
     return {"char*", "@_c.data()",
-            std::string("std::string @_c = ") + (row.name.starts_with("Info_") ? "stripped" : "trimmed") +
+            std::string("std::string @_c = ") + (row.subject() == "Info" ? "stripped" : "trimmed") +
                 "(@, @_length);"};
   const std::string asked = has(row, "valuelen") ? "*valuelen" : has(row, "buflen") ? "*buflen" : "0";
   return {"char*", "@_c.data()", "TextResult @_c(" + asked + ");", "@_c.store(@, @_length);"};
@@ -116,7 +114,7 @@ std::optional<Conversion> convert(const Row& row, const Parameter& parameter, bo
   if (parameter.name == "buflen") // C counts the null at the end.
     return Conversion{"int*", "&@_c", "int @_c = *@ > 0 ? *@ + 1 : *@;",
                       "if (code == MPI_SUCCESS && *flag != 0) *@ = @_c - 1;"};
-  if (type == "aint" && fortran::is_deprecated(row)) return narrow_address(parameter);
+  if (type == "aint" && row.has("Deprecated")) return narrow_address(parameter);
   if (parameter.intent == Intent::In && !parameter.is_array) return Conversion{c_type(parameter) + "*", "*@"};
   Conversion made{c_type(parameter), "@"};
   if (type == "index") made.after = "count_from_one(code, @, " + length_of(row, parameter) + ");";
@@ -184,8 +182,8 @@ void write_binding(const Row& row, const Row& form, const std::string& symbol, b
 } // namespace
 
 void write_fortran_bindings(const Rows& rows, std::ostream& out) {
-  out << "// Generated from calls.table.\n#include \"sim/smpi/fortran/arguments.hpp\"\n"
-         "#include \"sim/smpi/fortran/callbacks.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
+  out << "// Generated from calls.table.\n#include \"sim/smpi/abi/fortran/arguments.hpp\"\n"
+         "#include \"sim/smpi/abi/fortran/callbacks.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
          "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
          "#pragma GCC diagnostic ignored \"-Wcast-function-type\"\n"
          "using namespace headroom;\nusing namespace headroom::smpi::fortran;\nusing Range = int[3];\n\n"

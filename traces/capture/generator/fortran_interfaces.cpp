@@ -27,7 +27,7 @@ std::string type_of(const Row& row, const Parameter& parameter, Module module) {
     return module == Module::F08 ? "type(" + handle->type + ")" : "integer";
   if (parameter.type == "status") return module == Module::F08 ? "type(MPI_Status)" : "";
   if (parameter.type == "aint" || parameter.name == "attribute_val" || parameter.name == "extra_state")
-    return fortran::is_deprecated(row) ? "integer" : plain.at("aint");
+    return row.has("Deprecated") ? "integer" : plain.at("aint");
   const auto found = plain.find(parameter.type);
   return found != plain.end() ? found->second : "";
 }
@@ -84,7 +84,7 @@ bool differ(const Row& one, const Row& other) {
 void write_mpi_interfaces(const Rows& rows, std::ostream& out) {
   out << "! Generated from calls.table.\ninterface\n";
   for (const Row& row : rows)
-    if (const auto form = fortran::form_of(row); form && !fortran::is_large_count(row))
+    if (const auto form = fortran::form_of(row); form && !row.has("LargeCount"))
       for (const char* prefix : {"MPI_", "PMPI_"}) write_procedure(*form, prefix + row.name, Module::Mpi, out);
   out << "end interface\n";
 }
@@ -93,7 +93,7 @@ void write_mpi_f08_interfaces(const Rows& rows, std::ostream& out) {
   out << "! Generated from calls.table.\n";
   for (const Row& row : rows) {
     const auto form = fortran::form_of(row);
-    if (!form || fortran::is_deprecated(row)) continue;
+    if (!form || row.has("Deprecated")) continue;
     const auto small = std::ranges::find_if(rows, [&](const Row& other) { return other.name + "_c" == row.name; });
     for (const char* prefix : {"MPI_", "PMPI_"}) {
       out << "interface " << prefix << (small != rows.end() && differ(*small, row) ? small->name : row.name) << '\n';

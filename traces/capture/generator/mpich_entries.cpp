@@ -1,4 +1,4 @@
-// Each entry converts its arguments with sim/smpi/mpich/, and calls the layer's MPI_* function.
+// Each entry converts its arguments with sim/smpi/abi/mpich/, and calls the layer's MPI_* function.
 #include "fortran.hpp"
 #include "outputs.hpp"
 
@@ -19,7 +19,7 @@ std::string array_length_of(const Row& row, const Parameter& parameter) {
   const auto length = std::ranges::find(row.parameters, parameter.length, &Parameter::name);
   if (length != row.parameters.end()) return "static_cast<" + c_type(*length) + ">(" + length->name + ")";
   const bool sends = parameter.name.starts_with("send");
-  if (std::ranges::count(row.traits, "Neighbor") > 0)
+  if (row.has("Neighbor"))
     return sends ? "call.neighbors(comm, true)" : "call.neighbors(comm, false)";
   return sends ? "sendbuf_c != sendbuf ? 0 : call.peers(comm)" : "call.peers(comm)";
 }
@@ -80,8 +80,8 @@ void write_entry(const Row& row, std::ostream& out) {
 } // namespace
 
 void write_mpich_entries(const Rows& rows, std::ostream& out) {
-  out << "// Generated from calls.table.\n#include \"sim/smpi/mpich/entries.hpp\"\n"
-         "#include \"sim/smpi/mpich/translation.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
+  out << "// Generated from calls.table.\n#include \"sim/smpi/abi/mpich/entries.hpp\"\n"
+         "#include \"sim/smpi/abi/mpich/translation.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
          "namespace headroom::smpi::mpich {\n\nstatic int same(int handle) { return handle; }\n\n";
   std::string table;
   for (const Row& row : rows) {

@@ -17,7 +17,7 @@ bool makes_unseen_handle(const Row& row) {
 /// A local call raises no event, so it goes straight to the library. MPI_Alloc_mem's block is the program's.
 Rows recorded(Rows rows) {
   std::erase_if(
-      rows, [](const Row& row) { return row.traits.empty() && !makes_unseen_handle(row) && row.name != "Alloc_mem"; });
+      rows, [](const Row& row) { return !row.raises_events() && !makes_unseen_handle(row) && row.name != "Alloc_mem"; });
   for (Row& row : rows)
     for (Parameter& parameter : row.parameters)
       if (parameter.type.starts_with("MPI_")) parameter.type = "pointer"; // Libraries drop old callback types.

@@ -7,7 +7,7 @@ namespace headroom::generator {
 namespace {
 
 const char* simulated(const Row& row) { return row.runs == "none" ? "no" : "yes"; }
-const char* modelled(const Row& row) { return row.traits.empty() ? "no" : "yes"; }
+const char* modelled(const Row& row) { return row.raises_events() ? "yes" : "no"; }
 
 } // namespace
 

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <map>
 #include <regex>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -63,8 +64,6 @@ Row read_row(const Words& words, const std::map<std::string, Parameter>& diction
   return row;
 }
 
-bool has_trait(const Row& row, const char* trait) { return std::ranges::count(row.traits, trait) > 0; }
-
 Row persistent_form(Row row, const std::map<std::string, Parameter>& dictionary) {
   row.name += "_init";
   row.version = 4;
@@ -76,6 +75,7 @@ Row persistent_form(Row row, const std::map<std::string, Parameter>& dictionary)
 Row large_form(Row row) {
   row.large_form_of = std::exchange(row.name, row.name + "_c");
   row.version = 4;
+  row.traits.emplace_back("LargeCount");
   for (Parameter& parameter : row.parameters)
     if (!parameter.large_type.empty()) parameter.type = parameter.large_type;
   return row;
@@ -88,7 +88,7 @@ void add_forms(Row row, const std::map<std::string, Parameter>& dictionary, std:
   for (Parameter& parameter : row.parameters)
     if (!has_large_form) parameter.large_type.clear();
   std::vector<Row> forms{row};
-  if (has_trait(row, "Collective") && !has_trait(row, "Nonblocking") && !has_trait(row, "Fence"))
+  if (row.has("Collective") && !row.has("Nonblocking") && !row.has("Fence"))
     forms.push_back(persistent_form(row, dictionary));
   for (const Row& form : forms) {
     rows.push_back(form);
@@ -124,6 +124,23 @@ std::vector<Row> read_table(std::istream& table) {
     }
   }
   return rows;
+}
+
+bool Row::has(std::string_view trait) const { return std::ranges::count(traits, trait) > 0; }
+
+bool Row::raises_events() const {
+  static const std::set<std::string> of_local_calls{"AnyTime", "Deprecated", "OnlyInC", "LargeCount"};
+  return std::ranges::any_of(
+      traits, [](const std::string& trait) { return !of_local_calls.contains(trait) && !trait.starts_with("Of"); });
+}
+
+std::string Row::subject() const {
+  static const std::map<std::string, std::string> kinds{
+      {"comm", "Communicator"}, {"win", "Window"}, {"file", "File"}, {"datatype", "Datatype"}, {"info", "Info"}};
+  for (const auto& [type, kind] : kinds)
+    if (has("Of" + kind)) return kind;
+  const auto first = parameters.empty() ? kinds.end() : kinds.find(parameters.front().type);
+  return first != kinds.end() ? first->second : "None";
 }
 
 std::string c_type(const Parameter& parameter) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iosfwd>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace headroom::generator {
@@ -30,6 +31,12 @@ struct Row {
   std::string function{};      ///< What serves an `own` call in sim/smpi, if it has no function of its own name.
   std::string large_form_of{}; ///< The name of the row that this one was derived from.
   int version = 3;             ///< The first release of the standard that has it, 3 at least.
+
+  [[nodiscard]] bool has(std::string_view trait) const;
+  /// Whether it has an Action other than Local.
+  [[nodiscard]] bool raises_events() const;
+  /// The name of its Call::subject in Kind.
+  [[nodiscard]] std::string subject() const;
 };
 
 /// Throws std::runtime_error, with the line, on a row that it cannot read.

@@ -98,7 +98,7 @@ void write_added_calls(const Rows& rows, std::ostream& out) {
 
 // A program with a profiling layer of its own calls PMPI_*. Its handles are not SMPI's, so that comes here too.
 void write_live_wrappers(const Rows& rows, std::ostream& out) {
-  out << "// Generated from calls.table.\n#include \"sim/smpi/forwarding.hpp\"\n#include \"sim/smpi/own_calls.hpp\"\n"
+  out << "// Generated from calls.table.\n#include \"sim/smpi/simgrid/forwarding.hpp\"\n#include \"sim/smpi/own_calls.hpp\"\n"
          "#include \"traces/capture/calls.hpp\"\n#include \"traces/capture/interception.hpp\"\n\n"
          "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
          "using namespace headroom;\nusing Range = int[3];\n";

@@ -1,0 +1,228 @@
+#include "judge.hpp"
+
+#include "sim/core/diagnosis/diagnosis.hpp"
+#include "sim/core/diagnosis/leaks.hpp"
+#include "models/api/slots.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace headroom {
+
+Judge::Judge(const Profile& profile, const Machine& machine, SiteResolver resolve, bool enacted)
+    : profile_(profile), machine_(machine), resolve_(std::move(resolve)), state_(machine, models_),
+      books_(machine, state_.activities), failures_(machine, state_, resolve_, enacted) {
+  for (const auto& [type, settings] : profile.models) {
+    std::unique_ptr<Model> model = type->make(settings, *this);
+    if (slot_map_ == nullptr) slot_map_ = dynamic_cast<const SlotMap*>(model.get());
+    models_.add(std::move(model));
+  }
+}
+
+void Judge::process(const Event& event) {
+  apply(event);
+  for (const auto& observer : observers_)
+    if (!deadlock_) observer(event);
+}
+
+void Judge::apply(const Event& event) {
+  if (event.phase == Phase::Complete) {
+    state_.complete(event);
+    return;
+  }
+  state_.open(event);
+  if (event.call->kind != Kind::Memory && event.call->action != Action::Touch) books_.on_enter(event.rank);
+  failures_.on_enter(event);
+  if (const ObjectRecord* bad = state_.bad_handle_in(event); bad != nullptr && !crash_)
+    crash_ = {Ending::Type::Limit,
+              fmt::format("rank {} crashed in {}, on the bad handle that {} had returned", event.rank, event.call->name,
+                          bad->origin.call->name),
+              event.rank,
+              std::string(event.call->name),
+              resolve_(event.site),
+              SIGSEGV};
+  state_.begin(event);
+}
+
+bool Judge::admits(const Event& next) const {
+  const OpenCall* call = state_.call_of(next.rank, next.thread);
+  if (call == nullptr) return true;
+  return next.phase == Phase::Complete ? state_.can_finish(*call, next) : state_.can_finish(*call);
+}
+
+ProfileState Judge::standing() const {
+  ProfileState standing{profile_, {}, unjudged_};
+  standing.books.assign(books_.all().begin(), books_.all().end());
+  return standing;
+}
+
+bool Judge::look_past_deadlock(const std::string& assumption) {
+  if (deadlock_ || is_dying()) return false;
+  deadlock_ = analyse_deadlock(state_, models_, resolve_);
+  if (!deadlock_->eager) {
+    if (!assumption.empty()) deadlock_.reset();
+    return false;
+  }
+  if (!assumption.empty()) {
+    deadlock_->eager->certainty = Certainty::Conditional;
+    deadlock_->eager->notes.push_back(assumption);
+  }
+  models_.silence();
+  state_.collectives.release_held();
+  state_.messaging.release_held();
+  released_ = state_.messaging.released_unmatched();
+  for (const auto& [rank, calls] : deadlock_->stuck) state_.notifications.woken.push_back(rank);
+  return true;
+}
+
+bool Judge::buffering_cured_deadlock() const {
+  if (!deadlock_->eager) return false;
+  if (released_ > 0) return state_.messaging.released_unmatched() == 0;
+  return std::ranges::all_of(deadlock_->stuck,
+                             [&](const auto& stuck) { return state_.activities[stuck.first].calls > stuck.second; });
+}
+
+void Judge::could_differ(const std::string& why) {
+  if (std::ranges::count(could_differ_, why) == 0) could_differ_.push_back(why);
+}
+
+std::vector<const Object*> Judge::pinned_by(const Object& holder) const {
+  std::vector<const Object*> held;
+  for (const ObjectId id : state_.objects.held_by(holder.id)) held.push_back(&state_.objects[id]);
+  return held;
+}
+
+bool Judge::needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const {
+  return models_.needs_rendezvous(source, destination, bytes);
+}
+
+void Judge::decide(Decision decision) {
+  if (!decision.reactions.empty() && decision.reactions.front().effect == Effect::Rendezvous)
+    state_.messaging.force_rendezvous();
+  else
+    failures_.decide(std::move(decision));
+}
+
+void Judge::cannot_judge(std::string_view resource, std::string_view why) {
+  if (std::ranges::count(unjudged_, resource, &Unjudged::resource) == 0)
+    unjudged_.push_back({std::string(resource), std::string(why)});
+}
+
+std::vector<Gauge> Judge::gauges(const ProfileState& standing) const {
+  std::vector<Gauge> gauges;
+  for (const ResourceAccount& book : standing.books) {
+    const int owner = book.fullest(&Balance::in_use);
+    const Balance& balance = book.balance(owner);
+    if (balance.peak == 0) continue;
+    const Holding& top = *std::ranges::max_element(balance.holdings, {}, &Holding::amount);
+    Gauge& gauge = gauges.emplace_back(Gauge{standing.profile.name, book.resource().name, book.resource().unit,
+                                             balance.in_use, book.limit(owner).value});
+    if (gauge.limit) gauge.provenance = book.limit(owner).provenance;
+    if (const Origin& origin = top.claim.origin; top.amount > 0 && origin.call != nullptr)
+      gauge.largest = {std::string(origin.call->name), top.amount, resolve_(origin.site), top.claim.role, top.returned};
+  }
+  return gauges;
+}
+
+Verdict Judge::conclude(Ending ending, const ProfileState& standing, const Judge* hindsight) {
+  Verdict verdict{standing.profile.name, standing.profile.title, standing.profile.current};
+  verdict.findings = failures(hindsight);
+  verdict.ending = std::move(ending);
+  if (crash_) {
+    verdict.ending = *crash_;
+  } else if (is_dying() && !verdict.findings.empty()) {
+    const Finding& fatal = verdict.findings.back();
+    verdict.ending = {Ending::Type::Limit, fmt::format("rank {}: {}", fatal.rank, fatal.summary),
+                      fatal.rank,          fatal.call,
+                      fatal.site,          fatal.signal};
+  } else if (const auto& mismatch = state_.collectives.mismatch(); mismatch && !deadlock_) {
+    verdict.ending = mismatch_ending(*mismatch);
+  } else if (deadlock_ || verdict.ending.type == Ending::Type::Deadlock) {
+    add_deadlock(verdict, hindsight);
+  }
+
+  const Ending::Type type = verdict.ending.type;
+  const bool hit =
+      std::ranges::any_of(verdict.findings, [](const Finding& finding) { return !finding.resource.empty(); });
+  if (hit) {
+    verdict.outcome = Outcome::Limit;
+  } else if (type == Ending::Type::Finished || type == Ending::Type::Cut) {
+    verdict.outcome = type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::Ok;
+    verdict.findings = find_leaks(standing.books, state_, resolve_, type == Ending::Type::Finished);
+  } else {
+    verdict.outcome = Outcome::ProgramFailed;
+  }
+  if (hindsight != nullptr && failures_.was_handled())
+    could_differ("the program handles this error itself, and would have gone on from there");
+  verdict.could_differ = could_differ_;
+  add_resources(verdict, standing);
+  return verdict;
+}
+
+std::vector<Finding> Judge::failures(const Judge* hindsight) {
+  std::vector<Finding> findings;
+  for (auto& [finding, origin, largest_holder, limit] : failures_.conclude()) {
+    const ResourceAccount* later = hindsight != nullptr ? hindsight->books_.find(finding.resource) : nullptr;
+    Demand demand;
+    if (later != nullptr) {
+      apply_hindsight(finding, *later, largest_holder);
+      demand = {later->use().peak, true};
+    }
+    add_library_remedies(finding, limit, demand);
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+Ending Judge::mismatch_ending(const Mismatch& mismatch) const {
+  const Site site = resolve_(mismatch.origin.site);
+  return {Ending::Type::MpiError,
+          fmt::format("collectives do not match: rank {} called {} at {}, where rank {} called {}{} at {}",
+                      mismatch.rank, mismatch.origin.call->name, place(site), mismatch.other_rank,
+                      mismatch.other_origin.call->name, mismatch.roots_differ ? " with another root" : "",
+                      place(resolve_(mismatch.other_origin.site))),
+          mismatch.rank, std::string(mismatch.origin.call->name), site};
+}
+
+void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
+  const bool looked_past = deadlock_.has_value();
+  if (!looked_past) deadlock_ = analyse_deadlock(state_, models_, resolve_);
+  const bool stuck_again = looked_past && verdict.ending.type == Ending::Type::Deadlock && !buffering_cured_deadlock();
+  // If buffering only moves the deadlock on, the place that it moves to is the one to mend.
+  Finding finding =
+      stuck_again ? analyse_deadlock(state_, models_, resolve_).finding : deadlock_->eager.value_or(deadlock_->finding);
+  if (stuck_again && deadlock_->eager)
+    finding.notes.push_back(
+        fmt::format("this library would hang even earlier, in {} at {}, where it does not buffer the message",
+                    deadlock_->eager->call, place(deadlock_->eager->site)));
+  if (!finding.resource.empty()) {
+    const std::int64_t later = hindsight != nullptr ? hindsight->state_.messaging.largest_send() : 0;
+    add_library_remedies(finding, deadlock_->limit, {std::max(deadlock_->largest, later), hindsight != nullptr});
+  }
+  if (deadlock_->eager && !looked_past) {
+    finding.certainty = Certainty::Conditional;
+    finding.notes.emplace_back("this assumes that the program would go on if the message were buffered");
+  }
+  verdict.ending = {finding.resource.empty() ? Ending::Type::Deadlock : Ending::Type::Limit,
+                    fmt::format("deadlock: on rank {}, {}", finding.rank, finding.summary), finding.rank, finding.call,
+                    finding.site};
+  verdict.findings.push_back(std::move(finding));
+}
+
+void Judge::add_resources(Verdict& verdict, const ProfileState& standing) {
+  verdict.unjudged = standing.unjudged;
+  for (const ResourceAccount& book : standing.books) {
+    ResourceUse use = book.use();
+    if (use.peak == 0 && std::ranges::count(verdict.findings, use.resource, &Finding::resource) == 0) continue;
+    if (!use.known && use.peak > use.at_least &&
+        std::ranges::count(verdict.unjudged, use.resource, &Unjudged::resource) == 0)
+      verdict.unjudged.push_back(
+          {use.resource, use.at_least > 0 ? "the limit is only known to be at least " + amount(use.at_least, use.unit)
+                                          : "this library's limit is not known"});
+    verdict.resources.push_back(std::move(use));
+  }
+}
+
+} // namespace headroom

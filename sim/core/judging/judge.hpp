@@ -1,0 +1,99 @@
+// Follows a run under one profile, and gives its verdict.
+#pragma once
+
+#include "sim/core/diagnosis/deadlock.hpp"
+#include "failures.hpp"
+#include "progress.hpp"
+
+namespace headroom {
+
+class SlotMap;
+
+/// What one profile's models have come to.
+struct ProfileState {
+  const Profile& profile;
+  AccountList books{};
+  std::vector<Unjudged> unjudged{};
+};
+
+class Judge final : private Context {
+ public:
+  /// `machine` and `profile` must outlive the judge. If `enacted`, the program meets the decisions.
+  Judge(const Profile& profile, const Machine& machine, SiteResolver resolve, bool enacted);
+
+  /// The events of one rank must come in program order, and only when it `admits` them.
+  void process(const Event& event);
+  /// Whether this profile would have let the rank get as far as this event by now.
+  [[nodiscard]] bool admits(const Event& next) const;
+
+  [[nodiscard]] RunState& state() { return state_; }
+  [[nodiscard]] const RunState& state() const { return state_; }
+  [[nodiscard]] const ProfileLedger& accounts() const { return books_; }
+  [[nodiscard]] const ModelSet& models() const { return models_; }
+  [[nodiscard]] ModelSet& models() { return models_; }
+  [[nodiscard]] Context& context() { return *this; }
+  [[nodiscard]] ProfileState standing() const;
+  [[nodiscard]] const Profile& profile() const { return profile_; }
+  [[nodiscard]] const Machine& machine() const override { return machine_; }
+
+  std::optional<EnactedError> take_error(Rank rank) { return failures_.take_error(rank); }
+  /// The job is dying of a limit, and this rank has had its last call.
+  [[nodiscard]] bool is_out(Rank rank) const { return failures_.is_out(rank); }
+  [[nodiscard]] bool is_dying() const { return failures_.is_fatal(); }
+  /// No further event can change the verdict.
+  [[nodiscard]] bool is_over() const {
+    return failures_.ends_at_once() || crash_ || state_.collectives.mismatch() ||
+           (deadlock_ && buffering_cured_deadlock());
+  }
+  [[nodiscard]] bool has_met_deadlock() const { return deadlock_.has_value(); }
+
+  /// To be called when no rank can go on. Whether an eager limit is to blame shows only in what would
+  /// happen next, so this buffers the sends that it holds back. False if there are none.
+  bool look_past_deadlock(const std::string& assumption = {});
+  void could_differ(const std::string& why);
+
+  /// `observer` is called after each event, up to the first deadlock.
+  void observe(std::function<void(const Event&)> observer) { observers_.push_back(std::move(observer)); }
+  [[nodiscard]] Site site(SiteId id) const { return resolve_(id); }
+  [[nodiscard]] const SlotMap* slot_map() const { return slot_map_; }
+  [[nodiscard]] std::vector<Gauge> gauges() const { return gauges(standing()); }
+  [[nodiscard]] std::vector<Gauge> gauges(const ProfileState& standing) const;
+  /// `hindsight` has followed the same run to its end without limits.
+  Verdict conclude(Ending ending, const ProfileState& standing, const Judge* hindsight);
+  Verdict conclude(Ending ending) { return conclude(std::move(ending), standing(), nullptr); }
+
+ private:
+  [[nodiscard]] Ledger& ledger() override { return books_; }
+  [[nodiscard]] const Object* object(Rank rank, Handle handle) const override {
+    return state_.objects.find(rank, handle);
+  }
+  [[nodiscard]] std::vector<const Object*> pinned_by(const Object& holder) const override;
+  [[nodiscard]] bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const override;
+  [[nodiscard]] int threads_in_calls(Rank rank) const override { return state_.threads_in_calls(rank); }
+  void decide(Decision decision) override;
+  void cannot_judge(std::string_view resource, std::string_view why) override;
+
+  void apply(const Event& event);
+  [[nodiscard]] bool buffering_cured_deadlock() const;
+  [[nodiscard]] std::vector<Finding> failures(const Judge* hindsight);
+  [[nodiscard]] Ending mismatch_ending(const Mismatch& mismatch) const;
+  void add_deadlock(Verdict& verdict, const Judge* hindsight);
+  static void add_resources(Verdict& verdict, const ProfileState& standing);
+
+  const Profile& profile_;
+  const Machine& machine_;
+  SiteResolver resolve_;
+  ModelSet models_;
+  RunState state_;
+  ProfileLedger books_;
+  Failures failures_;
+  std::optional<Deadlock> deadlock_;
+  std::size_t released_ = 0; ///< The messages that were buffered to look past it.
+  std::optional<Ending> crash_;
+  std::vector<Unjudged> unjudged_;
+  std::vector<std::string> could_differ_;
+  std::vector<std::function<void(const Event&)>> observers_;
+  const SlotMap* slot_map_ = nullptr;
+};
+
+} // namespace headroom

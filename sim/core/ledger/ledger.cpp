@@ -1,0 +1,177 @@
+#include "ledger.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace headroom {
+
+namespace {
+
+Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) {
+  for (Holding& held : balance.holdings)
+    if (held.claim == claim) return held;
+  return balance.holdings.emplace_back(Holding{claim, rank});
+}
+
+} // namespace
+
+const Balance ResourceAccount::kUnused{};
+
+ResourceAccount::ResourceAccount(Resource resource, const Machine& machine, const Activities& activities, Unplaced& unplaced)
+    : activities_(activities),
+      owners_(resource.scope == Scope::Rank ? machine.ranks() : static_cast<int>(machine.nodes.size())),
+      resource_(std::move(resource)), machine_(machine), unplaced_(unplaced) {}
+
+inline Balance& ResourceAccount::own_balance(int owner) {
+  if (balances_.empty()) [[unlikely]]
+    balances_.resize(static_cast<std::size_t>(owners_));
+  return balances_[static_cast<std::size_t>(owner)];
+}
+
+inline void ResourceAccount::sample(Rank rank, std::int64_t in_use) {
+  const auto calls = static_cast<std::size_t>(activities_[rank].calls);
+  std::int64_t& highest = samples_[calls >> shift_ < samples_.size() ? calls >> shift_ : stretch_at(calls)];
+  highest = std::max(highest, in_use);
+}
+
+const Limit& ResourceAccount::limit(int owner) const {
+  const auto& own = balance(owner).limit;
+  return own ? *own : resource_.limit;
+}
+
+void ResourceAccount::set_limit(int owner, const Limit& limit) {
+  if (owner < 0 || owner >= owners_) throw std::out_of_range("a model set a limit for an owner that does not exist");
+  own_balance(owner).limit = std::make_unique<Limit>(limit);
+}
+
+void ResourceAccount::take_limits_of(const ResourceAccount& other) {
+  resource_ = other.resource_;
+  for (std::size_t owner = 0; owner < std::min(balances_.size(), other.balances_.size()); ++owner)
+    if (const auto& ours = balances_[owner].limit, &theirs = other.balances_[owner].limit;
+        ours && theirs && ours->value == theirs->value)
+      *ours = *theirs;
+}
+
+void ResourceAccount::charge(int owner, std::int64_t amount, const Claim& claim) {
+  if (amount == 0) return;
+  Balance& balance = own_balance(owner);
+  const Rank rank = clock_of(owner);
+  Holding& held = holding_of(balance, claim, rank);
+  held.amount += amount;
+  balance.in_use += amount;
+  balance.peak = std::max(balance.peak, balance.in_use);
+  if (held.amount > held.most || balance.in_use > balance.crest) note_rise(balance, rank, held);
+  sample(rank, balance.in_use);
+  for (ResourceAccount* total : totals_) total->charge(owner_in(*total, owner), amount, claim);
+}
+
+void ResourceAccount::release(int owner, std::int64_t amount, const Claim& claim) {
+  if (amount == 0) return;
+  Balance& balance = own_balance(owner);
+  Holding& held = holding_of(balance, claim, clock_of(owner));
+  held.amount -= amount;
+  held.returned += amount;
+  balance.in_use -= amount;
+  sample(clock_of(owner), balance.in_use);
+  for (ResourceAccount* total : totals_) total->release(owner_in(*total, owner), amount, claim);
+}
+
+void ResourceAccount::reach(int owner, std::int64_t value, const Origin& origin) {
+  if (value > in_use(owner)) charge(owner, value - in_use(owner), {origin});
+}
+
+int ResourceAccount::owner_in(const ResourceAccount& total, int owner) const {
+  return resource_.scope == Scope::Rank && total.resource().scope == Scope::Node ? machine_.node(owner) : owner;
+}
+
+void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding) {
+  const bool grew = holding.amount > holding.most;
+  if (grew) {
+    const Activity& clock = activities_[holding.rank];
+    if (holding.growths == 0)
+      holding.first = {clock.calls, clock.steps};
+    else
+      holding.longest_pause = std::max(holding.longest_pause, clock.calls - holding.last.calls);
+    // What several ranks or pages add within one call is one growth.
+    if (holding.growths == 0 || clock.calls != holding.last.calls) ++holding.growths;
+    holding.last = {clock.calls, clock.steps};
+    holding.most = holding.amount;
+  }
+  balance.crest = balance.in_use;
+  const CallRef& call = activities_[rank].latest;
+  const auto grown = grew ? static_cast<std::uint32_t>(&holding - balance.holdings.data()) + 1 : 0;
+  Rise rise{call.origin, rank, grown, call.index, call.calls, balance.in_use};
+  if (rank != activities_.caller && activities_[rank].open == 0 && !activities_.closing)
+    rise = {{}, rank, grown, 0, call.calls + 1, balance.in_use};
+  auto& rises = balance.rises;
+  if (!rises.empty() && rises.back().origin == rise.origin && rises.back().rank == rank &&
+      rises.back().calls == rise.calls && rises.back().grown == grown && rises.back().in_use < rise.in_use) {
+    rises.back() = rise;
+    return;
+  }
+  if (rise.origin.call == nullptr && (rises.empty() || rises.back().origin.call != nullptr))
+    unplaced_[static_cast<std::size_t>(rank)].push_back(this);
+  if (const std::ptrdiff_t kept = std::clamp(32768 / owners_, 32, 4096); std::ssize(rises) == 2 * kept)
+    rises.erase(rises.begin(), rises.begin() + kept);
+  rises.push_back(rise);
+}
+
+void ResourceAccount::on_enter(Rank rank) {
+  if (resource_.scope != Scope::Rank) return;
+  auto& rises = balances_[static_cast<std::size_t>(rank)].rises;
+  if (rises.empty() || rises.back().origin.call != nullptr) return;
+  const CallRef& call = activities_[rank].latest;
+  for (auto rise = rises.rbegin(); rise != rises.rend() && rise->origin.call == nullptr; ++rise)
+    *rise = {call.origin, rank, rise->grown, call.index, call.calls, rise->in_use};
+}
+
+std::size_t ResourceAccount::stretch_at(std::size_t calls) {
+  for (; calls >> shift_ >= kSamples; ++shift_) {
+    samples_.resize(kSamples, -1);
+    for (std::size_t i = 0; i < kSamples / 2; ++i) samples_[i] = std::max(samples_[2 * i], samples_[2 * i + 1]);
+    samples_.resize(kSamples / 2);
+  }
+  const std::size_t stretch = calls >> shift_;
+  if (stretch >= samples_.size()) samples_.resize(stretch + 1, -1);
+  return stretch;
+}
+
+int ResourceAccount::fullest(std::int64_t Balance::*measure) const {
+  const auto fullness = [&](int owner) {
+    const std::int64_t used = balance(owner).*measure;
+    const auto bound = limit(owner).value;
+    return std::pair(bound ? static_cast<double>(used) / static_cast<double>(std::max<std::int64_t>(*bound, 1)) : 0.0,
+                     used);
+  };
+  int fullest = 0;
+  for (int owner = 1; owner < std::ssize(balances_); ++owner)
+    if (fullness(owner) > fullness(fullest)) fullest = owner;
+  return fullest;
+}
+
+ResourceUse ResourceAccount::use() const {
+  const int owner = fullest(&Balance::peak);
+  const Limit& bound = limit(owner);
+  ResourceUse use{resource_.name, resource_.unit, resource_.scope, bound.known, bound.value};
+  if (bound.value) use.provenance = bound.provenance;
+  use.peak = balance(owner).peak;
+  use.at_least = bound.at_least;
+  for (int each = 0; each < owners_; ++each) use.peaks.push_back(balance(each).peak);
+  for (std::size_t i = 0; i < samples_.size(); ++i)
+    if (samples_[i] >= 0) use.history.push_back({static_cast<std::int64_t>(((i + 1) << shift_) - 1), samples_[i]});
+  return use;
+}
+
+Account& ProfileLedger::open(Resource resource) {
+  return books_.emplace_back(std::move(resource), machine_, activities_, unplaced_);
+}
+
+Account* ProfileLedger::find(std::string_view resource) { return const_cast<ResourceAccount*>(std::as_const(*this).find(resource)); }
+
+const ResourceAccount* ProfileLedger::find(std::string_view resource) const {
+  const auto found =
+      std::ranges::find(books_, resource, [](const ResourceAccount& book) { return std::string_view(book.resource().name); });
+  return found == books_.end() ? nullptr : &*found;
+}
+
+} // namespace headroom

@@ -1,0 +1,127 @@
+// The ledger of one profile, with the records that blame, forecasts and charts need.
+#pragma once
+
+#include "sim/core/mpi/activity.hpp"
+#include "models/api/model.hpp"
+#include "sim/core/verdict.hpp"
+
+#include <deque>
+#include <memory>
+
+namespace headroom {
+
+/// What one claim holds of one owner's supply.
+struct Holding {
+  /// A moment at which it held more than ever before.
+  struct Mark {
+    std::int64_t calls = 0;
+    std::int64_t steps = 0;
+  };
+
+  Claim claim;
+  Rank rank = 0; ///< Whose clocks the marks are in.
+  std::int64_t amount = 0;
+  std::int64_t returned = 0;
+  std::int64_t most = 0;
+  std::int64_t growths = 0;
+  std::int64_t longest_pause = 0; ///< Between two growths, in calls.
+  Mark first{};
+  Mark last{};
+};
+
+/// A step up in an owner's use: a holding grew, or something short-lived came on top afterwards.
+struct Rise {
+  Origin origin; ///< The call that the rank was in.
+  Rank rank = 0;
+  std::uint32_t grown = 0; ///< 1 + the index of the holding that grew, or 0.
+  std::int64_t call_index = 0;
+  std::int64_t calls = 0;
+  std::int64_t in_use = 0;
+};
+
+struct Balance {
+  std::int64_t in_use = 0;
+  std::int64_t peak = 0;
+  std::int64_t crest = 0; ///< The highest use since a holding last grew.
+  std::vector<Holding> holdings;
+  std::vector<Rise> rises; ///< The latest. A run that does not grow adds none.
+  std::unique_ptr<Limit> limit;
+};
+
+class ResourceAccount;
+using AccountList = std::vector<std::reference_wrapper<const ResourceAccount>>;
+/// By rank: the books in which its last rises wait for their call.
+using Unplaced = std::vector<std::vector<ResourceAccount*>>;
+
+class ResourceAccount final : public Account {
+ public:
+  ResourceAccount(Resource resource, const Machine& machine, const Activities& activities, Unplaced& unplaced);
+
+  [[nodiscard]] const Resource& resource() const override { return resource_; }
+  [[nodiscard]] std::int64_t in_use(int owner) const override { return balance(owner).in_use; }
+  [[nodiscard]] const Limit& limit(int owner) const override;
+  void set_limit(int owner, const Limit& limit) override;
+  void charge(int owner, std::int64_t amount, const Claim& claim) override;
+  void release(int owner, std::int64_t amount, const Claim& claim) override;
+  void reach(int owner, std::int64_t value, const Origin& origin) override;
+  void count_towards(Account& total) override { totals_.push_back(static_cast<ResourceAccount*>(&total)); }
+  /// States the limits as `other` does, which is the same account under a profile with the same values.
+  void take_limits_of(const ResourceAccount& other);
+
+  /// What rose while a rank was between two calls would have struck it in the second.
+  void on_enter(Rank rank);
+
+  [[nodiscard]] int owners() const { return owners_; }
+  [[nodiscard]] const Balance& balance(int owner) const {
+    return balances_.empty() ? kUnused : balances_[static_cast<std::size_t>(owner)];
+  }
+  /// The owner that is nearest to its limit by `measure`, or else has the most.
+  [[nodiscard]] int fullest(std::int64_t Balance::*measure) const;
+  [[nodiscard]] ResourceUse use() const;
+
+ private:
+  static constexpr std::size_t kSamples = 256;
+
+  static const Balance kUnused;
+
+  Balance& own_balance(int owner);
+  void note_rise(Balance& balance, Rank rank, Holding& holding);
+  void sample(Rank rank, std::int64_t in_use);
+  std::size_t stretch_at(std::size_t calls);
+  [[nodiscard]] Rank clock_of(int owner) const { return resource_.scope == Scope::Rank ? owner : activities_.caller; }
+  [[nodiscard]] int owner_in(const ResourceAccount& total, int owner) const;
+
+  const Activities& activities_;
+  std::vector<Balance> balances_;     ///< Empty until it is used, as most books never are.
+  std::vector<std::int64_t> samples_; ///< The highest use in each stretch of 2^shift calls; -1 if unchanged.
+  int shift_ = 0;
+  int owners_;
+  std::vector<ResourceAccount*> totals_;
+  Resource resource_;
+  const Machine& machine_;
+  Unplaced& unplaced_;
+};
+
+class ProfileLedger final : public Ledger {
+ public:
+  ProfileLedger(const Machine& machine, const Activities& activities)
+      : machine_(machine), activities_(activities), unplaced_(machine.node_of.size()) {}
+
+  Account& open(Resource resource) override;
+  [[nodiscard]] Account* find(std::string_view resource) override;
+  [[nodiscard]] const ResourceAccount* find(std::string_view resource) const;
+  void on_enter(Rank rank) {
+    std::vector<ResourceAccount*>& waiting = unplaced_[static_cast<std::size_t>(rank)];
+    for (ResourceAccount* book : waiting) book->on_enter(rank);
+    waiting.clear();
+  }
+  [[nodiscard]] const std::deque<ResourceAccount>& all() const { return books_; }
+
+ private:
+  const Machine& machine_;
+  const Activities& activities_;
+  std::deque<ResourceAccount> books_;
+  Unplaced unplaced_;
+};
+
+} // namespace headroom

@@ -1,0 +1,239 @@
+#include "messaging.hpp"
+
+namespace headroom {
+namespace {
+
+Rank in_world(const Object& on, Rank peer) { return peer < 0 ? peer : peers_of(on)[static_cast<std::size_t>(peer)]; }
+
+Envelope envelope_of(const ObjectRecord& receive) { return {receive.membership.context->serial, receive.peer, receive.tag}; }
+
+Rank local_rank(const Membership& membership) {
+  const auto first_side = static_cast<int>(membership.context->sides[0]->ranks.size());
+  return membership.member < first_side ? membership.member : membership.member - first_side;
+}
+
+void describe(ObjectRecord& request, Direction direction, const Transfer& transfer) {
+  request.direction = direction;
+  request.peer = in_world(request, transfer.peer);
+  request.tag = transfer.tag;
+  request.size = transfer.bytes();
+}
+
+} // namespace
+
+Messaging::Messaging(const ModelSet& models, Ownership& objects, Notifications& notifications, int ranks)
+    : models_(models), objects_(objects), notifications_(notifications), mailboxes_(static_cast<std::size_t>(ranks)) {}
+
+void Messaging::send(ObjectRecord& request, const Event& event) {
+  describe(request, Direction::Send, event.send);
+  if (request.peer == kNoPeer) {
+    request.sent_at_once = true;
+    notifications_.sent.emplace_back();
+    objects_.announce(request);
+    return;
+  }
+  QueuedMessage& message = write(request, event);
+  in_hand_ = &message;
+  models_.send(message);
+  in_hand_ = nullptr;
+  request.sent_at_once = !message.rendezvous;
+  if (!notifications_.refused) objects_.announce(request);
+  if (notifications_.refused) {
+    discard(message);
+    return;
+  }
+  notifications_.sent.push_back(message);
+  if (message.rendezvous && event.call->form != Form::Buffered) {
+    begin(request);
+    request.message = message.id;
+    message.request = request.id;
+    message.held = event.call->form != Form::Synchronous;
+    held_ += message.held ? 1 : 0;
+  }
+  arrive(message);
+}
+
+QueuedMessage& Messaging::write(const ObjectRecord& request, const Event& event) {
+  if (unused_.empty()) {
+    unused_.push_back(static_cast<MessageId>(messages_.size()));
+    messages_.emplace_back();
+  }
+  QueuedMessage& message = messages_[unused_.back()];
+  static_cast<Message&>(message) = {.id = unused_.back(),
+                                   .source = request.rank,
+                                   .destination = request.peer,
+                                   .tag = request.tag,
+                                   .bytes = request.size,
+                                   .origin = request.origin,
+                                   .rendezvous = event.call->form == Form::Synchronous ||
+                                                 models_.needs_rendezvous(request.rank, request.peer, request.size)};
+  unused_.pop_back();
+  message.thread = event.thread;
+  message.communicator = request.membership.context->serial;
+  message.place = ++places_;
+  message.sender = local_rank(request.membership);
+  message.sending = true;
+  return message;
+}
+
+void Messaging::arrive(QueuedMessage& message) {
+  Mailbox& box = mailbox(message.destination);
+  if (const auto posted = box.posted.oldest_accepting(message.envelope())) {
+    box.posted.erase(posted->envelope, posted->place);
+    ObjectRecord& receive = objects_[posted->id];
+    deliver(message, receive);
+    finish(receive);
+    return;
+  }
+  message.unexpected = true;
+  models_.unexpected(message);
+  if (notifications_.refused) {
+    discard(message);
+    return;
+  }
+  message.queued = true;
+  if (const Form mode = message.origin.call->form; mode != Form::Synchronous && mode != Form::Buffered)
+    largest_send_ = std::max(largest_send_, message.bytes);
+  box.unexpected.insert({message.envelope(), message.place, message.id});
+  notifications_.woken.push_back(message.destination);
+  if (!message.rendezvous) finish_send(message);
+}
+
+void Messaging::receive(ObjectRecord& request, const Event& event) {
+  describe(request, Direction::Receive, event.receive);
+  notifications_.posted.push_back(request.turn = ++places_);
+  Mailbox& box = mailbox(request.rank);
+  if (request.peer == kAnySource) {
+    request.wildcard = ++box.wildcards;
+    Wildcard& wildcard = box.open_wildcards[request.wildcard];
+    wildcard.request = request.id;
+    request.peer = wildcard.source;
+  }
+  const auto found = request.peer == kNoPeer ? std::nullopt : box.unexpected.oldest_accepted_by(envelope_of(request));
+  if (found) deliver(messages_[found->id], request);
+  objects_.announce(request);
+  if (found || request.peer == kNoPeer || notifications_.refused) return;
+  begin(request);
+  box.posted.insert({envelope_of(request), request.turn, request.id});
+}
+
+void Messaging::receive_probed(ObjectRecord& request, ObjectRecord& probed) {
+  QueuedMessage& message = messages_[std::exchange(probed.message, kNoMessage)];
+  request.direction = Direction::Receive;
+  request.peer = message.source;
+  notifications_.posted.push_back(request.turn = ++places_);
+  deliver(message, request);
+  objects_.announce(request);
+}
+
+void Messaging::deliver(QueuedMessage& message, ObjectRecord& receive) {
+  notifications_.matches.push_back({message.place, receive.turn});
+  if (receive.wildcard != 0) {
+    mailbox(receive.rank).open_wildcards.erase(receive.wildcard);
+    notifications_.choices.push_back({receive.rank, receive.wildcard, message.source});
+  }
+  if (Mailbox& box = mailbox(receive.rank); !box.unexpected.empty()) box.newest_received[message.source] = message.place;
+  if (!message.unexpected) models_.match(message);
+  discard(message);
+}
+
+void Messaging::finish_send(QueuedMessage& message) {
+  if (std::exchange(message.sending, false)) models_.send_done(message);
+  if (message.request == kNoObject) return;
+  held_ -= message.held ? 1 : 0;
+  ObjectRecord& request = objects_[std::exchange(message.request, kNoObject)];
+  request.message = kNoMessage;
+  finish(request);
+}
+
+void Messaging::discard(QueuedMessage& message) {
+  reserve(message);
+  if (message.unexpected) models_.match(message);
+  if (message.held && message.request == kNoObject) --released_;
+  finish_send(message);
+  unused_.push_back(message.id);
+  message = {};
+}
+
+bool Messaging::withdraw(ObjectRecord& request) {
+  if (!request.pending) return false;
+  if (request.direction == Direction::Send) {
+    discard(messages_[request.message]);
+    return true;
+  }
+  Mailbox& box = mailbox(request.rank);
+  box.posted.erase(envelope_of(request), request.turn);
+  box.open_wildcards.erase(request.wildcard);
+  finish(request);
+  return true;
+}
+
+const QueuedMessage* Messaging::probe(const ObjectRecord& communicator, const Transfer& wanted) const {
+  const auto found = mailboxes_[static_cast<std::size_t>(communicator.rank)].unexpected.oldest_accepted_by(
+      {communicator.serial, in_world(communicator, wanted.peer), wanted.tag});
+  return found ? &messages_[found->id] : nullptr;
+}
+
+const QueuedMessage* Messaging::near_miss(const ObjectRecord& receive) const {
+  const auto found = mailboxes_[static_cast<std::size_t>(receive.rank)].unexpected.oldest_accepted_by(
+      {receive.membership.context->serial, receive.peer, kAnyTag});
+  return found ? &messages_[found->id] : nullptr;
+}
+
+const QueuedMessage* Messaging::passed_over(const Origin& send, Rank destination) const {
+  const QueuedMessage* oldest = nullptr;
+  std::int64_t balance = 0;
+  for (const QueuedMessage& message : messages_) {
+    if (!message.queued || message.origin != send || (destination != kNoPeer && message.destination != destination))
+      continue;
+    const auto& newest = mailboxes_[static_cast<std::size_t>(message.destination)].newest_received;
+    const auto later = newest.find(message.source);
+    balance += later != newest.end() && later->second > message.place ? 1 : -1;
+    if (oldest == nullptr || message.place < oldest->place) oldest = &message;
+  }
+  return balance > 0 ? oldest : nullptr;
+}
+
+void Messaging::reserve(const QueuedMessage& message) {
+  if (std::exchange(messages_[message.id].queued, false))
+    mailbox(message.destination).unexpected.erase(message.envelope(), message.place);
+}
+
+void Messaging::choose(const Notifications::Choice& choice) {
+  Mailbox& box = mailbox(choice.rank);
+  if (choice.wildcard > box.wildcards) {
+    box.open_wildcards[choice.wildcard].source = choice.source;
+    return;
+  }
+  const auto open = box.open_wildcards.find(choice.wildcard);
+  if (open == box.open_wildcards.end()) return;
+  ObjectRecord& request = objects_[open->second.request];
+  box.posted.erase(envelope_of(request), request.turn);
+  request.peer = choice.source;
+  box.posted.insert({envelope_of(request), request.turn, request.id});
+}
+
+void Messaging::force_rendezvous() {
+  if (in_hand_ != nullptr) in_hand_->rendezvous = true;
+}
+
+void Messaging::release_held() {
+  for (QueuedMessage& message : messages_)
+    if (message.held && message.request != kNoObject) {
+      ++released_;
+      finish_send(message);
+    }
+}
+
+void Messaging::begin(ObjectRecord& request) {
+  request.pending = true;
+  ++request.references;
+}
+
+void Messaging::finish(ObjectRecord& request) {
+  request.pending = false;
+  notifications_.woken.push_back(request.rank);
+  objects_.release(request.id);
+}
+
+} // namespace headroom

@@ -1,0 +1,74 @@
+// The models of one profile, each called only for what it asked for.
+#pragma once
+
+#include "sim/core/profile.hpp"
+
+#include <array>
+#include <memory>
+#include <vector>
+
+namespace headroom {
+
+/// Answers for the models of several profiles that share a schedule.
+class SharedQueries {
+ public:
+  virtual ~SharedQueries() = default;
+
+  virtual bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) = 0;
+  virtual bool pins(const Object& holder, const Object& held) = 0;
+};
+
+class ModelSet {
+ public:
+  const Model& add(std::unique_ptr<Model> model);
+  /// It hears nothing more.
+  void remove(const Model& model);
+  void defer_to(SharedQueries& arbiter) { arbiter_ = &arbiter; }
+  [[nodiscard]] const std::vector<Model*>& listening_to(Hook hook) const { return hooks_[static_cast<unsigned>(hook)]; }
+
+  void enter(const Event& event) const {
+    for (Model* model : enter_[static_cast<unsigned>(event.call->action)]) model->on_enter(event);
+  }
+  void complete(const Event& event) const {
+    for (Model* model : complete_[static_cast<unsigned>(event.call->action)]) model->on_complete(event);
+  }
+  void collective(const Collective& collective) const { raise(Hook::Collective, &Model::on_collective, collective); }
+  void create(const Object& object) const {
+    for (Model* model : create_[static_cast<unsigned>(object.kind)]) model->on_create(object);
+  }
+  void destroy(const Object& object) const {
+    for (Model* model : destroy_[static_cast<unsigned>(object.kind)]) model->on_destroy(object);
+  }
+  void send(const Message& message) const { raise(Hook::Send, &Model::on_send, message); }
+  void unexpected(const Message& message) const { raise(Hook::Unexpected, &Model::on_unexpected, message); }
+  void match(const Message& message) const { raise(Hook::Match, &Model::on_match, message); }
+  void send_done(const Message& message) const { raise(Hook::SendDone, &Model::on_send_done, message); }
+
+  [[nodiscard]] bool pins(const Object& holder, const Object& held) const;
+  [[nodiscard]] bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const;
+  /// The lowest known limit between two ranks, or null.
+  [[nodiscard]] const Limit* eager_limit(Rank source, Rank destination) const;
+  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const;
+  [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const;
+
+  /// From now on the models hear nothing, and no message needs a rendezvous.
+  void silence();
+
+ private:
+  static constexpr unsigned kKindCount = static_cast<unsigned>(Kind::Memory) + 1;
+
+  template <class T> void raise(Hook hook, void (Model::*method)(const T&), const T& value) const {
+    for (Model* model : hooks_[static_cast<unsigned>(hook)]) (model->*method)(value);
+  }
+
+  std::vector<std::unique_ptr<Model>> owned_;
+  std::vector<Model*> all_;
+  SharedQueries* arbiter_ = nullptr;
+  std::array<std::vector<Model*>, kActionCount> enter_;
+  std::array<std::vector<Model*>, kActionCount> complete_;
+  std::array<std::vector<Model*>, kHookCount> hooks_;
+  std::array<std::vector<Model*>, kKindCount> create_;
+  std::array<std::vector<Model*>, kKindCount> destroy_;
+};
+
+} // namespace headroom

@@ -1,0 +1,91 @@
+#include "ownership.hpp"
+
+#include <boost/graph/adjacency_list.hpp>
+
+namespace headroom {
+
+// Out-edges only, with a count in the record: removing one of a million in-edges would be linear.
+struct Ownership::Graph : boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS> {};
+
+Ownership::Ownership(const ModelSet& models, const Activities& activities)
+    : models_(models), activities_(activities), graph_(std::make_unique<Graph>()), handles_(activities.ranks.size()) {}
+
+Ownership::~Ownership() = default;
+
+ObjectRecord& Ownership::make(Kind kind, const Event& event) {
+  if (unused_.empty()) {
+    unused_.push_back(static_cast<ObjectId>(records_.size()));
+    by_id_.push_back(&records_.emplace_back());
+  }
+  ObjectRecord& record = *by_id_[unused_.back()];
+  record.id = unused_.back();
+  unused_.pop_back();
+  const CallRef& call = activities_[event.rank].latest;
+  record.kind = kind;
+  record.rank = event.rank;
+  record.thread = event.thread;
+  record.origin = origin_of(event);
+  record.size = event.size;
+  record.variable = event.variable;
+  record.references = 1;
+  record.call_index = call.index;
+  record.made_at = record.used_at = call.calls;
+  return record;
+}
+
+void Ownership::announce(ObjectRecord& record) {
+  models_.create(record);
+  record.announced = true;
+}
+
+void Ownership::pin(const ObjectRecord& holder, ObjectRecord* held) {
+  if (held == nullptr || held->origin.call == nullptr || !models_.pins(holder, *held)) return;
+  ++held->references;
+  by_id_[holder.id]->pins = true;
+  boost::add_edge(holder.id, held->id, *graph_);
+}
+
+void Ownership::release(ObjectId id) {
+  // A list, not recursion: a chain of datatypes can be millions long.
+  std::vector<ObjectId> released;
+  for (;;) {
+    if (ObjectRecord& record = *by_id_[id]; --record.references == 0) {
+      if (record.announced) models_.destroy(record);
+      for (const ObjectId part : record.work.parts)
+        if (part != kNoObject) released.push_back(part);
+      if (record.pins) {
+        for (const auto held : boost::make_iterator_range(boost::adjacent_vertices(id, *graph_)))
+          released.push_back(static_cast<ObjectId>(held));
+        boost::clear_out_edges(id, *graph_);
+      }
+      std::destroy_at(&record);
+      std::construct_at(&record);
+      unused_.push_back(id);
+    }
+    if (released.empty()) return;
+    id = released.back();
+    released.pop_back();
+  }
+}
+
+void Ownership::bind(Handle handle, const ObjectRecord& record) {
+  auto& table = handles_[static_cast<std::size_t>(record.rank)];
+  if (handle >= table.size()) table.resize(std::size_t{handle} + 1);
+  table[handle] = by_id_[record.id];
+}
+
+void Ownership::unbind(Rank rank, Handle handle) {
+  ObjectRecord* record = find(rank, handle);
+  if (record == nullptr || record->origin.call == nullptr) return;
+  handles_[static_cast<std::size_t>(rank)][handle] = nullptr;
+  record->freed = true;
+  release(record->id);
+}
+
+std::vector<ObjectId> Ownership::held_by(ObjectId holder) const {
+  if (holder >= boost::num_vertices(*graph_)) return {};
+  const auto [first, last] = boost::adjacent_vertices(holder, *graph_);
+  return {first, last};
+}
+
+} // namespace headroom

@@ -1,0 +1,111 @@
+// Which objects are alive, and who keeps them so.
+#pragma once
+
+#include "activity.hpp"
+#include "model_set.hpp"
+#include "stored_event.hpp"
+
+#include <boost/container/deque.hpp>
+#include <boost/smart_ptr/local_shared_ptr.hpp>
+
+#include <array>
+#include <deque>
+#include <memory>
+
+namespace headroom {
+
+struct CollectiveOp;
+
+/// What all members of one communicator, window or file share.
+struct CommContext {
+  std::uint64_t serial = 0;
+  std::array<std::shared_ptr<const Group>, 2> sides{};        ///< An intercommunicator has two, mirrored.
+  boost::container::deque<std::shared_ptr<CollectiveOp>> open{}; ///< Collectives that some member has yet to enter.
+  std::uint64_t closed = 0;                                   ///< How many came before those.
+  std::vector<std::uint64_t> prepared{};                      ///< By member: the persistent collectives it has made.
+};
+
+using CommContextPtr = boost::local_shared_ptr<CommContext>; // Every request holds one, and atomic counts would show.
+
+/// One rank's place in a context.
+struct Membership {
+  CommContextPtr context{};
+  int member = 0; ///< Counted over the first side, then the second.
+};
+
+/// A rank's place in one collective call.
+struct CollectiveMember {
+  std::shared_ptr<CollectiveOp> operation{};
+  int member = 0;
+};
+
+/// What a blocking call or a request waits for.
+struct PendingWork {
+  std::array<ObjectId, 2> parts{kNoObject, kNoObject}; ///< Implicit requests.
+  CollectiveMember collective{};
+};
+
+inline constexpr MessageId kNoMessage = UINT32_MAX;
+
+struct ObjectRecord : Object {
+  std::uint32_t references = 0;
+  bool pins = false;
+  bool announced = false;         ///< The models have heard of it.
+  bool pending = false;           ///< A send or receive that is not finished. That is a reference too.
+  bool bad = false;               ///< The library returned it in place of an error.
+  MessageId message = kNoMessage; ///< Of a pending send, or of a matched probe.
+  std::int32_t tag = 0;           ///< Of a send or receive.
+  std::int64_t call_index = 0;    ///< Of its origin.
+  std::int64_t made_at = 0;       ///< In the rank's calls.
+  std::int64_t used_at = 0;
+  std::uint64_t variable = 0;
+  std::uint64_t turn = 0;     ///< Collectives entered on a communicator; the place of a receive.
+  std::uint64_t wildcard = 0; ///< This is its rank's Nth receive from any source.
+  Membership membership{};
+  PendingWork work{};
+  std::unique_ptr<StoredEvent> persistent{}; ///< What MPI_Start repeats.
+};
+
+class Ownership {
+ public:
+  Ownership(const ModelSet& models, const Activities& activities);
+  ~Ownership();
+
+  /// With one reference, for its handle or its call. The models hear of it at `announce`.
+  ObjectRecord& make(Kind kind, const Event& event);
+  void announce(ObjectRecord& record);
+  /// `holder` keeps `held` alive, unless the profile says that it does not.
+  void pin(const ObjectRecord& holder, ObjectRecord* held);
+  void release(ObjectId id);
+
+  void bind(Handle handle, const ObjectRecord& record);
+  /// The program lets go of a handle.
+  void unbind(Rank rank, Handle handle);
+
+  [[nodiscard]] ObjectRecord* find(Rank rank, Handle handle) {
+    const auto& table = handles_[static_cast<std::size_t>(rank)];
+    return handle < table.size() ? table[handle] : nullptr;
+  }
+  [[nodiscard]] const ObjectRecord* find(Rank rank, Handle handle) const {
+    return const_cast<Ownership*>(this)->find(rank, handle);
+  }
+  ObjectRecord& operator[](ObjectId id) { return *by_id_[id]; }
+  const ObjectRecord& operator[](ObjectId id) const { return *by_id_[id]; }
+
+  [[nodiscard]] std::vector<ObjectId> held_by(ObjectId holder) const;
+  /// Every record; those without references are unused.
+  [[nodiscard]] const std::deque<ObjectRecord>& records() const { return records_; }
+
+ private:
+  struct Graph;
+
+  const ModelSet& models_;
+  const Activities& activities_;
+  std::unique_ptr<Graph> graph_; ///< An edge from each holder to what it pins. Vertices are object ids.
+  std::deque<ObjectRecord> records_;
+  std::vector<ObjectRecord*> by_id_;
+  std::vector<ObjectId> unused_;
+  std::vector<std::vector<ObjectRecord*>> handles_;
+};
+
+} // namespace headroom

@@ -1,0 +1,85 @@
+#include "threads.hpp"
+
+#include "sim/smpi/loader/loader.hpp"
+#include "sim/smpi/runtime/process.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <pthread.h>
+
+#include <atomic>
+
+namespace headroom::smpi::threads {
+namespace {
+
+constexpr int kGraceMilliseconds = 100;
+
+std::atomic<bool> any_started = false;
+std::atomic<bool> refusing = false;
+thread_local bool is_refuser = false;
+thread_local Process* starter = nullptr;
+
+void let_others_run() { poll(nullptr, 0, kGraceMilliseconds); } // The sleep functions take simulated time.
+
+struct ThreadStart {
+  Process* process;
+  void* (*routine)(void*);
+  void* argument;
+};
+
+void* enter(void* given) {
+  const ThreadStart start = *std::unique_ptr<ThreadStart>(static_cast<ThreadStart*>(given));
+  starter = start.process;
+  loader::start_thread(starter->rank);
+  return start.routine(start.argument);
+}
+
+} // namespace
+
+Process* owner() { return starter != nullptr ? starter : Process::current(); }
+
+void refuse(const Call& call) {
+  is_refuser = !refusing.exchange(true);
+  yield_to_refusal();
+  let_others_run(); // The rank that is running stops at its next call.
+  run().end({Ending::Type::Unsupported,
+             fmt::format("{} called {} from a thread other than its main one, which cannot be simulated; "
+                         "`headroom record` runs such a program on a real MPI library",
+                         starter != nullptr ? fmt::format("rank {}", starter->rank) : "the program", call.name),
+             starter != nullptr ? std::optional(starter->rank) : std::nullopt, std::string(call.name),
+             run().resolve(run().stacks.unwind())});
+}
+
+void yield_to_refusal() {
+  while (refusing && !is_refuser) pause();
+}
+
+void await_refusal() {
+  if (any_started) let_others_run();
+  yield_to_refusal();
+}
+
+} // namespace headroom::smpi::threads
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
+extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                                             void* (*routine)(void*), void* argument) noexcept {
+  using namespace headroom::smpi::threads;
+  static const auto next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  if (owner() == nullptr) return next(thread, attributes, routine, argument);
+  any_started = true;
+  auto* start = new (std::nothrow) ThreadStart{owner(), routine, argument};
+  const int error = start != nullptr ? next(thread, attributes, enter, start) : EAGAIN;
+  if (error != 0) delete start;
+  return error;
+}
+
+// MPI_COMM_SELF and MPI_INFO_ENV are calls that crash outside a rank, before the MPI call can be refused.
+#define HEADROOM_NULL_IN_THREADS(function)                                                                             \
+  extern "C" [[gnu::visibility("default")]] decltype(function()) function() {                                          \
+    static const auto next = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function));                     \
+    return headroom::smpi::threads::starter == nullptr ? next() : nullptr;                                             \
+  }
+HEADROOM_NULL_IN_THREADS(smpi_process_comm_self)
+HEADROOM_NULL_IN_THREADS(smpi_process_info_env)

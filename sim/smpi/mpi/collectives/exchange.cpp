@@ -1,0 +1,145 @@
+// Carries out the collectives that SMPI lacks or gets wrong. Data moves as soon as both its ends have entered.
+#include "collective.hpp"
+#include "sim/smpi/runtime/collective_state.hpp"
+#include "sim/smpi/runtime/process.hpp"
+
+#include <algorithm>
+
+namespace headroom::smpi {
+
+struct Exchange {
+  using Inflow = CollectivePlan::Inflow;
+
+  struct Member {
+    Rank rank = 0;
+    std::shared_ptr<const CollectivePlan> plan; ///< Null until it enters.
+    std::optional<Blocks> copy;                 ///< Of what it sends, once that must not be read in place.
+    std::vector<Inflow> takers;                 ///< Who waits for its blocks: `member` is the receiver here.
+    std::vector<Transport::Leg> legs;
+    int missing = 0;
+    bool is_gone = false;
+    int error = MPI_SUCCESS;
+  };
+
+  /// One side's contributions, combined in the order of their ranks.
+  struct Sum {
+    Buffer value;
+    int next = 0;
+    bool is_complete = false;
+  };
+
+  void enter(std::size_t index);
+  void fetch(const Member& sender, Member& receiver, Inflow inflow);
+  void receive(Member& receiver, std::size_t into, const Buffer& data, Rank from);
+  void add_up(const CollectivePlan& plan);
+  void share_result(Member& receiver);
+  Sum& sum_of(CollectivePlan::Members side) { return sums.at(side.first == 0 ? 0 : 1); }
+  Member& operator[](int index) { return members[static_cast<std::size_t>(index)]; }
+
+  std::vector<Member> members;
+  std::size_t entered = 0;
+  std::array<Sum, 2> sums;
+  std::vector<Rank> served;
+};
+
+void Exchange::receive(Member& receiver, std::size_t into, const Buffer& data, Rank from) {
+  if (!receiver.is_gone && data.deliver_to(receiver.plan->receives[into]) != MPI_SUCCESS)
+    receiver.error = MPI_ERR_TRUNCATE;
+  Transport::note_leg(receiver.legs, {from, receiver.rank, data.bytes()});
+  if (--receiver.missing == 0) served.push_back(receiver.rank);
+}
+
+void Exchange::fetch(const Member& sender, Member& receiver, Inflow inflow) {
+  const CollectivePlan& plan = *sender.plan;
+  auto block = static_cast<std::size_t>(inflow.block);
+  if (plan.form == Form::Neighbor && !plan.is_grid) {
+    const auto& all = plan.destinations;
+    for (block = 0; block < all.size() && (all[block] != receiver.plan->rank || inflow.block-- > 0);) ++block;
+  }
+  const Blocks& blocks = sender.copy ? *sender.copy : plan.sends;
+  const bool is_sent = blocks.size == 1 || block < blocks.size;
+  if (!is_sent) receiver.error = plan.form == Form::Neighbor ? MPI_ERR_TOPOLOGY : MPI_ERR_ROOT;
+  receive(receiver, static_cast<std::size_t>(inflow.into), is_sent ? blocks[block] : Buffer{}, sender.rank);
+}
+
+void Exchange::share_result(Member& receiver) {
+  const CollectivePlan& plan = *receiver.plan;
+  const Buffer& result = sum_of(plan.peers).value;
+  const std::int64_t count = plan.form == Form::ReduceScatter ? plan.receives.row.count() : result.count();
+  const bool is_there = plan.first_of_result + count <= result.count();
+  if (!is_there) receiver.error = MPI_ERR_COUNT;
+  // The time is that of one step in a tree, from the rank below.
+  const Rank from = (*this)[plan.peers.first + (plan.rank + plan.peers.count - 1) % plan.peers.count].rank;
+  receive(receiver, 0, is_there ? result.slice(plan.first_of_result, count) : Buffer{}, from);
+}
+
+/// The rank that has just entered applies its own operation, since that is code of its own.
+void Exchange::add_up(const CollectivePlan& plan) {
+  Sum& sum = sum_of(plan.own);
+  for (; sum.next < plan.own.count && (*this)[plan.own.first + sum.next].copy; ++sum.next) {
+    Member& next = (*this)[plan.own.first + sum.next];
+    const Buffer term = std::exchange(next.copy->row, {});
+    if (plan.is_exclusive && sum.next > 0) share_result(next);
+    if (sum.next > 0 && term.bytes() != sum.value.bytes())
+      next.error = MPI_ERR_TRUNCATE;
+    else if (sum.next > 0)
+      plan.operation.apply(sum.value, term);
+    sum.value = term;
+    if (plan.form == Form::Scan && !plan.is_exclusive) share_result(next);
+  }
+  sum.is_complete = sum.next == plan.own.count && plan.form != Form::Scan;
+  for (int peer = 0; sum.is_complete && peer < plan.peers.count; ++peer)
+    if (Member& receiver = (*this)[plan.peers.first + peer]; receiver.missing > 0) share_result(receiver);
+}
+
+void Exchange::enter(std::size_t index) {
+  Member& entering = members[index];
+  const CollectivePlan& plan = *entering.plan;
+  ++entered;
+  if (plan.reduces()) {
+    entering.missing = static_cast<int>(plan.receives.size);
+    if (plan.sends.size > 0) entering.copy = Blocks{1, plan.sends.row.cloned()};
+    if (plan.sends.size > 0) add_up(plan);
+    if (entering.missing > 0 && sum_of(plan.peers).is_complete) share_result(entering);
+    return;
+  }
+  if (plan.in_place && plan.form == Form::Alltoall) entering.copy = plan.sends.packed();
+  plan.for_each_inflow([&](Inflow inflow) {
+    ++entering.missing;
+    if (Member& sender = (*this)[inflow.member]; sender.plan)
+      fetch(sender, entering, inflow);
+    else
+      sender.takers.push_back({plan.member, inflow.block, inflow.into});
+  });
+  served.clear();
+  for (const Inflow taker : std::exchange(entering.takers, {})) fetch(entering, (*this)[taker.member], taker);
+}
+
+Participation::Participation(std::shared_ptr<const CollectivePlan> plan, const std::shared_ptr<CollectiveOp>& gathering)
+    : exchange_(common_to<Exchange>(gathering)), member_(static_cast<std::size_t>(plan->member)) {
+  exchange_->members.resize(gathering->entries.size());
+  exchange_->members[member_].rank = me().rank;
+  exchange_->members[member_].plan = std::move(plan);
+  exchange_->enter(member_);
+  for (const Rank rank : std::exchange(exchange_->served, {})) run().wake(rank);
+}
+
+Participation::~Participation() {
+  Exchange::Member& member = exchange_->members[member_];
+  member.is_gone = true;
+  if (!member.copy && exchange_->entered < exchange_->members.size()) member.copy = member.plan->sends.packed();
+}
+
+bool Participation::has_all_data() const { return exchange_->members[member_].missing == 0; }
+
+int Participation::leave() {
+  Exchange::Member& member = exchange_->members[member_];
+  if (std::exchange(has_left_, true)) return member.error;
+  // A mere sender takes time too. The receivers mostly enter meanwhile, which saves copying its blocks.
+  if (const Blocks& sent = member.plan->sends; member.legs.empty() && run().job.generated_platform)
+    member.legs.push_back({member.rank, member.rank, sent.row.bytes() * static_cast<std::int64_t>(sent.size)});
+  Transport::pass_time(std::exchange(member.legs, {}));
+  return member.error;
+}
+
+} // namespace headroom::smpi

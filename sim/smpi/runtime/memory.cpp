@@ -1,0 +1,164 @@
+#include "memory.hpp"
+
+#include "sim/smpi/libc/libc.hpp"
+#include "process.hpp"
+#include "sim/core/support/units.hpp"
+#include "traces/capture/calls.hpp"
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <fstream>
+
+namespace headroom::smpi {
+namespace {
+
+constexpr std::size_t kFoldBytes = 64 << 20;
+constexpr std::size_t kSmallestFolded = 1 << 20; // Small blocks tend to hold indices, and a mapping each is too many.
+
+std::optional<std::int64_t> number_after(const std::string& path, std::string_view label) {
+  std::ifstream file(path);
+  for (std::string word; !label.empty() && file >> word && word != label;) {
+  }
+  std::int64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+/// What the machine, and any container around this process, can give without swapping or killing.
+std::int64_t available_memory() {
+  if (const char* given = std::getenv("HEADROOM_REAL_MEMORY")) return parse_size(given);
+  std::int64_t available = number_after("/proc/meminfo", "MemAvailable:").value_or(0) * 1024;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::")) continue;
+    for (std::filesystem::path group = "/sys/fs/cgroup" + line.substr(3); group != "/sys/fs";
+         group = group.parent_path())
+      if (const auto most = number_after(group / "memory.max", ""))
+        available = std::min(available, *most - number_after(group / "memory.stat", "anon").value_or(0));
+  }
+  return available - available / 8; // For page tables, small blocks and headroom itself.
+}
+
+void raise_both(Process& process, Event event) {
+  if (run().judge.is_out(process.rank)) process.park();
+  run().raise(event);
+  if (const auto strike = run().judge.take_error(process.rank); strike && strike->fatal) process.park();
+  event.phase = Phase::Complete;
+  run().raise(event);
+}
+
+} // namespace
+
+std::byte* map_untouched(std::size_t bytes) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  madvise(pages, bytes, MADV_NOHUGEPAGE); // One touch must stay one page.
+  return static_cast<std::byte*>(pages);
+}
+
+Memory::Memory() : real_room_(available_memory()) {}
+
+bool Memory::reserve_real(std::int64_t bytes) {
+  if (bytes > real_room_ && std::cmp_greater_equal(bytes, kLargeBlock)) {
+    has_folded_ = true;
+    return false;
+  }
+  take_real(bytes);
+  return true;
+}
+
+// SMPI's own folding first maps the whole block, and aborts if that is more than the machine has.
+void Memory::fold(std::byte* start, std::size_t bytes) {
+  has_folded_ = true;
+  if (fold_file_ < 0 && ftruncate(fold_file_ = memfd_create("folded", 0), kFoldBytes) != 0)
+    run().refuse("cannot make the pages that large blocks are folded onto");
+  for (std::size_t done = 0; done < bytes; done += kFoldBytes)
+    if (mmap(start + done, std::min(kFoldBytes, bytes - done), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+             fold_file_, 0) == MAP_FAILED)
+      run().refuse("the program's memory takes more mappings than this machine allows (vm.max_map_count)");
+}
+
+void* Memory::allocate(std::size_t bytes, std::size_t alignment, bool zeroed) {
+  constexpr std::size_t kAddressSpace = std::size_t{1} << 46;
+  Process* process = Process::current();
+  if (bytes < kLargeBlock || bytes > kAddressSpace || process == nullptr)
+    return libc::allocate(bytes, alignment, zeroed);
+  const Block block{bytes, false, process->rank, process->handles.reserve()};
+  const Event event{.call = &calls::malloc,
+                    .rank = block.rank,
+                    .site = process->site_of(HEADROOM_CALLER),
+                    .handle = block.handle,
+                    .size = static_cast<std::int64_t>(bytes)};
+  run().segments.count_before(event);
+  raise_both(*process, event);
+  run().segments.reconsider(run().machine.node(block.rank));
+  return place(block, alignment, zeroed);
+}
+
+void* Memory::place(Block block, std::size_t alignment, bool zeroed) {
+  const std::size_t bytes = block.bytes;
+  if (bytes < kLargeBlock) return libc::allocate(bytes, alignment, zeroed);
+  block.folded = std::cmp_greater(bytes, real_room_) && bytes >= kSmallestFolded;
+  auto* start = block.folded ? map_untouched(bytes) : static_cast<std::byte*>(libc::allocate(bytes, alignment, zeroed));
+  if (start == nullptr) return nullptr;
+  if (block.folded) fold(start, bytes);
+  const std::scoped_lock lock(mutex_);
+  if (!block.folded) take_real(static_cast<std::int64_t>(bytes));
+  blocks_[start] = block;
+  return start;
+}
+
+void* Memory::resize(void* block, std::size_t bytes) {
+  const Block old = forget(block).value_or(Block{});
+  void* resized = bytes > 0 ? allocate(bytes, 0, false) : nullptr;
+  if (resized == nullptr && bytes > 0) return nullptr;
+  if (resized != nullptr && !is_folded(resized)) std::memcpy(resized, block, std::min(bytes, old.bytes));
+  release(block, old);
+  return resized;
+}
+
+bool Memory::free(void* block) {
+  const std::optional<Block> known = forget(block);
+  if (known) release(block, *known);
+  return known.has_value();
+}
+
+std::optional<Memory::Block> Memory::forget(void* block) {
+  std::unique_lock lock(mutex_);
+  const auto known = blocks_.extract(static_cast<std::byte*>(block));
+  if (!known) return std::nullopt;
+  const Block& freed = known.mapped();
+  if (!freed.folded) release_real(static_cast<std::int64_t>(freed.bytes));
+  lock.unlock();
+  // Only a rank's own thread may raise its events. A block that another frees stays charged.
+  if (Process* process = Process::current();
+      process != nullptr && process->rank == freed.rank && freed.handle != kNoHandle) {
+    raise_both(
+        *process,
+        {.call = &calls::free, .rank = freed.rank, .site = process->site_of(HEADROOM_CALLER), .handle = freed.handle});
+    process->handles.give_back(freed.handle);
+  }
+  return freed;
+}
+
+void Memory::release(void* start, const Block& block) {
+  if (block.folded)
+    munmap(start, block.bytes);
+  else
+    libc::free(start);
+}
+
+std::optional<std::size_t> Memory::size_of(const void* block) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = blocks_.find(static_cast<const std::byte*>(block));
+  return known != blocks_.end() ? std::optional(known->second.bytes) : std::nullopt;
+}
+
+bool Memory::is_folded(const void* address) {
+  if (!has_folded_) return false;
+  const std::scoped_lock lock(mutex_);
+  auto block = blocks_.upper_bound(static_cast<const std::byte*>(address));
+  return block != blocks_.begin() && (--block)->second.folded && address < block->first + block->second.bytes;
+}
+
+} // namespace headroom::smpi

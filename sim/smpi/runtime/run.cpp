@@ -1,0 +1,228 @@
+#include "run.hpp"
+
+#include "sim/smpi/abi/fortran/runtime.hpp"
+#include "sim/smpi/loader/loader.hpp"
+#include "sim/smpi/simgrid/placement.hpp"
+#include "process.hpp"
+#include "recording.hpp"
+#include "sim/core/judging/without_limits.hpp"
+#include "batched_survey.hpp"
+#include "sim/smpi/libc/threads.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <simgrid/engine.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstring>
+#include <iostream>
+
+namespace headroom::smpi {
+namespace {
+
+constexpr std::int64_t kEventsAfterDoom = 512; // For each rank.
+constexpr std::int64_t kPollsBeforeRelease = 1000;
+constexpr std::int64_t kPollsBeforeDeadlock = 1'000'000;
+constexpr std::int64_t kPollsOfEachBeforeDeadlock = 100'000;
+
+/// The file that stands for a loaded object in call stacks.
+std::string module_name(const Job& job, const std::string& loaded) {
+  if (loaded.starts_with((job.scratch / "libgfortran-").string())) return "";
+  if (const LoadedFile* part = loader::file_named(loaded)) return part->is_mpi ? "" : part->original;
+  const std::string name = std::filesystem::path(loaded).filename();
+  return name.starts_with("libsimgrid") || name.starts_with("libheadroom") || name.starts_with("libboost_context")
+             ? ""
+             : loaded;
+}
+
+void flush_output() {
+  std::cout.flush();
+  std::fflush(nullptr);
+}
+
+double fullness(const Gauge& gauge) {
+  return gauge.limit ? static_cast<double>(gauge.in_use) / static_cast<double>(std::max<std::int64_t>(*gauge.limit, 1))
+                     : 0;
+}
+
+} // namespace
+
+Run* Run::started = nullptr;
+
+Run::Run(const Job& the_job, const std::vector<simgrid::s4u::Host*>& hosts)
+    : job(the_job), machine(machine_of(the_job, hosts)),
+      stacks([this](const std::string& loaded) { return module_name(job, loaded); }), segments(machine.nodes.size()),
+      no_limits_(without_limits(job.profiles.front())), no_caps_(without_caps(machine)), symbols_(job.program),
+      judge(
+          job.enact ? job.profiles.front() : no_limits_, job.enact ? machine : no_caps_,
+          [this](SiteId site) { return resolve(site); }, job.enact),
+      running_(machine.ranks()) {
+  for (Rank rank = 0; rank < machine.ranks(); ++rank)
+    processes.push_back(std::make_unique<Process>(rank, hosts[static_cast<std::size_t>(rank)]));
+  if (!job.enact) survey_ = std::make_unique<Survey>(job, machine, [this](SiteId site) { return resolve(site); });
+  if (!job.trace.empty())
+    recording_ = std::make_unique<Recording>(job, machine, [this](SiteId site) { return resolve(site); });
+  for (RunObserver* observer : job.observers)
+    if (job.enact) observer->follow(judge);
+  spdlog::debug("{} ranks on {} nodes, {} profiles", machine.ranks(), machine.nodes.size(), job.profiles.size());
+}
+
+Run::~Run() = default;
+
+template <class Work> auto Run::guarded(Work work) const {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    refuse(fmt::format("a model failed: {}", error.what()));
+  }
+}
+
+void Run::raise(const Event& event) {
+  if (recording_) recording_->write(event);
+  const std::size_t earlier = judge.state().notifications.choices.size();
+  guarded([&] {
+    judge.process(event);
+    if (survey_) survey_->note(event, std::span(judge.state().notifications.choices).subspan(earlier));
+  });
+  if (event.call->timing != Timing::Polling || (event.phase == Phase::Complete && !event.failed)) fruitless_polls_ = 0;
+  if (judge.is_over() && event.call->action != Action::Touch) end({});
+  if (doom_ && ++events_after_doom_ > kEventsAfterDoom * machine.ranks()) end(*doom_);
+  if (++events_ % 1024 == 0 && job.on_progress) report_progress();
+}
+
+void Run::settle() {
+  for (const Rank rank : transport.carry(judge.state().notifications)) wake(rank);
+}
+
+void Run::wake(Rank rank) { processes[static_cast<std::size_t>(rank)]->wake(); }
+
+void Run::wake_all() {
+  judge.state().notifications.clear();
+  // They count as running from now, or the first of them to wait again would see a standstill.
+  ++running_;
+  for (const auto& process : processes) process->wake();
+  --running_;
+}
+
+void Run::check_standstill() {
+  while (running_ == 0) {
+    const auto finalizing = [](const auto& process) { return process->is_finalizing(); };
+    if (doom_ && (all_finalizing_ || !std::ranges::all_of(processes, finalizing))) end(*doom_);
+    if (judge.is_dying() || std::ranges::all_of(processes, &Process::has_exited)) end({});
+    if (!all_finalizing_ && std::ranges::all_of(processes, finalizing))
+      all_finalizing_ = true;
+    else if (!transport.buffer_all(false) && !look_past_deadlock(false))
+      end({Ending::Type::Deadlock});
+    wake_all();
+  }
+}
+
+/// What the program does from here on would not happen under the library, so it is not shown.
+bool Run::look_past_deadlock(bool polling) {
+  threads::await_refusal();
+  if (!judge.look_past_deadlock(
+          polling ? "this assumes that ranks which have polled 100,000 times in vain would never stop" : ""))
+    return false;
+  flush_output();
+  Surroundings::freeze_streams();
+  muted_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
+  const int nowhere = open("/dev/null", O_WRONLY);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+  transport.buffer_all(true);
+  return true;
+}
+
+void Run::note_fruitless_poll() {
+  ++fruitless_polls_;
+  if (fruitless_polls_ == kPollsBeforeRelease && transport.buffer_all(false)) wake_all();
+  if (fruitless_polls_ % kPollsBeforeDeadlock != 0 || fruitless_polls_ < kPollsOfEachBeforeDeadlock * running_) return;
+  if (judge.state().messaging.held() > 0 && look_past_deadlock(true)) wake_all();
+}
+
+void Run::doom(Ending ending) {
+  if (!doom_) doom_ = std::move(ending);
+}
+
+void Run::check_interrupt() {
+  if (interrupt == 0) return;
+  const std::string why = interrupt == SIGALRM ? "the time limit was reached"
+                                               : fmt::format("the run was ended by SIG{}", sigabbrev_np(interrupt));
+  end({.type = Ending::Type::Cut, .message = why, .status = interrupt});
+}
+
+void Run::end(Ending ending) {
+  if (Process* process = Process::current()) process->in_program = false;
+  threads::yield_to_refusal();
+  if (std::exchange(ending_, true)) _exit(1);
+  if (doom_) ending = *doom_;
+  loader::check_plugins();
+  if (!initialized && ending.type == Ending::Type::Finished)
+    refuse(fmt::format("{} never called MPI_Init, so nothing was checked", job.program.string()));
+  if (!judge.is_dying() && !judge.is_over()) segments.count_all();
+  // What stops a run that has no limits is the program's own fault, unless a profile says otherwise.
+  if (!job.enact && judge.is_dying()) {
+    ending = judge.conclude({}).ending;
+    ending.type = Ending::Type::MpiError;
+  }
+
+  Report report{job.enact ? Report::Mode::Run : Report::Mode::Survey,
+                {job.program},
+                machine.ranks(),
+                static_cast<int>(machine.nodes.size())};
+  report.command.insert(report.command.end(), job.arguments.begin(), job.arguments.end());
+  report.simulated_seconds = simgrid_get_clock();
+  report.folded = memory.has_folded();
+  if (job.enact) report.verdicts.push_back(judge.conclude(ending));
+  if (survey_)
+    report.verdicts = guarded([&] { return survey_->panel().conclude([&](Schedule&) { return ending; }, judge); });
+  if (recording_) recording_->finish(job.enact ? report.verdicts.front().ending : ending);
+
+  // A crash in the middle of the program's own output can leave a stream locked.
+  std::signal(SIGALRM, [](int) { _exit(0); });
+  if (muted_) flush_output();
+  for (int stream = 0; muted_ && stream < 2; ++stream)
+    dup2(muted_->at(static_cast<std::size_t>(stream)), STDOUT_FILENO + stream);
+  job.on_report(report);
+  if (ending.type == Ending::Type::Crash || ending.type == Ending::Type::Cut) alarm(2);
+  fortran::close_units();
+  flush_output();
+  _exit(0);
+}
+
+void Run::refuse(const std::string& cause) const {
+  if (Process* process = Process::current()) process->in_program = false;
+  flush_output();
+  job.on_refusal(cause);
+  _exit(0);
+}
+
+std::int64_t Run::tag_bound() {
+  if (!tag_bound_)
+    tag_bound_ = guarded([&] {
+                   return survey_ ? survey_->panel().constant("MPI_TAG_UB") : judge.models().constant("MPI_TAG_UB");
+                 }).value_or(INT32_MAX);
+  return *tag_bound_;
+}
+
+Site Run::resolve(SiteId site) {
+  const auto [known, is_new] = sites_.try_emplace(site);
+  if (is_new) known->second = symbols_.resolve(stacks.stack(site), stacks.modules());
+  return known->second;
+}
+
+std::optional<std::int64_t> Run::touch_allowance(int node) {
+  return guarded(
+      [&] { return survey_ ? survey_->panel().touch_allowance(node) : judge.models().touch_allowance(node); });
+}
+
+void Run::report_progress() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_progress_ < job.progress_interval) return;
+  last_progress_ = now;
+  Progress progress{events_ / 2, guarded([&] { return survey_ ? survey_->panel().gauges() : judge.gauges(); })};
+  std::ranges::stable_sort(progress.gauges, std::greater{}, fullness);
+  job.on_progress(progress);
+}
+
+} // namespace headroom::smpi

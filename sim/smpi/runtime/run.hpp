@@ -1,0 +1,101 @@
+// The state of a live run that all ranks share: the judges, who can go on, and how it ends.
+#pragma once
+
+#include "memory.hpp"
+#include "shared_segments.hpp"
+#include "sim/core/judging/judge.hpp"
+#include "sim/smpi/job.hpp"
+#include "traces/symbols.hpp"
+#include "sim/smpi/mpi/point_to_point/transport.hpp"
+
+#include <simgrid/forward.h>
+
+#include <csignal>
+
+namespace headroom::smpi {
+
+class Process;
+class Recording;
+class Survey;
+
+class Run {
+ public:
+  /// `hosts` has one entry for each rank.
+  Run(const Job& job, const std::vector<simgrid::s4u::Host*>& hosts);
+  ~Run();
+
+  /// Null before the ranks start, and in a process that simulates nothing.
+  static Run* started;
+
+  /// Gives an event to the judges. It never lets another rank run; `settle` does.
+  void raise(const Event& event);
+  /// Moves the data of new matches, and wakes whom the last events have set free.
+  void settle();
+  void wake(Rank rank);
+
+  /// A rank starts or stops being able to go on by itself.
+  void count_running(int change) { running_ += change; }
+  /// If no rank can go on: sets some free, or ends the run.
+  void check_standstill();
+  /// A poll has found nothing. Ranks that only ever poll stand still too.
+  void note_fruitless_poll();
+  [[nodiscard]] bool all_finalizing() const { return all_finalizing_; }
+
+  /// The program has failed. The other ranks get a few more calls, to say what they have to say.
+  void doom(Ending ending);
+  [[noreturn]] void end(Ending ending);
+  [[nodiscard]] bool is_ending() const { return ending_; }
+  [[noreturn]] void refuse(const std::string& cause) const;
+  /// Ends the run if a signal has asked for that.
+  void check_interrupt();
+
+  /// What MPI_TAG_UB is for the program: in a survey, the lowest bound of all.
+  [[nodiscard]] std::int64_t tag_bound();
+  [[nodiscard]] Site resolve(SiteId site);
+  /// The bytes of shared windows that a node can touch before some judge objects.
+  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node);
+
+  const Job& job;
+  const Machine machine;
+  capture::CallStacks stacks;
+  Memory memory;
+  SharedSegments segments;
+  Transport transport;
+  std::vector<std::unique_ptr<Process>> processes;
+  const pid_t process_id = getpid();
+  bool initialized = false;
+  volatile std::sig_atomic_t interrupt = 0;
+
+ private:
+  const Profile no_limits_; ///< With these two, a survey's own judge sees what the whole run needs.
+  const Machine no_caps_;
+  Symbols symbols_;
+  std::map<SiteId, Site> sites_;
+
+ public:
+  /// Decides when a rank may go on: under the enacted profile, or under none.
+  Judge judge;
+
+ private:
+  template <class Work> auto guarded(Work work) const;
+  void report_progress();
+  bool look_past_deadlock(bool polling);
+  void wake_all();
+
+  std::unique_ptr<Survey> survey_;
+  std::unique_ptr<Recording> recording_;
+  std::optional<Ending> doom_;
+  std::optional<std::int64_t> tag_bound_;
+  std::int64_t events_ = 0;
+  std::int64_t events_after_doom_ = 0;
+  std::int64_t fruitless_polls_ = 0;
+  std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
+  int running_;
+  bool all_finalizing_ = false;
+  bool ending_ = false;
+  std::optional<std::array<int, 2>> muted_; ///< The real standard output and error.
+};
+
+inline Run& run() { return *Run::started; }
+
+} // namespace headroom::smpi

@@ -1,0 +1,100 @@
+#include "sim/smpi/job.hpp"
+
+#include "sim/smpi/loader/loader.hpp"
+#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/runtime/signals.hpp"
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/user_error.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <simgrid/s4u/Actor.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/version.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace headroom::smpi {
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+const Job* the_job = nullptr;
+
+/// Later options win, so the user's come between the defaults and what a verdict depends on.
+std::vector<std::string> command_line(const Job& job) {
+  std::vector<std::string> words{job.program,
+                                 "--cfg=network/model:SMPI",
+                                 "--cfg=smpi/simulate-computation:no",
+                                 "--cfg=smpi/allgather:bruck",
+                                 SIMGRID_VERSION >= 33300 ? "--cfg=precision/timing:1e-9" : "--cfg=surf/precision:1e-9",
+                                 "--log=no_loc"};
+  if (std::ranges::none_of(job.smpi_options, [](const std::string& option) { return option.starts_with("--log"); }))
+    words.insert(words.begin() + 1, {"--log=root.thresh:error", simgrid_log_option(), "--log=root.fmt:\x1e%m"});
+  if (loader::is_short_of_mappings(job)) words.emplace_back("--cfg=contexts/guard-size:0");
+  if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
+  words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
+  words.insert(words.end(), {"--cfg=smpi/privatization:no", "--cfg=contexts/nthreads:1", job.platform, "--"});
+  words.insert(words.end(), job.arguments.begin(), job.arguments.end());
+  return words;
+}
+
+[[noreturn]] void refuse(const std::string& cause) {
+  the_job->on_refusal(cause);
+  _exit(0);
+}
+
+/// SMPI has placed the ranks, and none has run.
+void start_run(const std::vector<s4u::Host*>& hosts) try {
+  Run::started = new Run(*the_job, hosts); // It is never destroyed: the process ends with the report.
+  install_signal_handlers();
+} catch (const std::exception& error) {
+  refuse(error.what());
+}
+
+void watch_engine() {
+  static std::vector<s4u::Host*> hosts;
+  s4u::Actor::on_creation_cb([](s4u::Actor& actor) {
+    hosts.push_back(actor.get_host());
+    if (std::ssize(hosts) == the_job->ranks) start_run(hosts);
+  });
+  s4u::Engine::on_deadlock_cb([] { run().end({Ending::Type::Deadlock}); });
+  s4u::Actor::on_termination_cb([](const s4u::Actor& actor) {
+    run().processes.at(static_cast<std::size_t>(actor.get_pid()) - 1)->note_return();
+  });
+  std::signal(SIGABRT, [](int) { refuse("SimGrid cannot start the job: " + simgrid_last_words()); });
+}
+
+} // namespace
+
+void simulate(const Job& job) {
+  the_job = &job;
+  unsetenv("SMPI_PRETEND_CC"); // With it, SMPI would run nothing.
+  std::vector<std::string> words = command_line(job);
+  spdlog::debug("smpi_main {}", fmt::join(words, " "));
+  std::vector<char*> arguments = pointers_to(words);
+  Dl_info layer{};
+  dladdr(reinterpret_cast<void*>(&watch_engine), &layer);
+  try {
+    loader::prepare(job);
+  } catch (const std::exception& error) {
+    refuse(fmt::format("cannot run '{}': {}", job.program.string(), error.what()));
+  }
+  watch_engine();
+  try {
+    smpi_init_options();
+    smpi_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());
+  } catch (const std::exception& error) {
+    refuse(fmt::format("SimGrid cannot run the job: {}", error.what()));
+  }
+  if (Run::started == nullptr) refuse("SMPI started no ranks");
+  run().end({});
+}
+
+} // namespace headroom::smpi
+
+// To SMPI this library is the program, and each rank starts here.
+extern "C" [[gnu::visibility("default")]] void user_main_() noexcept { // NOLINT(readability-identifier-naming)
+  headroom::smpi::loader::run_rank();
+}

@@ -1,0 +1,63 @@
+// Judges one stream of events under many profiles, and does equal work once.
+#pragma once
+
+#include "event_batch.hpp"
+#include "sim/core/judging/schedule.hpp"
+#include "sim/core/judging/run_observer.hpp"
+
+#include <list>
+
+namespace headroom {
+
+class SharedSchedule;
+struct ProfilePartition;
+
+/// Profiles start out on a shared schedule. One that leaves it is taken through the history so far again, so each
+/// verdict is what a schedule of its own would give.
+class MultiProfileJudge {
+ public:
+  struct Options {
+    std::vector<RunObserver*> observers{}; ///< They need a judge for each profile.
+    unsigned threads = 1;              ///< With more, the resolver must be safe for threads.
+    /// Once the history is larger, it is dropped and every profile goes on alone.
+    std::size_t most_history = std::size_t{64} << 20;
+  };
+
+  /// `profiles` and `machine` must outlive it.
+  MultiProfileJudge(const std::vector<Profile>& profiles, const Machine& machine, SiteResolver resolve, const Options& options);
+  ~MultiProfileJudge();
+
+  /// `meanwhile` runs beside the judges, if there are threads.
+  void hear(const EventBatch& batch, const std::function<void()>& meanwhile = {});
+
+  /// The lowest answer of any profile.
+  [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name);
+  /// This and the gauges leave out the profiles under which the job is dead.
+  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node);
+  [[nodiscard]] std::vector<Gauge> gauges();
+
+  /// In the order of the profiles. `ending_under` says how the observed run ended.
+  std::vector<Verdict> conclude(const std::function<Ending(Schedule&)>& ending_under, const Judge& hindsight);
+
+ private:
+  using Tasks = std::vector<std::function<void()>>;
+
+  void run(const Tasks& tasks) const;
+  /// Gives new schedules to the profiles that have left theirs.
+  void regroup();
+  void seat_leavers(SharedSchedule& ensemble, Tasks& catching_up);
+  std::vector<Schedule*> schedules();
+
+  const std::vector<Profile>& profiles_;
+  const Machine& machine_;
+  SiteResolver resolve_;
+  Options options_;
+  const Profile no_models_{};
+  std::optional<Judge> scratch_;
+  std::vector<ProfilePartition> dissections_;
+  std::optional<EventHistory> history_;
+  std::list<SharedSchedule> ensembles_;
+  std::list<Schedule> soloists_;
+};
+
+} // namespace headroom

@@ -1,1 +1,0 @@
-headroom_test_folder(panel_tests headroom_end_to_end headroom_profiles headroom_replay)
