@@ -1,5 +1,5 @@
 // A tag may not pass MPI_TAG_UB.
-#include "models/common/declare.hpp"
+#include "models/api/plugin.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,31 +9,41 @@ namespace {
 
 constexpr std::int64_t kStandardBound = 32767;
 
-/// Without a known bound, tags up to the standard's least are safe.
-Limit bound_of(const Settings& settings, bool by_bits) {
-  Limit bound = settings.limit(by_bits ? "network_bits" : "bound");
+struct TagKeys : param::KeyTable {
+  const param::CountKey bound{this, "bound", "", "MPI_TAG_UB. If unknown, tags above 32767 are unjudged."};
+  const param::CountKey network_bits{this,
+                                     "network_bits",
+                                     "bits",
+                                     "On several nodes, or if `bound` is unknown, the bound is 2^(bits - 1) - 1.",
+                                     {.least = 2, .most = 32}};
+  const param::ReactionKey too_large{this, "too_large", "A tag is above the bound.", {"tag"}};
+};
+
+/// Where the profile has no bound, tags up to the one that the standard guarantees are safe.
+Limit bound_of(const TagKeys& keys, bool by_bits) {
+  Limit bound = (by_bits ? keys.network_bits : keys.bound).limit();
   if (!bound.known)
     return {.provenance = Provenance::Documented,
             .evidence = "the MPI standard guarantees 32767",
             .at_least = kStandardBound};
   if (by_bits && bound.value) {
     bound.value = (std::int64_t{1} << (*bound.value - 1)) - 1;
-    bound.knob.clear(); // It counts bits, not tags.
+    bound.knob.clear(); // The knob counts bits, so a remedy cannot set it to a tag.
   }
   return bound;
 }
 
-bool goes_by_bits(const Settings& settings, const Machine& machine) {
-  return settings.limit("network_bits").known && (machine.nodes.size() > 1 || !settings.limit("bound").known);
+bool is_bound_by_bits(const TagKeys& keys, const Machine& machine) {
+  return keys.network_bits.is_known() && (machine.nodes.size() > 1 || !keys.bound.is_known());
 }
 
-class Tags final : public Model {
+class TagModel final : public Model {
  public:
-  Tags(const Settings& settings, Context& context)
-      : context_(context), by_bits_(goes_by_bits(settings, context.machine())),
-        account_(context.ledger().open({"tags", "tags", Scope::Rank, bound_of(settings, by_bits_), true})),
-        too_large_(settings.reactions("too_large")), bound_(account_.resource().limit.value.value_or(INT32_MAX)),
-        is_known_(settings.limit("bound").known || by_bits_), bits_knob_(by_bits_ ? settings["network_bits"].knob : ""),
+  TagModel(const TagKeys& keys, Context& context)
+      : context_(context), by_bits_(is_bound_by_bits(keys, context.machine())),
+        account_(context.ledger().open({"tags", "tags", Scope::Rank, bound_of(keys, by_bits_), true})),
+        too_large_(keys.too_large.reactions()), bound_(account_.resource().limit.value.value_or(INT32_MAX)),
+        is_known_(keys.bound.is_known() || by_bits_), bits_knob_(by_bits_ ? keys.network_bits.knob() : ""),
         highest_(static_cast<std::size_t>(context.machine().ranks())) {}
 
   [[nodiscard]] Interests interests() const override {
@@ -88,16 +98,5 @@ class Tags final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  Parameter bits =
-      count("network_bits", "bits", "On several nodes, or if `bound` is unknown, the bound is 2^(bits - 1) - 1.", 32);
-  bits.least = 2;
-  return {{
-      .name = "tags",
-      .summary = "A tag may not pass MPI_TAG_UB.",
-      .order = 60,
-      .parameters = {count("bound", "", "MPI_TAG_UB. If unknown, tags above 32767 are unjudged."), bits,
-                     reaction("too_large", "A tag is above the bound.", {"tag"})},
-      .make = make_model<Tags>,
-  }};
+  return {param::model_type<TagModel, TagKeys>("tags", "A tag may not pass MPI_TAG_UB.", 60)};
 }

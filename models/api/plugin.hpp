@@ -1,6 +1,7 @@
 // How a source file offers its models, whether it is built into headroom or loaded with --plugin.
 #pragma once
 
+#include "keys.hpp"
 #include "model.hpp"
 
 #include <vector>
