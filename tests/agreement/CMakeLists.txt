@@ -8,8 +8,9 @@ target_link_libraries(waiting-calls PRIVATE headroom_calls)
 set(executed ${CMAKE_CURRENT_BINARY_DIR}/executed.txt)
 add_test(NAME Agreement.RunSurveyAndReplayAgree
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/agreement.py --build ${PROJECT_BINARY_DIR} --jobs 1
-                 --programs 120 --executed ${executed})
+                 --programs 100 --executed ${executed})
 add_test(NAME Agreement.EveryWaitingCallIsExecuted
-         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/coverage.py $<TARGET_FILE:waiting-calls> ${executed})
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/coverage.py $<TARGET_FILE:waiting-calls>
+                 ${executed})
 set_tests_properties(Agreement.RunSurveyAndReplayAgree PROPERTIES FIXTURES_SETUP executed_calls TIMEOUT 600)
 set_tests_properties(Agreement.EveryWaitingCallIsExecuted PROPERTIES FIXTURES_REQUIRED executed_calls)

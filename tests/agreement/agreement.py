@@ -12,10 +12,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from choices import Library
 from commands import CommandError, Headroom
 from comparison import Comparison, real_summary, summary
 from generator import PROFILES, Generator
-from real_library import LIBRARIES, WITHOUT_MPI_4, RealInterpreter
+from real_library import LIBRARIES, RealInterpreter
 from script import Program
 from shrink import shrink
 
@@ -29,6 +30,7 @@ def parse_options() -> argparse.Namespace:
     add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="programs at a time")
     add("--seed", type=int, metavar="N", help="run one program, print its script and commands, and keep its files")
     add("--shrink", action="store_true", help="cut each failing program down, and print what is left")
+    add("--strict", action="store_true", help='accept "could differ" only with a wildcard, poll, Waitany or Waitsome')
     add("--timeout", type=int, default=60, metavar="SECONDS", help="for each run and survey (default: %(default)s)")
     add("--executed", type=Path, metavar="FILE", help="write the calls that returned in some run, for coverage.py")
     add("--real", choices=LIBRARIES, help="make one-node programs for this library, and run them on it too")
@@ -44,13 +46,13 @@ class Harness:
         self.headroom = Headroom(options.build.resolve(), work, options.timeout)
         self.real = RealInterpreter(options.real, work) if options.real else None
         limits = {name: self.headroom.largest_eager(name) for name in ([options.real] if options.real else PROFILES)}
-        self.generator = Generator(limits, one_node=bool(options.real), has_mpi_4=options.real not in WITHOUT_MPI_4)
+        self.generator = Generator(limits, one_node=bool(options.real), library=LIBRARIES.get(options.real, Library()))
 
     def compare(self, program: Program, folder: Path) -> Comparison:
         try:
             verdicts = self.headroom.verdicts(program, folder)
             executed = self.headroom.calls_in(folder / "run.trace") if self.options.executed else set()
-            return Comparison(program, verdicts, executed=executed)
+            return Comparison(program, verdicts, executed=executed, strict=self.options.strict)
         except CommandError as error:
             return Comparison(program, error=str(error))
 

@@ -21,6 +21,14 @@ def needs_mpi_4(call: str) -> bool:
     return persistent_collective or call.endswith("_c") or call.startswith(("MPI_Isendrecv", "MPI_Comm_idup_with"))
 
 
+@dataclass(frozen=True)
+class Library:
+    """What a program may ask of the MPI library that runs it."""
+
+    has_mpi_4: bool = True
+    restarts_collectives: bool = True
+
+
 @dataclass
 class Choices:
     random: random.Random
@@ -30,7 +38,7 @@ class Choices:
     """In bytes, for "self", "local" and "remote"."""
     numbers: Iterator[int]
     """The program's unused slots and tags."""
-    has_mpi_4: bool
+    library: Library
     excluded: frozenset[str]
     wanted: str = ""
     """The call that the activity must make."""
@@ -49,7 +57,7 @@ class Choices:
         return self.random.random() < share
 
     def allows(self, call: str) -> bool:
-        return call not in self.excluded and (self.has_mpi_4 or not needs_mpi_4(call))
+        return call not in self.excluded and (self.library.has_mpi_4 or not needs_mpi_4(call))
 
     def call(self, calls: Sequence[str]) -> str:
         if self.wanted in calls:
@@ -69,8 +77,8 @@ class Choices:
         return ranks
 
     def size(self, sender: int, receiver: int) -> int:
-        route = "self" if sender == receiver else "local" if self.node_of(sender) == self.node_of(receiver) else "remote"
-        edge = self.largest_eager[route]
+        route = "local" if self.node_of(sender) == self.node_of(receiver) else "remote"
+        edge = self.largest_eager["self" if sender == receiver else route]
         if self.chance(self.large_share):
             return self.random.choice([edge + 1, edge + 1, edge + self.random.randint(2, 200), 2 * edge + 8])
         return min(edge, self.random.choice([edge, edge, self.random.randint(0, edge), 1, 8, 200]))

@@ -121,4 +121,5 @@ class Headroom:
         return verdict_from(fields)
 
     def calls_in(self, trace: Path) -> set[str]:
-        return set(re.findall(r"^\d+ complete (MPI_\w+)", output_of([self.program, "trace", "dump", trace]), re.MULTILINE))
+        events = output_of([self.program, "trace", "dump", trace])
+        return set(re.findall(r"^\d+ complete (MPI_\w+)", events, re.MULTILINE))

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from choices import TIMING_DEPENDENT
 from commands import Verdict
-from script import Program
+from script import ANY_SOURCE, Program
 
 
 @dataclass
@@ -15,6 +16,12 @@ class Comparison:
     error: str = ""
     executed: set[str] = field(default_factory=set)
     real_ending: str = ""
+    strict: bool = False
+    """Whether "could differ" excuses only a program that depends on timing."""
+
+    def depends_on_timing(self) -> bool:
+        return any(one.call in TIMING_DEPENDENT or one.fields.get("source") == ANY_SOURCE
+                   for one in self.program.steps())
 
     def differing(self) -> list[str]:
         facts = {name: (each.outcome, each.ending, each.failures) for name, each in self.verdicts.items()}
@@ -22,6 +29,8 @@ class Comparison:
 
     def disagreeing(self) -> list[str]:
         """The commands that differ from `run` without having said that they could."""
+        if self.strict and not self.depends_on_timing():
+            return self.differing()
         return [name for name in self.differing() if not self.verdicts[name].could_differ]
 
     def failed(self) -> bool:
@@ -59,6 +68,7 @@ def summary(comparisons: Sequence[Comparison]) -> Iterator[str]:
     errors = [each for each in comparisons if each.error]
     yield f"agree: {sum(not each.error and not each.differing() for each in comparisons)}"
     yield f'say "could differ": {len(flagged)}, of which {len(excused)} do differ{seeds_of(excused)}'
+    yield f"  with no wildcard, poll, Waitany or Waitsome: {sum(not each.depends_on_timing() for each in flagged)}"
     yield f"disagree: {len(disagreeing)}{seeds_of(disagreeing)}"
     yield f"errors: {len(errors)}{seeds_of(errors)}"
 

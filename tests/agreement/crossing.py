@@ -43,11 +43,12 @@ def episode(choices: Choices, family: Family, risk: Risk) -> Episode:
     rounds = crossed_rounds(choices, activity)
     early, late = crossing_pair(choices, activity, rounds)
     other = dataclasses.replace(choices, wanted="", pair=(early, late), world_is_taken=True)
+    title = f"{choices.wanted or family.build.__name__} is crossed; this {risk.value}"
 
     if risk is not Risk.ANY:
-        other.large_share = 0 if risk is Risk.NONE else 0.75
-        return Episode(activity, rounds, messages.eager_message(other), range(1), frozenset([early]))
+        other.large_share = 0 if risk is Risk.NONE else 0.8
+        return Episode(title, activity, rounds, messages.eager_message(other), range(1), frozenset([early]))
     crossing = choices.random.choices(FAMILIES, [each.weight for each in FAMILIES])[0].build(other)
     goes_first = {choices.random.choice([early, late])}
     goes_first |= {rank for rank in range(choices.ranks) if rank not in (early, late) and choices.chance(0.5)}
-    return Episode(activity, rounds, crossing, crossed_rounds(other, crossing), frozenset(goes_first))
+    return Episode(title, activity, rounds, crossing, crossed_rounds(other, crossing), frozenset(goes_first))

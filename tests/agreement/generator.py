@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from activities import FAMILIES
-from choices import POLLS, TIMING_DEPENDENT, Choices
+from choices import POLLS, TIMING_DEPENDENT, Choices, Library
 from crossing import Risk, episode
 from script import Episode, Program
 
@@ -30,7 +30,7 @@ class Generator:
     largest_eager: Mapping[str, Mapping[str, int]]
     """By profile and route. Programs are made for these profiles only."""
     one_node: bool = False
-    has_mpi_4: bool = True
+    library: Library = Library()
 
     def program(self, seed: int) -> Program:
         draw = random.Random(seed)
@@ -39,7 +39,7 @@ class Generator:
         surveyed = () if draw.random() < 0.1 else tuple(sorted([profile, *others]))
         ranks = draw.randint(2, 5)
         per_node = ranks if self.one_node or draw.random() < 0.55 else draw.randint(1, ranks - 1)
-        choices = Choices(draw, ranks, per_node, self.largest_eager[profile], itertools.count(1), self.has_mpi_4,
+        choices = Choices(draw, ranks, per_node, self.largest_eager[profile], itertools.count(1), self.library,
                           excluded=frozenset(TIMING_DEPENDENT if seed % TIMING_EVERY else ()))
         return Program(seed, profile, surveyed, ranks, per_node,
                        (*episodes_that_end(seed, choices), *episodes_that_may_hang(choices)))
@@ -57,7 +57,7 @@ def episodes_that_end(seed: int, choices: Choices) -> Iterator[Episode]:
 
 def episodes_that_may_hang(choices: Choices) -> Iterator[Episode]:
     """A loop of polls that can never succeed is slow to notice, and never noticed without an eager limit in play."""
-    risks = choices.random.choices([Risk.EAGER, Risk.ANY], [3, 2], k=2 if choices.chance(0.15) else 1)
+    risks = choices.random.choices([Risk.EAGER, Risk.ANY], [7, 3], k=2 if choices.chance(0.15) else 1)
     if Risk.ANY in risks or choices.chance(0.75):
         choices = dataclasses.replace(choices, excluded=choices.excluded.union(POLLS))
     for index, risk in enumerate(risks):

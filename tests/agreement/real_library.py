@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from choices import Library
 from commands import SOURCES, CommandError, output_of
 from script import Program
 
@@ -10,8 +11,10 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "fidelity"))
 import jobs  # noqa: E402
 import real  # noqa: E402
 
-LIBRARIES = list(real.DEBIAN)
-WITHOUT_MPI_4 = ["openmpi-4.1.4"]
+LIBRARIES = {
+    "mpich-4.0.2": Library(restarts_collectives=False),  # Its MPI_Gather_init gives wrong data on a second start.
+    "openmpi-4.1.4": Library(has_mpi_4=False),
+}
 PATIENCE = 3
 
 

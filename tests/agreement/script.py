@@ -47,6 +47,7 @@ class Activity:
 class Episode:
     """Two activities, some of whose rounds cross: the `early` ranks take those of `second` first, the others last."""
 
+    title: str
     first: Activity
     first_crossed: range
     second: Activity
@@ -77,5 +78,11 @@ class Program:
     episodes: tuple[Episode, ...]
 
     def script(self) -> str:
-        return "".join(f"{rank} {one.text()}\n" for episode in self.episodes for rank in range(self.ranks)
-                       for one in episode.steps_of(rank))
+        lines = []
+        for episode in self.episodes:
+            lines.append(f"# {episode.title}")
+            lines += [f"{rank} {one.text()}" for rank in range(self.ranks) for one in episode.steps_of(rank)]
+        return "".join(f"{line}\n" for line in lines)
+
+    def steps(self) -> list[Step]:
+        return [one for episode in self.episodes for rank in range(self.ranks) for one in episode.steps_of(rank)]

@@ -92,6 +92,8 @@ def xor(keys: Iterable[int]) -> int:
 
 def call_on(choices: Choices, activity: Activity, call: str, on: Communicator) -> Activity:
     traffic, slot, times = Traffic(choices, NAME_OF[call], on), choices.number(), choices.random.randint(1, 2)
+    if not choices.library.restarts_collectives:
+        times = 1
     activity.body = rounds_of(choices, {
         rank: operation(choices, call, slot, times, on=on.slot, **traffic.fields_of(rank)) for rank in on.members})
     return activity

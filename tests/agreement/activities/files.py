@@ -8,8 +8,8 @@ from script import Activity, Block, Round, Step, step
 from .communicators import Builder, on_all
 from .requests import Operation, operation, rounds_of
 
-SETTINGS = [f"MPI_File_{name}" for name in ("set_size", "preallocate", "set_view", "set_info", "set_atomicity", "sync",
-                                            "seek_shared")]
+RESIZES = ["MPI_File_set_size", "MPI_File_preallocate"]
+SETTINGS = RESIZES + [f"MPI_File_{name}" for name in ("set_view", "set_info", "set_atomicity", "sync", "seek_shared")]
 
 
 def forms_of(verb: str) -> list[str]:
@@ -51,10 +51,12 @@ def write_and_read(choices: Choices) -> Activity:
         return rounds_of(choices, {rank: access(choices, call, file, offsets[number], blocks[number])
                                    for rank, number in numbers.items()})
 
+    # The standard counts a change of size as a write, so it too must be ordered with the other ranks' accesses.
+    setting = choices.call(SETTINGS)
+    ordering = [by_all("MPI_File_sync"), on_all(comm, "MPI_Barrier"), by_all("MPI_File_sync")]
     activity.body = [
         {rank: [step("MPI_File_open", on=comm.slot, slot=file)] for rank in comm.members},
-        by_all(choices.call(SETTINGS), 64), *accesses(write, 0),
-        by_all("MPI_File_sync"), on_all(comm, "MPI_Barrier"), by_all("MPI_File_sync"),
+        by_all(setting, 64), *(ordering if setting in RESIZES else []), *accesses(write, 0), *ordering,
         *([by_all("MPI_File_seek_shared")] if "_ordered" in read or "_shared" in read else []),
         *accesses(read, 0 if "_ordered" in read else 1), by_all("MPI_File_close")]
     return activity

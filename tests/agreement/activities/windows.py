@@ -26,9 +26,13 @@ class Window:
         builder = Builder(choices, self.activity)
         node = choices.node_of(choices.pair[0])
         shareable = node == choices.node_of(choices.pair[1])
-        call = choices.call([each for each in CONSTRUCTORS if shareable or "shared" not in each or each == choices.wanted])
-        self.comm = (builder.split(builder.world, [[rank for rank in choices.members() if choices.node_of(rank) == node]])
-                     if "shared" in call else builder.parent())
+        call = choices.call([each for each in CONSTRUCTORS
+                             if shareable or "shared" not in each or each == choices.wanted])
+        if "shared" in call:
+            on_node = [rank for rank in choices.members() if choices.node_of(rank) == node]
+            self.comm = builder.split(builder.world, [on_node])
+        else:
+            self.comm = builder.parent()
         self.members = self.comm.members
         self.slot, self.size = choices.number(), max(1, choices.size(*choices.pair))
         self.keys = {target: [choices.key() for _ in self.members] for target in self.members}
@@ -99,10 +103,11 @@ def lock_epoch(window: Window, target: int, lock: str, exclusive: bool, flush: s
     """The lock, an access to the target's first block, perhaps its completion and a flush, and the unlock."""
     choices = window.choices
     peer, slot, access = window.members.index(target), choices.number(), choices.call(ACCESSES + REQUEST_ACCESSES)
+    has_request = access in REQUEST_ACCESSES
     return [[window.step(lock, peer=peer, exclusive=exclusive)],
-            [window.access(access, slot, target, 0), *(complete(choices, [slot]) if access in REQUEST_ACCESSES else [])],
+            [window.access(access, slot, target, 0), *(complete(choices, [slot]) if has_request else [])],
             *([[window.step(flush, peer=peer)]] if flush else []),
-            [window.step(lock.replace("lock", "unlock"), peer=peer, verify=[] if access in REQUEST_ACCESSES else [slot])]]
+            [window.step(lock.replace("lock", "unlock"), peer=peer, verify=[] if has_request else [slot])]]
 
 
 def locks(choices: Choices) -> Activity:
