@@ -1,115 +1,74 @@
 // The attached buffer is a first-fit heap, and a buffered send holds a block of it until its data has left.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+//
+// A program that was built with a smaller MPI_BSEND_OVERHEAD than the library's might attach a larger buffer when built
+// for that library, and no event says whether it would. So a send that finds no block in such a buffer fails only if it
+// would not fit with the program's own constant either. Otherwise it goes on, and the resource is unjudged.
+#include "models/api/plugin.hpp"
+#include "models/common/common_keys.hpp"
+#include "models/common/first_fit_heap.hpp"
+#include "models/common/invariant.hpp"
+#include "models/common/resource_pool.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 namespace headroom {
 namespace {
 
-constexpr std::int64_t kSmallestData = 8;
-constexpr std::int64_t kMostOverhead = 65536;
+constexpr param::KeyRange kOverheadRange{.most = 65536};
 
-/// How a library lays out its blocks.
-struct Packing {
-  std::int64_t header = 0;
-  std::int64_t alignment = 1;
-  bool always_pads = false;
-
-  [[nodiscard]] std::int64_t taken_by(std::int64_t bytes) const {
-    return std::max<std::int64_t>(header + round_up(bytes + (always_pads ? 1 : 0), alignment), 1);
-  }
-  /// The least gap that takes a message.
-  [[nodiscard]] std::int64_t needed_by(std::int64_t bytes) const {
-    return always_pads ? taken_by(bytes) : header + bytes;
-  }
+struct BsendKeys : param::KeyTable {
+  const param::SizeKey overhead{this, "overhead", "MPI_BSEND_OVERHEAD.", kOverheadRange};
+  const param::SizeKey slack{this, "slack", "How much less than that a block really takes beyond its data.",
+                             kOverheadRange};
+  const param::SizeKey alignment{this, "alignment", "A block's data is rounded up to a multiple of this.",
+                                 kOverheadRange};
+  const param::BooleanKey always_pads{this, "always_pads",
+                                      "It is padded even if it is one already, and so is the buffer's start."};
+  const param::SizeKey bypass{this, "bypass",
+                              "The largest eager message that needs no block; if unknown, all need one."};
+  const param::ReactionKey exhausted{this, "exhausted", "No free block is large enough.", {"bytes"}};
 };
 
-struct Block {
-  std::int64_t start = 0;
+/// One rank's attached buffer. Its size is 0 while none is attached.
+struct BsendBuffer {
+  std::uint32_t generation = 0; ///< Counts attaches and detaches: a trace may end a send after its buffer's detach.
   std::int64_t size = 0;
-  std::int64_t due = 0;         ///< What the standard has the program set aside for it.
-  std::uint32_t generation = 0; ///< Of the buffer that it is in.
+  std::optional<std::int64_t> program_overhead{}; ///< The MPI_BSEND_OVERHEAD that the program was built with.
+  FirstFitHeap heap{};
+  std::int64_t messages = 0;      ///< In the buffer at present,
+  std::int64_t data_bytes = 0;    ///< with this much data in all.
+  std::int64_t without_block = 0; ///< Those of the messages that went on unjudged.
+
+  /// The standard's test: whether one more message fits if each costs its data and `overhead`.
+  [[nodiscard]] bool fits_with_overhead(std::int64_t bytes, std::int64_t overhead) const {
+    return data_bytes + bytes + (messages + 1) * overhead <= size;
+  }
 };
 
-class Heap {
- public:
-  void reset(std::int64_t size, Packing packing) {
-    ++generation_;
-    size_ = size;
-    due_ = 0;
-    packing_ = packing;
-    free_.clear();
-    if (usable() > 0) free_[0] = usable();
-  }
-
-  [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] std::int64_t usable() const { return size_ - (packing_.always_pads ? packing_.alignment : 0); }
-  [[nodiscard]] std::int64_t due() const { return due_; }
-  [[nodiscard]] const Packing& packing() const { return packing_; }
-
-  /// An empty block if none is large enough. A rest that is too small to be useful goes with the block.
-  Block take(std::int64_t bytes, std::int64_t due) {
-    const std::int64_t needed = packing_.needed_by(bytes);
-    const auto found = std::ranges::find_if(free_, [&](const auto& gap) { return gap.second >= needed; });
-    if (found == free_.end()) return {};
-    const auto [start, size] = *found;
-    free_.erase(found);
-    due_ += due;
-    const std::int64_t used = packing_.taken_by(bytes);
-    if (size - used < packing_.header + kSmallestData) return {start, size, due, generation_};
-    free_[start + used] = size - used;
-    return {start, used, due, generation_};
-  }
-
-  void give_back(const Block& block) {
-    if (block.generation != generation_) return;
-    due_ -= block.due;
-    const auto gap = free_.emplace(block.start, block.size).first;
-    join_with_next(gap);
-    if (gap != free_.begin()) join_with_next(std::prev(gap));
-  }
-
- private:
-  using Gaps = std::map<std::int64_t, std::int64_t>;
-
-  void join_with_next(Gaps::iterator gap) {
-    const auto next = std::next(gap);
-    if (next == free_.end() || gap->first + gap->second != next->first) return;
-    gap->second += next->second;
-    free_.erase(next);
-  }
-
-  Gaps free_; ///< Sizes by start.
-  std::int64_t size_ = 0;
-  std::int64_t due_ = 0;
-  Packing packing_;
-  std::uint32_t generation_ = 0;
-};
-
-struct Buffer {
-  Heap heap;
-  std::optional<std::int64_t> built_with; ///< The program's own MPI_BSEND_OVERHEAD.
-  bool is_unused = true;
+/// A buffered send whose data has not left yet.
+struct BufferedSend {
+  std::uint32_t generation = 0;
+  std::int64_t charged = 0;
+  std::optional<HeapBlock> block{};
 };
 
 Limit attached(std::int64_t size) {
   return {.value = size, .known = true, .evidence = "the buffer that the program attached"};
 }
 
-class Bsend final : public Model {
+class BsendModel final : public Model {
  public:
-  Bsend(const Settings& settings, Context& context)
+  BsendModel(const BsendKeys& keys, Context& context)
       : context_(context), pool_(context, {.resource = {"bsend-buffer", "bytes", Scope::Rank, attached(0)},
                                            .summary = "finds no room in the attached buffer",
-                                           .reactions = settings.reactions("exhausted"),
-                                           .notes = fitted_notes(settings, {"slack"})}),
-        overhead_(settings.get<std::int64_t>("overhead")),
-        packing_{std::max<std::int64_t>(0, overhead_.value_or(0) - cost(settings, "slack")),
-                 std::max<std::int64_t>(1, cost(settings, "alignment")), is_on(settings, "always_pads")},
-        bypass_(threshold(settings, "bypass", -1)), buffers_(static_cast<std::size_t>(context.machine().ranks())) {}
+                                           .reactions = keys.exhausted.reactions(),
+                                           .notes = fitted_notes({keys.slack})}),
+        overhead_(keys.overhead.number()), format_{.header = std::max<std::int64_t>(0, overhead_.value_or(0) -
+                                                                                           keys.slack.number_or(0)),
+                                                   .alignment = std::max<std::int64_t>(1, keys.alignment.number_or(1)),
+                                                   .always_pads = keys.always_pads.is_true()},
+        bypass_(keys.bypass.threshold_or(-1)), buffers_(static_cast<std::size_t>(context.machine().ranks())) {}
 
   [[nodiscard]] Interests interests() const override {
     return {.complete = {Action::AttachBuffer, Action::DetachBuffer}, .hooks = {Hook::Send, Hook::SendDone}};
@@ -121,97 +80,114 @@ class Bsend final : public Model {
 
   void on_complete(const Event& event) override {
     if (event.failed) return;
-    const bool attaches = event.call->action == Action::AttachBuffer;
-    Buffer& buffer = buffer_of(event.rank);
-    buffer.built_with = attaches && event.flag ? std::optional<std::int64_t>(event.key) : std::nullopt;
-    buffer.is_unused = true;
-    // SMPI's own mpi.h leaves a program no room for the library's share.
-    buffer.heap.reset(attaches ? event.size : 0, buffer.built_with == 0 ? Packing{} : packing_);
+    const auto given = view::AttachedBuffer::of(event); // Of size 0 for MPI_Buffer_detach.
+    BsendBuffer& buffer = buffer_of(event.rank);
+    buffer = {.generation = buffer.generation + 1,
+              .size = given.size,
+              .program_overhead = given.overhead,
+              .heap = FirstFitHeap(given.size, format_)};
     // The limit outlives the buffer, so that a report shows the peak against it.
-    if (attaches) pool_.account().set_limit(event.rank, attached(event.size));
+    if (event.call->action == Action::AttachBuffer) pool_.account().set_limit(event.rank, attached(given.size));
   }
 
   void on_send(const Message& message) override {
     if (message.origin.call->form != Form::Buffered || (message.bytes <= bypass_ && !message.rendezvous)) return;
     if (!overhead_) context_.cannot_judge("bsend-buffer", "MPI_BSEND_OVERHEAD is unknown");
-    Buffer& buffer = buffer_of(message.source);
-    if (std::exchange(buffer.is_unused, false)) size_as_if_rebuilt(buffer, message);
-    const Block block = buffer.heap.take(message.bytes, due_for(message));
-    if (block.size == 0) return refuse(message);
-    blocks_[message.id] = block;
-    pool_.account().charge(message.source, block.size, {message.origin, Role::InFlight});
+    BsendBuffer& buffer = buffer_of(message.source);
+    // The heap's gaps say nothing while it lacks some of the messages that the buffer holds.
+    const std::optional<HeapBlock> block =
+        buffer.without_block == 0 ? buffer.heap.allocate(message.bytes) : std::nullopt;
+    if (!block) {
+      if (!might_fit_when_rebuilt(buffer, message)) return refuse(message);
+      if (buffer.without_block++ == 0) report_unjudged(buffer);
+    }
+    ++buffer.messages;
+    buffer.data_bytes += message.bytes;
+    const std::int64_t charged = block ? block->size : format_.block_size(message.bytes);
+    sends_[message.id] = BufferedSend{buffer.generation, charged, block};
+    pool_.account().charge(message.source, charged, {message.origin, Role::InFlight});
   }
 
   void on_send_done(const Message& message) override {
     if (message.origin.call->form != Form::Buffered) return;
-    const Block block = blocks_.take(message.id);
-    if (block.size == 0) return;
-    buffer_of(message.source).heap.give_back(block);
-    pool_.account().release(message.source, block.size, {message.origin, Role::InFlight});
+    const std::optional<BufferedSend> send = sends_.take(message.id);
+    if (!send) return;
+    pool_.account().release(message.source, send->charged, {message.origin, Role::InFlight});
+    BsendBuffer& buffer = buffer_of(message.source);
+    if (send->generation != buffer.generation) return;
+    model_invariant(buffer.messages > 0, "a buffer counts the send that leaves it");
+    --buffer.messages;
+    buffer.data_bytes -= message.bytes;
+    if (send->block)
+      buffer.heap.release(*send->block);
+    else
+      --buffer.without_block;
   }
 
  private:
-  Buffer& buffer_of(Rank rank) { return buffers_[static_cast<std::size_t>(rank)]; }
+  BsendBuffer& buffer_of(Rank rank) { return buffers_[static_cast<std::size_t>(rank)]; }
 
-  [[nodiscard]] std::int64_t due_for(const Message& message) const { return message.bytes + overhead_.value_or(0); }
-
-  [[nodiscard]] bool would_grow(const Buffer& buffer) const {
-    return buffer.built_with > 0 && overhead_ && buffer.built_with < overhead_;
+  [[nodiscard]] bool might_grow_when_rebuilt(const BsendBuffer& buffer) const {
+    return buffer.program_overhead && (!overhead_ || *buffer.program_overhead < *overhead_);
   }
 
-  /// A buffer that is a whole number of messages with their overhead was sized with that constant.
-  void size_as_if_rebuilt(Buffer& buffer, const Message& first) {
-    if (!would_grow(buffer)) return;
-    const std::int64_t each = first.bytes + *buffer.built_with;
-    if (buffer.heap.size() % each != 0) return;
-    buffer.heap.reset(buffer.heap.size() / each * due_for(first), packing_);
-    buffer.built_with = overhead_;
-    pool_.account().set_limit(first.source, attached(buffer.heap.size()));
+  [[nodiscard]] bool might_fit_when_rebuilt(const BsendBuffer& buffer, const Message& message) const {
+    return might_grow_when_rebuilt(buffer) &&
+           buffer.fits_with_overhead(message.bytes, buffer.program_overhead.value_or(0));
+  }
+
+  void report_unjudged(const BsendBuffer& buffer) {
+    if (!overhead_) return; // `on_send` has given that as the reason.
+    const std::string library = std::to_string(*overhead_);
+    context_.cannot_judge("bsend-buffer",
+                          "the attached buffer is enough with the MPI_BSEND_OVERHEAD of " +
+                              std::to_string(buffer.program_overhead.value_or(0)) +
+                              " that the program was built with, but not with this library's " + library +
+                              ", and whether a rebuild would enlarge it is unknown; to settle it, allow " + library +
+                              " bytes for each message, or build the program with this library and record it");
   }
 
   void refuse(const Message& message) {
-    const Buffer& buffer = buffer_of(message.source);
-    const Heap& heap = buffer.heap;
-    const std::int64_t size = heap.size();
-    const std::int64_t needed = heap.packing().needed_by(message.bytes);
-    const std::int64_t in_use = pool_.account().in_use(message.source);
-    pool_.account().set_limit(message.source, attached(size));
-    Decision decision = pool_.refusal(message.source, needed);
+    const BsendBuffer& buffer = buffer_of(message.source);
+    pool_.account().set_limit(message.source, attached(buffer.size));
+    Decision decision = pool_.refusal(message.source, format_.smallest_gap(message.bytes));
     decision.ranks = {message.source};
     decision.fields = {{"bytes", std::to_string(message.bytes)}};
-    if (decision.breach) {
-      Breach& breach = *decision.breach;
-      breach.remedy = "attach at least " + std::to_string(in_use + message.bytes + overhead_.value_or(0)) +
-                      " bytes: each message in flight needs its packed size plus MPI_BSEND_OVERHEAD";
-      if (size == 0)
-        breach.cause = Reason{Cause::ProgramError, "no buffer is attached"};
-      else if (in_use == 0)
-        breach.cause = Reason{Cause::ProgramError, "the buffer is too small for this one message and its overhead"};
-      else if (in_use + needed <= heap.usable()) {
-        breach.kind = FindingKind::Fragmented;
-        breach.cause = Reason{Cause::Fragmentation, "enough is free, but not in one piece"};
-      } else if (heap.due() + due_for(message) <= size) {
-        const std::string alignment = std::to_string(packing_.alignment);
-        breach.cause = Reason{Cause::LibraryDefect, "the buffer is as large as the standard asks, but the library "
-                                                    "rounds each message up to a multiple of " +
-                                                        alignment + " bytes"};
-        breach.remedy = "attach " + alignment + " bytes more for each message";
-      }
-      if (would_grow(buffer))
-        breach.notes.push_back("the program was built with an MPI_BSEND_OVERHEAD of " +
-                               std::to_string(*buffer.built_with) +
-                               "; if it sizes its buffer with that, building it for this library enlarges the buffer");
-    }
+    if (decision.breach) explain(*decision.breach, buffer, message);
     context_.decide(std::move(decision));
   }
 
+  void explain(Breach& breach, const BsendBuffer& buffer, const Message& message) const {
+    const std::int64_t in_use = pool_.account().in_use(message.source);
+    const std::int64_t overhead = overhead_.value_or(0);
+    breach.remedy = "attach at least " + std::to_string(in_use + message.bytes + overhead) +
+                    " bytes: each message in flight needs its packed size plus MPI_BSEND_OVERHEAD";
+    if (buffer.size == 0) {
+      breach.cause = Reason{Cause::ProgramError, "no buffer is attached"};
+    } else if (in_use == 0) {
+      breach.cause = Reason{Cause::ProgramError, "the buffer is too small for this one message and its overhead"};
+    } else if (in_use + breach.requested <= buffer.heap.capacity()) {
+      breach.kind = FindingKind::Fragmented;
+      breach.cause = Reason{Cause::Fragmentation, "enough is free, but not in one piece"};
+    } else if (buffer.fits_with_overhead(message.bytes, overhead)) {
+      const std::string alignment = std::to_string(format_.alignment);
+      breach.cause = Reason{Cause::LibraryDefect, "the buffer is as large as the standard asks, but the library "
+                                                  "rounds each message up to a multiple of " +
+                                                      alignment + " bytes"};
+      breach.remedy = "attach " + alignment + " bytes more for each message";
+    }
+    if (might_grow_when_rebuilt(buffer))
+      breach.notes.push_back("the buffer is too small even with the MPI_BSEND_OVERHEAD of " +
+                             std::to_string(buffer.program_overhead.value_or(0)) + " that the program was built with");
+  }
+
   Context& context_;
-  Pool pool_;
-  std::optional<std::int64_t> overhead_;
-  Packing packing_;
+  ResourcePool pool_;
+  std::optional<std::int64_t> overhead_; ///< The library's MPI_BSEND_OVERHEAD.
+  BlockFormat format_;
   std::int64_t bypass_;
-  std::vector<Buffer> buffers_;
-  ById<Block> blocks_;
+  std::vector<BsendBuffer> buffers_;
+  ById<std::optional<BufferedSend>> sends_;
 };
 
 } // namespace
@@ -219,17 +195,7 @@ class Bsend final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "bsend",
-      .summary = "A buffered send holds a block of the attached buffer, a first-fit heap, until its data has left.",
-      .order = 310,
-      .parameters = {size("overhead", "MPI_BSEND_OVERHEAD.", kMostOverhead),
-                     size("slack", "How much less than that a block really takes beyond its data.", kMostOverhead),
-                     size("alignment", "A block's data is rounded up to a multiple of this.", kMostOverhead),
-                     flag("always_pads", "It is padded even if it is one already, and so is the buffer's start."),
-                     size("bypass", "The largest eager message that needs no block; if unknown, all need one."),
-                     reaction("exhausted", "No free block is large enough.", {"bytes"})},
-      .make = make_model<Bsend>,
-  }};
+  return {param::model_type<BsendModel, BsendKeys>(
+      "bsend", "A buffered send holds a block of the attached buffer, a first-fit heap, until its data has left.",
+      310)};
 }

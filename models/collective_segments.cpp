@@ -1,6 +1,7 @@
 // Shared-memory collectives take a segment of the node for each communicator, at its first barrier or reduction.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/invariant.hpp"
+#include "models/common/resource_pool.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,14 +9,22 @@
 namespace headroom {
 namespace {
 
-class CollectiveSegments final : public Model {
+struct CollectiveSegmentKeys : param::KeyTable {
+  const param::CountKey cap{this, "cap", "segments",
+                            "If a number: the live communicators and files on a node that can have one."};
+  const param::BooleanKey windows_spare_barriers{this, "windows_spare_barriers",
+                                                 "Once a window was made on a communicator, its barriers take none."};
+  const param::ReactionKey exhausted{this, "exhausted", "None is left."};
+};
+
+class CollectiveSegmentModel final : public Model {
  public:
-  CollectiveSegments(const Settings& settings, Context& context)
-      : context_(context), windows_spare_barriers_(is_on(settings, "windows_spare_barriers")) {
-    if (const Limit cap = settings.limit("cap"); cap.value)
-      pool_.emplace(context, Pool::Terms{.resource = {"collective-segments", "segments", Scope::Node, cap},
-                                         .summary = "cannot get a segment for shared-memory collectives",
-                                         .reactions = settings.reactions("exhausted")});
+  CollectiveSegmentModel(const CollectiveSegmentKeys& keys, Context& context)
+      : context_(context), windows_spare_barriers_(keys.windows_spare_barriers.is_true()) {
+    if (const Limit cap = keys.cap.limit(); cap.value)
+      pool_.emplace(context, PoolDeclaration{.resource = {"collective-segments", "segments", Scope::Node, cap},
+                                             .summary = "cannot get a segment for shared-memory collectives",
+                                             .reactions = keys.exhausted.reactions()});
   }
 
   [[nodiscard]] Interests interests() const override {
@@ -31,7 +40,7 @@ class CollectiveSegments final : public Model {
     if (form != Form::Barrier && form != Form::Reduce && form != Form::Allreduce) return;
     const Object* on = context_.object(event.rank, event.on);
     if (on == nullptr || on->kind != Kind::Communicator) return;
-    if (form != Form::Barrier || uses_[on->id] != Use::NotForBarriers) use(*on, origin_of(event));
+    if (form != Form::Barrier || states_[on->id] != SegmentState::NotForBarriers) take_segment(*on, origin_of(event));
   }
 
   /// Opening a file reduces over the program's communicator, and then over the file's own copy of it. A merge
@@ -41,61 +50,71 @@ class CollectiveSegments final : public Model {
     if (call.action != Action::Construct) return;
     for (const Collective::Part& part : collective.parts) {
       if (part.made == nullptr) continue;
-      if (call.kind == Kind::Window && windows_spare_barriers_ && uses_[part.on->id] == Use::NotYet)
-        uses_[part.on->id] = Use::NotForBarriers;
-      if (call.form == Form::Merge) use(*part.on, origin_of(*part.event));
-      if (call.kind == Kind::File && use(*part.on, origin_of(*part.event))) use(*part.made, origin_of(*part.event));
+      if (call.kind == Kind::Window && windows_spare_barriers_ && states_[part.on->id] == SegmentState::NotYet)
+        states_[part.on->id] = SegmentState::NotForBarriers;
+      if (call.form == Form::Merge) take_segment(*part.on, origin_of(*part.event));
+      if (call.kind == Kind::File && take_segment(*part.on, origin_of(*part.event)))
+        take_segment(*part.made, origin_of(*part.event));
     }
   }
 
   void on_destroy(const Object& object) override {
-    if (!pool_ || uses_.take(object.id) != Use::Shares) return;
-    const auto segment = segments_.find(place_of(object));
+    if (!pool_ || states_.take(object.id) != SegmentState::Shares) return;
+    const auto segment = segments_.find(segment_id_of(object));
+    model_invariant(segment != segments_.end(), "a segment lives as long as a member that shares it");
     if (--segment->second.members > 0) return;
     pool_->account().release(segment->first.node, 1, segment->second.claim);
     segments_.erase(segment);
   }
 
  private:
-  enum class Use : std::uint8_t { NotYet, NotForBarriers, NeedsNone, Shares };
-  struct Place {
+  /// Whether one rank's communicator or file has its segment.
+  enum class SegmentState : std::uint8_t {
+    NotYet,
+    NotForBarriers, ///< Not yet, and a barrier will not take one.
+    NeedsNone,      ///< No other member is on the node.
+    Shares,
+  };
+  struct SegmentId {
     std::uint64_t serial = 0; ///< Of a communicator or file.
     Rank leader = 0;          ///< Tells the sides of an intercommunicator apart.
     int node = 0;
 
-    auto operator<=>(const Place&) const = default;
+    auto operator<=>(const SegmentId&) const = default;
   };
-  struct Segment {
+  struct CollectiveSegment {
     Claim claim{};
     int members = 0;
   };
 
-  [[nodiscard]] Place place_of(const Object& object) const {
+  [[nodiscard]] SegmentId segment_id_of(const Object& object) const {
     return {object.serial, object.group->ranks.front(), context_.machine().node(object.rank)};
   }
 
-  bool use(const Object& object, const Origin& call) {
-    if (!pool_ || uses_[object.id] == Use::NeedsNone || uses_[object.id] == Use::Shares) return true;
-    const auto is_neighbour = [&](Rank rank) {
+  /// False if the node has no segment left.
+  bool take_segment(const Object& object, const Origin& call) {
+    if (!pool_ || states_[object.id] == SegmentState::NeedsNone || states_[object.id] == SegmentState::Shares)
+      return true;
+    const auto shares_the_node = [&](Rank rank) {
       return rank != object.rank && context_.machine().same_node(rank, object.rank);
     };
-    if (std::ranges::none_of(object.group->ranks, is_neighbour)) {
-      uses_[object.id] = Use::NeedsNone;
+    if (std::ranges::none_of(object.group->ranks, shares_the_node)) {
+      states_[object.id] = SegmentState::NeedsNone;
       return true;
     }
     // Freeing the communicator is what gives the segment back, so the line that made it holds it.
     const Claim claim = object.origin.call != nullptr ? Claim{object.origin} : Claim{call, Role::Kept};
-    if (!segments_.contains(place_of(object)) && !pool_->take(object.rank, 1, claim)) return false;
-    ++segments_.try_emplace(place_of(object), Segment{claim}).first->second.members;
-    uses_[object.id] = Use::Shares;
+    if (!segments_.contains(segment_id_of(object)) && !pool_->take(object.rank, 1, claim)) return false;
+    ++segments_.try_emplace(segment_id_of(object), CollectiveSegment{claim}).first->second.members;
+    states_[object.id] = SegmentState::Shares;
     return true;
   }
 
   Context& context_;
   bool windows_spare_barriers_;
-  std::optional<Pool> pool_;
-  ById<Use> uses_;
-  std::map<Place, Segment> segments_;
+  std::optional<ResourcePool> pool_;
+  ById<SegmentState> states_;
+  std::map<SegmentId, CollectiveSegment> segments_;
 };
 
 } // namespace
@@ -103,16 +122,7 @@ class CollectiveSegments final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "collective-segments",
-      .summary = "Shared-memory collectives take a segment for each communicator, at its first barrier or reduction.",
-      .order = 540,
-      .parameters = {count("cap", "segments",
-                           "If a number: the live communicators and files on a node that can have one."),
-                     flag("windows_spare_barriers",
-                          "Once a window was made on a communicator, its barriers take none."),
-                     reaction("exhausted", "None is left.")},
-      .make = make_model<CollectiveSegments>,
-  }};
+  return {param::model_type<CollectiveSegmentModel, CollectiveSegmentKeys>(
+      "collective-segments",
+      "Shared-memory collectives take a segment for each communicator, at its first barrier or reduction.", 540)};
 }

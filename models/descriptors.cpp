@@ -1,28 +1,54 @@
 // Open files and the sockets of a TCP transport take file descriptors.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
-#include "models/common/trees.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/collective_steps.hpp"
+#include "models/common/group_rank.hpp"
+#include "models/common/resource_pool.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace headroom {
 namespace {
 
 constexpr std::int64_t kMostEach = 64;
 
-class Descriptors final : public Model {
+/// The peers that a rank reaches through a socket.
+enum class SocketPeers : std::uint8_t { None, Remote, All };
+
+struct DescriptorKeys : param::KeyTable {
+  const param::CountKey cap{this, "cap", "descriptors", "The limit of a process, as `ulimit -n` shows it."};
+  const param::CountKey reserved{
+      this, "reserved", "descriptors", "What a process has open after MPI_Init.", {.most = INT32_MAX}};
+  const param::CountKey per_file{
+      this, "per_file", "descriptors", "For an open file; 1 if unknown.", {.most = kMostEach}};
+  const param::CountKey per_shared_pointer{
+      this, "per_shared_pointer", "descriptors", "For the first use of its shared pointer.", {.most = kMostEach}};
+  const param::BooleanKey close_leaks{this, "close_leaks",
+                                      "A defect: closing a file does not give its descriptors back."};
+  const param::ChoiceKey<SocketPeers> sockets{
+      this,
+      "sockets",
+      {{"none", SocketPeers::None}, {"remote", SocketPeers::Remote}, {"all", SocketPeers::All}},
+      "The peers that cost a socket from the first message on."};
+  const param::CountKey connect_all_up_to{this, "connect_all_up_to", "ranks",
+                                          "Jobs up to this size open all their sockets in MPI_Init."};
+  const param::ReactionKey exhausted{this, "exhausted", "A file gets no descriptor."};
+  const param::ReactionKey no_socket{this, "no_socket", "A socket gets none."};
+};
+
+class DescriptorModel final : public Model {
  public:
-  Descriptors(const Settings& settings, Context& context)
+  DescriptorModel(const DescriptorKeys& keys, Context& context)
       : context_(context), machine_(context.machine()),
         pool_(context, {.resource = {"file-descriptors", "descriptors", Scope::Rank,
-                                     settings.limit("cap").less(cost(settings, "reserved"))},
+                                     keys.cap.limit().less(keys.reserved.number_or(0))},
                         .summary = "cannot get a file descriptor",
-                        .reactions = settings.reactions("exhausted")}),
-        no_socket_(settings.reactions("no_socket")), per_file_(settings.get<std::int64_t>("per_file").value_or(1)),
-        per_pointer_(cost(settings, "per_shared_pointer")), leaks_(is_on(settings, "close_leaks")),
-        all_sockets_(settings.get<std::string>("sockets") == "all"),
-        has_sockets_(all_sockets_ || (settings.get<std::string>("sockets") == "remote" && machine_.nodes.size() > 1)),
-        connect_at_start_(machine_.ranks() <= threshold(settings, "connect_all_up_to", 0)),
+                        .reactions = keys.exhausted.reactions()}),
+        no_socket_(keys.no_socket.reactions()), per_file_(keys.per_file.number_or(1)),
+        per_shared_pointer_(keys.per_shared_pointer.number_or(0)), close_leaks_(keys.close_leaks.is_true()),
+        all_sockets_(keys.sockets.choice() == SocketPeers::All),
+        has_sockets_(all_sockets_ || (keys.sockets.choice() == SocketPeers::Remote && machine_.nodes.size() > 1)),
+        connect_at_start_(machine_.ranks() <= keys.connect_all_up_to.threshold_or(0)),
         peers_(has_sockets_ ? static_cast<std::size_t>(machine_.ranks()) : 0) {}
 
   [[nodiscard]] Interests interests() const override {
@@ -36,11 +62,11 @@ class Descriptors final : public Model {
   void on_create(const Object& object) override {
     if (object.kind != Kind::File) return;
     pool_.hold(object, per_file_);
-    has_pointer_[object.id] = 0;
+    used_shared_pointer_[object.id] = 0;
   }
 
   void on_destroy(const Object& object) override {
-    if (object.kind == Kind::File) leaks_ ? pool_.leak(object) : pool_.drop(object);
+    if (object.kind == Kind::File) close_leaks_ ? pool_.leak(object) : pool_.drop(object);
   }
 
   void on_send(const Message& message) override { connect(message.source, message.destination, message.origin); }
@@ -51,14 +77,14 @@ class Descriptors final : public Model {
     if (on == nullptr || on->group == nullptr) return;
     const std::vector<Rank>& ranks = on->group->ranks;
     if (event.call->action == Action::FileAccess) {
-      if (event.call->form == Form::SharedPointer && std::exchange(has_pointer_[on->id], 1) == 0)
-        pool_.hold(*on, per_pointer_);
+      if (event.call->form == Form::SharedPointer && std::exchange(used_shared_pointer_[on->id], 1) == 0)
+        pool_.hold(*on, per_shared_pointer_);
     } else if (event.call->action == Action::OneSided) {
       const auto target = static_cast<std::size_t>(std::max(event.send.peer, event.receive.peer));
       if (target < ranks.size()) connect(event.rank, ranks[target], origin_of(event));
     } else if (on->group->remote.empty()) {
-      steps_of(event, seats_.of(*on), steps_);
-      for (const Step& step : steps_)
+      collective_steps(event, group_ranks_.of(*on), steps_);
+      for (const CollectiveStep& step : steps_)
         if (!connect(event.rank, ranks[static_cast<std::size_t>(step.peer)], origin_of(event))) return;
     }
   }
@@ -91,18 +117,18 @@ class Descriptors final : public Model {
 
   Context& context_;
   const Machine& machine_;
-  Pool pool_;
+  ResourcePool pool_;
   std::vector<Reaction> no_socket_;
   std::int64_t per_file_;
-  std::int64_t per_pointer_;
-  bool leaks_;
+  std::int64_t per_shared_pointer_;
+  bool close_leaks_;
   bool all_sockets_;
   bool has_sockets_;
   bool connect_at_start_;
-  std::vector<std::vector<bool>> peers_;
-  ById<std::uint8_t> has_pointer_;
-  Seats seats_;
-  std::vector<Step> steps_;
+  std::vector<std::vector<bool>> peers_; ///< For each rank, the peers that it has a socket to.
+  ById<std::uint8_t> used_shared_pointer_;
+  GroupRankCache group_ranks_;
+  std::vector<CollectiveStep> steps_;
 };
 
 } // namespace
@@ -110,20 +136,6 @@ class Descriptors final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "file-descriptors",
-      .summary = "Open files and the sockets of a TCP transport take file descriptors.",
-      .order = 520,
-      .parameters = {count("cap", "descriptors", "The limit of a process, as `ulimit -n` shows it."),
-                     count("reserved", "descriptors", "What a process has open after MPI_Init.", INT32_MAX),
-                     count("per_file", "descriptors", "For an open file; 1 if unknown.", kMostEach),
-                     count("per_shared_pointer", "descriptors", "For the first use of its shared pointer.", kMostEach),
-                     flag("close_leaks", "A defect: closing a file does not give its descriptors back."),
-                     choice("sockets", {"none", "remote", "all"},
-                            "The peers that cost a socket from the first message on."),
-                     count("connect_all_up_to", "ranks", "Jobs up to this size open all their sockets in MPI_Init."),
-                     reaction("exhausted", "A file gets no descriptor."), reaction("no_socket", "A socket gets none.")},
-      .make = make_model<Descriptors>,
-  }};
+  return {param::model_type<DescriptorModel, DescriptorKeys>(
+      "file-descriptors", "Open files and the sockets of a TCP transport take file descriptors.", 520)};
 }

@@ -1,43 +1,68 @@
 // Small messages go at once and wait in the receiver's store; large ones wait for their receive.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/resource_pool.hpp"
 
 #include <array>
+#include <utility>
 
 namespace headroom {
 namespace {
 
 constexpr std::int64_t kMostHeader = 65536;
 
-enum Path : std::uint8_t { kToSelf, kInNode, kBetweenNodes };
+struct EagerKeys : param::KeyTable {
+  const param::SizeKey local_limit{this, "local_limit", "The largest eager packet within a node."};
+  const param::SizeKey local_header{
+      this, "local_header", "The part of that packet that is not data.", {.most = kMostHeader}};
+  const param::SizeKey local_ceiling{this, "local_ceiling",
+                                     "If a number: larger messages within a node wait whatever `local_limit` says."};
+  const param::SizeKey remote_limit{this, "remote_limit", "The largest eager packet between nodes."};
+  const param::SizeKey remote_header{
+      this, "remote_header", "The part of that packet that is not data.", {.most = kMostHeader}};
+  const param::SizeKey self_limit{this, "self_limit", "The largest eager packet from a rank to itself."};
+  const param::SizeKey self_header{
+      this, "self_header", "The part of that packet that is not data.", {.most = kMostHeader}};
+  const param::SizeKey local_at_least{this, "local_at_least",
+                                      "If `local_limit` is unknown: messages up to this size are eager."};
+  const param::SizeKey remote_at_least{this, "remote_at_least", "The same for `remote_limit`."};
+  const param::SizeKey self_at_least{this, "self_at_least", "The same for `self_limit`."};
+  const param::SizeKey alone_limit{this, "alone_limit",
+                                   "The largest eager message in a job of one rank; as `self_limit` if unknown."};
+  const param::SizeKey store{this, "store", "A rank's store for early messages; unlimited if it is the heap."};
+  const param::SizeKey message_overhead{
+      this, "message_overhead", "What each early message takes in the store beyond its data.", {.most = kMostHeader}};
+  const param::CountKey queue{this, "queue", "messages", "If a number: how many early messages a rank can queue."};
+  const param::ReactionKey store_full{this, "store_full", "An early message does not fit.", {"bytes", "eager_limit"}};
+  const param::ReactionKey queue_full{this, "queue_full", "The queue is full."};
+};
 
-Limit payload_limit(const Settings& settings, const std::string& path) {
-  const Limit limit = settings.limit(path + "_limit");
-  return limit.known ? limit.less(cost(settings, path + "_header")) : limit;
+enum MessagePath : std::uint8_t { kToSelf, kInNode, kBetweenNodes };
+
+Limit payload_limit(const param::SizeKey& packet, const param::SizeKey& header) {
+  return packet.is_known() ? packet.limit().less(header.number_or(0)) : packet.limit();
 }
 
-class Eager final : public Model {
+class EagerModel final : public Model {
  public:
-  Eager(const Settings& settings, Context& context)
-      : context_(context),
-        machine_(context.machine()), limits_{payload_limit(settings, "self"), payload_limit(settings, "local"),
-                                             payload_limit(settings, "remote")},
-        store_(context, {.resource = {"eager-buffers", "bytes", Scope::Rank, settings.limit("store")},
+  EagerModel(const EagerKeys& keys, Context& context)
+      : context_(context), machine_(context.machine()), limits_{payload_limit(keys.self_limit, keys.self_header),
+                                                                payload_limit(keys.local_limit, keys.local_header),
+                                                                payload_limit(keys.remote_limit, keys.remote_header)},
+        store_(context, {.resource = {"eager-buffers", "bytes", Scope::Rank, keys.store.limit()},
                          .summary = "has no buffer left for a message that arrived before its receive",
-                         .reactions = settings.reactions("store_full")}),
-        overhead_(cost(settings, "message_overhead")), known_eager_{threshold(settings, "self_at_least", -1),
-                                                                    threshold(settings, "local_at_least", -1),
-                                                                    threshold(settings, "remote_at_least", -1)} {
-    if (const Limit alone = settings.limit("alone_limit"); alone.known && machine_.ranks() == 1)
-      limits_[kToSelf] = alone;
-    if (const Limit direct = settings.limit("local_ceiling");
-        direct.value && !limits_[kInNode].exceeded_by(*direct.value))
-      limits_[kInNode] = direct;
-    if (const Limit queue = settings.limit("queue"); queue.value)
+                         .reactions = keys.store_full.reactions()}),
+        overhead_(keys.message_overhead.number_or(0)), known_eager_{keys.self_at_least.threshold_or(-1),
+                                                                    keys.local_at_least.threshold_or(-1),
+                                                                    keys.remote_at_least.threshold_or(-1)} {
+    if (const Limit alone = keys.alone_limit.limit(); alone.known && machine_.ranks() == 1) limits_[kToSelf] = alone;
+    if (const Limit ceiling = keys.local_ceiling.limit();
+        ceiling.value && !limits_[kInNode].exceeded_by(*ceiling.value))
+      limits_[kInNode] = ceiling;
+    if (const Limit queue = keys.queue.limit(); queue.value)
       queue_.emplace(context,
-                     Pool::Terms{.resource = {"unexpected-messages", "messages", Scope::Rank, queue},
-                                 .summary = "has no queue entry left for a message that arrived before its receive",
-                                 .reactions = settings.reactions("queue_full")});
+                     PoolDeclaration{.resource = {"unexpected-messages", "messages", Scope::Rank, queue},
+                                     .summary = "has no queue entry left for a message that arrived before its receive",
+                                     .reactions = keys.queue_full.reactions()});
   }
 
   [[nodiscard]] Interests interests() const override {
@@ -53,9 +78,9 @@ class Eager final : public Model {
   }
 
   void on_send(const Message& message) override {
-    const Path path = path_of(message.source, message.destination);
+    const MessagePath path = path_of(message.source, message.destination);
     if (message.bytes >= 0 && message.bytes <= known_eager_.at(path)) return;
-    if (limits_.at(path).known || message.rendezvous || std::exchange(said_unknown_.at(path), true)) return;
+    if (limits_.at(path).known || message.rendezvous || std::exchange(reported_unknown_.at(path), true)) return;
     constexpr std::array kPaths{"from a rank to itself", "within a node", "between nodes"};
     context_.cannot_judge("eager-buffers", std::string("the eager limit ") + kPaths.at(path) + " is unknown");
   }
@@ -63,36 +88,37 @@ class Eager final : public Model {
   void on_unexpected(const Message& message) override {
     const Claim claim{message.origin, Role::Unexpected};
     if (queue_ && !queue_->take(message.destination, 1, claim)) return;
-    const std::int64_t bytes = bytes_of(message);
+    const std::int64_t bytes = stored_bytes(message);
     const bool fits = store_.has_room(message.destination, bytes);
-    held_[message.id] = fits ? Held::Stored : Held::Queued;
+    charges_[message.id] = fits ? ReceiverCharge::QueueEntryAndBytes : ReceiverCharge::QueueEntry;
     if (!fits) return refuse(message);
     if (bytes != 0) store_.account().charge(message.destination, bytes, claim);
   }
 
   void on_match(const Message& message) override {
     if (!message.unexpected) return;
-    const Held held = held_.take(message.id);
+    const ReceiverCharge held = charges_.take(message.id);
     const Claim claim{message.origin, Role::Unexpected};
-    if (queue_ && held != Held::Nothing) queue_->account().release(message.destination, 1, claim);
-    if (held == Held::Stored && bytes_of(message) != 0)
-      store_.account().release(message.destination, bytes_of(message), claim);
+    if (queue_ && held != ReceiverCharge::Nothing) queue_->account().release(message.destination, 1, claim);
+    if (held == ReceiverCharge::QueueEntryAndBytes && stored_bytes(message) != 0)
+      store_.account().release(message.destination, stored_bytes(message), claim);
   }
 
  private:
-  enum class Held : std::uint8_t { Nothing, Queued, Stored };
+  /// What an unexpected message holds on its receiver.
+  enum class ReceiverCharge : std::uint8_t { Nothing, QueueEntry, QueueEntryAndBytes };
 
-  [[nodiscard]] Path path_of(Rank source, Rank destination) const {
+  [[nodiscard]] MessagePath path_of(Rank source, Rank destination) const {
     if (source == destination) return kToSelf;
     return machine_.same_node(source, destination) ? kInNode : kBetweenNodes;
   }
 
-  [[nodiscard]] std::int64_t bytes_of(const Message& message) const {
+  [[nodiscard]] std::int64_t stored_bytes(const Message& message) const {
     return overhead_ + (message.rendezvous || message.bytes < 0 ? 0 : message.bytes);
   }
 
   void refuse(const Message& message) {
-    Decision decision = store_.refusal(message.destination, bytes_of(message));
+    Decision decision = store_.refusal(message.destination, stored_bytes(message));
     const std::optional<std::int64_t> limit = limits_.at(path_of(message.source, message.destination)).value;
     decision.ranks = {message.destination};
     decision.fields = {{"bytes", std::to_string(message.bytes)},
@@ -102,13 +128,13 @@ class Eager final : public Model {
 
   Context& context_;
   const Machine& machine_;
-  std::array<Limit, 3> limits_;
-  Pool store_;
-  std::optional<Pool> queue_;
+  std::array<Limit, 3> limits_; ///< By MessagePath.
+  ResourcePool store_;
+  std::optional<ResourcePool> queue_;
   std::int64_t overhead_;
-  std::array<std::int64_t, 3> known_eager_;
-  std::array<bool, 3> said_unknown_{};
-  ById<Held> held_;
+  std::array<std::int64_t, 3> known_eager_; ///< Where a limit is unknown: the largest size that is known to be eager.
+  std::array<bool, 3> reported_unknown_{};
+  ById<ReceiverCharge> charges_;
 };
 
 } // namespace
@@ -116,27 +142,6 @@ class Eager final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "eager",
-      .summary = "Small messages go at once and wait in the receiver's store; large ones wait for their receive.",
-      .order = 300,
-      .parameters =
-          {size("local_limit", "The largest eager packet within a node."),
-           size("local_header", "The part of that packet that is not data.", kMostHeader),
-           size("local_ceiling", "If a number: larger messages within a node wait whatever `local_limit` says."),
-           size("remote_limit", "The largest eager packet between nodes."),
-           size("remote_header", "The part of that packet that is not data.", kMostHeader),
-           size("self_limit", "The largest eager packet from a rank to itself."),
-           size("self_header", "The part of that packet that is not data.", kMostHeader),
-           size("local_at_least", "If `local_limit` is unknown: messages up to this size are eager."),
-           size("remote_at_least", "The same for `remote_limit`."), size("self_at_least", "The same for `self_limit`."),
-           size("alone_limit", "The largest eager message in a job of one rank; as `self_limit` if unknown."),
-           size("store", "A rank's store for early messages; unlimited if it is the heap."),
-           size("message_overhead", "What each early message takes in the store beyond its data.", kMostHeader),
-           count("queue", "messages", "If a number: how many early messages a rank can queue."),
-           reaction("store_full", "An early message does not fit.", {"bytes", "eager_limit"}),
-           reaction("queue_full", "The queue is full.")},
-      .make = make_model<Eager>,
-  }};
+  return {param::model_type<EagerModel, EagerKeys>(
+      "eager", "Small messages go at once and wait in the receiver's store; large ones wait for their receive.", 300)};
 }

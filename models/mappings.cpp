@@ -1,23 +1,36 @@
 // Windows and files map memory, and the kernel counts a process's mappings.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/common_keys.hpp"
+#include "models/common/resource_pool.hpp"
 
 namespace headroom {
 namespace {
 
 constexpr std::int64_t kMostEach = 1024;
 
-class Mappings final : public Model {
+struct MappingKeys : param::KeyTable {
+  const param::CountKey cap{this, "cap", "mappings", "The kernel's limit for a process."};
+  const param::CountKey reserved{
+      this, "reserved", "mappings", "What a small program has after MPI_Init.", {.most = INT32_MAX}};
+  const param::CountKey per_window{
+      this, "per_window", "mappings", "For a window over the program's memory, or a dynamic one.", {.most = kMostEach}};
+  const param::CountKey per_allocated_window{
+      this, "per_allocated_window", "mappings", "For an allocated or shared window.", {.most = kMostEach}};
+  const param::CountKey per_file{this, "per_file", "mappings", "For an open file.", {.most = kMostEach}};
+  const param::ReactionKey exhausted{this, "exhausted", "The kernel refuses a mapping."};
+};
+
+class MappingModel final : public Model {
  public:
-  Mappings(const Settings& settings, Context& context)
-      : per_window_(cost(settings, "per_window")), per_allocated_(cost(settings, "per_allocated_window")),
-        per_file_(cost(settings, "per_file")) {
+  MappingModel(const MappingKeys& keys, Context& context)
+      : per_window_(keys.per_window.number_or(0)), per_allocated_(keys.per_allocated_window.number_or(0)),
+        per_file_(keys.per_file.number_or(0)) {
     if (per_window_ + per_allocated_ + per_file_ == 0) return;
-    pool_.emplace(context, Pool::Terms{.resource = {"memory-mappings", "mappings", Scope::Rank,
-                                                    settings.limit("cap").less(cost(settings, "reserved"))},
-                                       .summary = "cannot map more memory: the process has too many mappings",
-                                       .reactions = settings.reactions("exhausted"),
-                                       .notes = fitted_notes(settings, {"per_allocated_window"})});
+    pool_.emplace(context, PoolDeclaration{.resource = {"memory-mappings", "mappings", Scope::Rank,
+                                                        keys.cap.limit().less(keys.reserved.number_or(0))},
+                                           .summary = "cannot map more memory: the process has too many mappings",
+                                           .reactions = keys.exhausted.reactions(),
+                                           .notes = fitted_notes({keys.per_allocated_window})});
   }
 
   [[nodiscard]] Interests interests() const override {
@@ -40,7 +53,7 @@ class Mappings final : public Model {
   std::int64_t per_window_;
   std::int64_t per_allocated_;
   std::int64_t per_file_;
-  std::optional<Pool> pool_;
+  std::optional<ResourcePool> pool_;
 };
 
 } // namespace
@@ -48,18 +61,7 @@ class Mappings final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "memory-mappings",
-      .summary = "Windows and files of more than one rank map memory, and the kernel counts a process's mappings.",
-      .order = 510,
-      .parameters = {count("cap", "mappings", "The kernel's limit for a process."),
-                     count("reserved", "mappings", "What a small program has after MPI_Init.", INT32_MAX),
-                     count("per_window", "mappings", "For a window over the program's memory, or a dynamic one.",
-                           kMostEach),
-                     count("per_allocated_window", "mappings", "For an allocated or shared window.", kMostEach),
-                     count("per_file", "mappings", "For an open file.", kMostEach),
-                     reaction("exhausted", "The kernel refuses a mapping.")},
-      .make = make_model<Mappings>,
-  }};
+  return {param::model_type<MappingModel, MappingKeys>(
+      "memory-mappings",
+      "Windows and files of more than one rank map memory, and the kernel counts a process's mappings.", 510)};
 }

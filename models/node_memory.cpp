@@ -1,6 +1,8 @@
 // A node's memory holds its ranks' large blocks, windows and early messages, and what an allocator hook fails to unmap.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/common_keys.hpp"
+#include "models/common/resource_pool.hpp"
+#include "models/common/sizes.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -11,18 +13,25 @@ namespace {
 constexpr std::int64_t kAllocatorHeader = 16;
 constexpr std::int64_t kMostSwap = std::int64_t{1} << 50;
 
-class NodeMemory final : public Model {
+struct NodeMemoryKeys : param::KeyTable {
+  const param::SizeKey swap{
+      this, "swap", "Swap space on top of --node-memory or the platform's memory.", {.most = kMostSwap}};
+  const param::BooleanKey unmap_32_bit{this, "unmap_32_bit",
+                                       "A defect: the library's hook on munmap cuts the length to 32 bits."};
+  const param::ReactionKey killed{this, "killed", "Memory and swap are full; signal 9 without a text if unknown."};
+};
+
+class NodeMemoryModel final : public Model {
  public:
-  NodeMemory(const Settings& settings, Context& context)
+  NodeMemoryModel(const NodeMemoryKeys& keys, Context& context)
       : context_(context), machine_(context.machine()),
-        pool_(context,
-              {.resource = {"node-memory", "bytes", Scope::Node, {.known = true}},
-               .summary = "runs the node out of memory",
-               .reactions = reactions_or(settings, "killed", Reaction{.effect = Effect::Kill, .signal = SIGKILL})}),
-        hook_(settings["unmap_32_bit"]), narrow_hook_(is_on(settings, "unmap_32_bit")) {
+        pool_(context, {.resource = {"node-memory", "bytes", Scope::Node, {.known = true}},
+                        .summary = "runs the node out of memory",
+                        .reactions = keys.killed.reactions_or({Reaction{.effect = Effect::Kill, .signal = SIGKILL}})}),
+        unmap_32_bit_(keys.unmap_32_bit) {
     for (std::size_t node = 0; node < machine_.nodes.size(); ++node) {
       Limit limit = machine_.nodes[node].memory;
-      if (limit.value) *limit.value += std::min(cost(settings, "swap"), INT64_MAX - *limit.value);
+      if (limit.value) *limit.value += std::min(keys.swap.number_or(0), INT64_MAX - *limit.value);
       is_capped_ = is_capped_ || limit.value;
       pool_.account().set_limit(static_cast<int>(node), limit);
     }
@@ -46,7 +55,7 @@ class NodeMemory final : public Model {
   }
 
   void on_unexpected(const Message& message) override {
-    // The store has booked the message here already.
+    // The eager model has charged the message already, and its account counts towards this one.
     if (pool_.has_room(machine_.node(message.destination), 0)) return;
     kill(message.destination, 0, false);
   }
@@ -57,18 +66,14 @@ class NodeMemory final : public Model {
     if (bytes == 0) return;
     const int node = machine_.node(object.rank);
     pool_.account().release(node, bytes, {object.origin});
-    if (!narrow_hook_ || object.kind != Kind::Memory) return;
+    if (!unmap_32_bit_.is_true() || object.kind != Kind::Memory) return;
     const std::int64_t unmapped = std::max<std::int64_t>(0, wrap32(round_up(bytes + kAllocatorHeader, kPage)));
     if (unmapped >= bytes) return;
     pool_.account().charge(node, bytes - unmapped, {object.origin, Role::Defect});
-    lost_block_ = round_up(bytes + kAllocatorHeader, kPage);
+    truncated_length_ = round_up(bytes + kAllocatorHeader, kPage);
   }
 
-  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const override {
-    const std::optional<std::int64_t> limit = pool_.account().limit(node).value;
-    if (!limit) return std::nullopt;
-    return std::max<std::int64_t>(0, *limit - pool_.account().in_use(node));
-  }
+  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const override { return pool_.room(node); }
 
  private:
   void hold(const Object& object, std::int64_t bytes, bool assumed_touched) {
@@ -86,24 +91,23 @@ class NodeMemory final : public Model {
     if (decision.breach && assumed_touched)
       decision.breach->notes.emplace_back("blocks count when they are allocated, as if the program then filled them; "
                                           "which rank the kernel kills is arbitrary");
-    if (decision.breach && lost_block_ != 0) {
+    if (decision.breach && truncated_length_ != 0) {
       decision.breach->limit = pool_.account().limit(node);
-      decision.breach->limit->fixed_in = hook_.fixed_in;
+      decision.breach->limit->fixed_in = unmap_32_bit_.fixed_in();
       decision.breach->notes.push_back(
-          "the library's hook on munmap keeps the length in an int: " + std::to_string(lost_block_) + " became " +
-          std::to_string(wrap32(lost_block_)) + ", so freed memory stayed mapped (" +
-          std::string(name_of(hook_.provenance)) + ": " + hook_.evidence + ")");
+          "the library's hook on munmap keeps the length in an int: " + std::to_string(truncated_length_) + " became " +
+          std::to_string(wrap32(truncated_length_)) + ", so freed memory stayed mapped (" + citation_of(unmap_32_bit_) +
+          ")");
     }
     context_.decide(std::move(decision));
   }
 
   Context& context_;
   const Machine& machine_;
-  Pool pool_;
-  Setting hook_;
-  bool narrow_hook_;
+  ResourcePool pool_;
+  param::BooleanKey unmap_32_bit_;
   bool is_capped_ = false;
-  std::int64_t lost_block_ = 0;
+  std::int64_t truncated_length_ = 0; ///< The length of the last block that the library's hook did not unmap in full.
   ById<std::int64_t> held_;
 };
 
@@ -112,14 +116,6 @@ class NodeMemory final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "node-memory",
-      .summary = "A node's memory holds its ranks' large blocks, windows and early messages.",
-      .order = 900,
-      .parameters = {size("swap", "Swap space on top of --node-memory or the platform's memory.", kMostSwap),
-                     flag("unmap_32_bit", "A defect: the library's hook on munmap cuts the length to 32 bits."),
-                     reaction("killed", "Memory and swap are full; signal 9 without a text if unknown.")},
-      .make = make_model<NodeMemory>,
-  }};
+  return {param::model_type<NodeMemoryModel, NodeMemoryKeys>(
+      "node-memory", "A node's memory holds its ranks' large blocks, windows and early messages.", 900)};
 }

@@ -1,25 +1,36 @@
 // RDMA networks register the memory of windows and of large transfers, which pins it.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/resource_pool.hpp"
+#include "models/common/sizes.hpp"
 
 #include <algorithm>
 
 namespace headroom {
 namespace {
 
-class Registrations final : public Model {
+struct RegistrationKeys : param::KeyTable {
+  const param::CountKey per_node{this, "per_node", "regions",
+                                 "If a number: the windows and attached regions that a node can register."};
+  const param::SizeKey locked{this, "locked",
+                              "If a number: what they may pin in one process, as `ulimit -l` shows it."};
+  const param::CountKey cache_entries{this, "cache_entries", "entries",
+                                      "If a number: the registration cache for large sends between nodes."};
+  const param::ReactionKey refused{this, "refused", "A registration fails."};
+};
+
+class RegistrationModel final : public Model {
  public:
-  Registrations(const Settings& settings, Context& context) : context_(context) {
-    const std::vector<Reaction> refused = settings.reactions("refused");
-    if (const Limit cap = settings.limit("per_node"); cap.value)
-      regions_.emplace(context, Pool::Terms{.resource = {"registrations", "regions", Scope::Node, cap},
-                                            .summary = "cannot register memory with the network",
-                                            .reactions = refused});
-    if (const Limit cap = settings.limit("locked"); cap.value)
-      locked_.emplace(context, Pool::Terms{.resource = {"locked-memory", "bytes", Scope::Rank, cap},
-                                           .summary = "cannot pin more memory",
-                                           .reactions = refused});
-    if (const Limit cap = settings.limit("cache_entries"); cap.value)
+  RegistrationModel(const RegistrationKeys& keys, Context& context) : context_(context) {
+    const std::vector<Reaction> refused = keys.refused.reactions();
+    if (const Limit cap = keys.per_node.limit(); cap.value)
+      regions_.emplace(context, PoolDeclaration{.resource = {"registrations", "regions", Scope::Node, cap},
+                                                .summary = "cannot register memory with the network",
+                                                .reactions = refused});
+    if (const Limit cap = keys.locked.limit(); cap.value)
+      locked_.emplace(context, PoolDeclaration{.resource = {"locked-memory", "bytes", Scope::Rank, cap},
+                                               .summary = "cannot pin more memory",
+                                               .reactions = refused});
+    if (const Limit cap = keys.cache_entries.limit(); cap.value)
       cache_ = &context.ledger().open({"registration-cache", "entries", Scope::Rank, cap});
   }
 
@@ -33,7 +44,7 @@ class Registrations final : public Model {
     return interests;
   }
 
-  /// Even an empty window registers its own state.
+  /// A window of size 0 takes a registration too, for the state that the library keeps in it.
   void on_create(const Object& object) override {
     if (object.kind == Kind::Window && object.origin.call->form != Form::Shared)
       pin(object, 0, object.size, object.origin);
@@ -46,7 +57,7 @@ class Registrations final : public Model {
       if (event.size > 0) pin(*window, event.address, event.size, origin_of(event));
       return;
     }
-    std::erase_if(pinned_[window->id], [&](const Region& region) {
+    std::erase_if(pinned_[window->id], [&](const RegisteredRegion& region) {
       if (region.address == event.address) unpin(event.rank, region);
       return region.address == event.address;
     });
@@ -54,11 +65,11 @@ class Registrations final : public Model {
 
   void on_destroy(const Object& object) override {
     if (object.kind != Kind::Window) return;
-    for (const Region& region : pinned_.take(object.id)) unpin(object.rank, region);
+    for (const RegisteredRegion& region : pinned_.take(object.id)) unpin(object.rank, region);
   }
 
   /// Idle entries are evicted, so only transfers in flight can fill the cache. Events do not say which of
-  /// them share a buffer, and so a full cache is a doubt and not a failure.
+  /// them share a buffer, so a full cache is unjudged and not a failure.
   void on_send(const Message& message) override {
     if (!message.rendezvous || context_.machine().same_node(message.source, message.destination)) return;
     if (!cache_->fits(message.source, 1))
@@ -73,15 +84,14 @@ class Registrations final : public Model {
   }
 
  private:
-  struct Region {
+  struct RegisteredRegion {
     std::uint64_t address = 0;
     std::int64_t bytes = 0;
     Origin origin{};
   };
 
   void pin(const Object& window, std::uint64_t address, std::int64_t size, const Origin& origin) {
-
-    const Region region{address, round_up(std::max<std::int64_t>(size, 1), kPage), origin};
+    const RegisteredRegion region{address, round_up(std::max<std::int64_t>(size, 1), kPage), origin};
     if (locked_ && !locked_->take(window.rank, region.bytes, {origin})) return;
     if (!regions_ || regions_->take(window.rank, 1, {origin}))
       pinned_[window.id].push_back(region);
@@ -89,16 +99,16 @@ class Registrations final : public Model {
       locked_->account().release(window.rank, region.bytes, {origin});
   }
 
-  void unpin(Rank rank, const Region& region) {
+  void unpin(Rank rank, const RegisteredRegion& region) {
     if (locked_) locked_->account().release(rank, region.bytes, {region.origin});
     if (regions_) regions_->account().release(context_.machine().node(rank), 1, {region.origin});
   }
 
   Context& context_;
-  std::optional<Pool> regions_;
-  std::optional<Pool> locked_;
+  std::optional<ResourcePool> regions_;
+  std::optional<ResourcePool> locked_;
   Account* cache_ = nullptr;
-  ById<std::vector<Region>> pinned_;
+  ById<std::vector<RegisteredRegion>> pinned_;
   ById<std::uint8_t> cached_;
 };
 
@@ -107,17 +117,6 @@ class Registrations final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "registrations",
-      .summary = "RDMA networks register the memory of windows and of large transfers, which pins it.",
-      .order = 530,
-      .parameters = {count("per_node", "regions",
-                           "If a number: the windows and attached regions that a node can register."),
-                     size("locked", "If a number: what they may pin in one process, as `ulimit -l` shows it."),
-                     count("cache_entries", "entries",
-                           "If a number: the registration cache for large sends between nodes."),
-                     reaction("refused", "A registration fails.")},
-      .make = make_model<Registrations>,
-  }};
+  return {param::model_type<RegistrationModel, RegistrationKeys>(
+      "registrations", "RDMA networks register the memory of windows and of large transfers, which pins it.", 530)};
 }

@@ -1,18 +1,42 @@
 // Shared windows are sparse files in a node's shared-memory file system: a page costs when it is first touched.
-#include "models/common/declare.hpp"
-#include "models/common/pool.hpp"
+#include "models/api/plugin.hpp"
+#include "models/common/common_keys.hpp"
+#include "models/common/invariant.hpp"
+#include "models/common/resource_pool.hpp"
+#include "models/common/sizes.hpp"
 
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <memory>
 
 namespace headroom {
 namespace {
 
 constexpr std::int64_t kMostBytes = std::int64_t{1} << 40;
 
+struct SharedMemoryKeys : param::KeyTable {
+  const param::SizeKey cap{this, "cap", "A node's shared memory, where neither --shm-size nor the platform gives it."};
+  const param::SizeKey per_rank{
+      this, "per_rank", "What the library takes for each rank, on a node with more than one.", {.most = kMostBytes}};
+  const param::SizeKey per_window{
+      this, "per_window", "What it writes for each window beyond the data.", {.most = kMostBytes}};
+  const param::CountKey must_fit_percent{this,
+                                         "must_fit_percent",
+                                         "percent",
+                                         "How much of a new window's size must be free; 0 for no check.",
+                                         {.most = 1000}};
+  const param::SizeKey window_limit{this, "window_limit", "If a number: the most that one window may have on a node."};
+  const param::BooleanKey lone_rank_private{this, "lone_rank_private",
+                                            "A rank that is alone on its node in a window gets private memory."};
+  const param::BooleanKey allocate_shares{this, "allocate_shares", "MPI_Win_allocate takes shared memory too."};
+  const param::ReactionKey fault{this, "fault", "A page cannot be backed; SIGBUS without a text if unknown."};
+  const param::ReactionKey refused{this, "refused", "The check of `must_fit_percent` fails.", {"bytes", "free"}};
+  const param::ReactionKey too_large{this, "too_large", "A window is larger than `window_limit`.", {"bytes"}};
+};
+
 /// The part of a window that lies on one node.
-struct Segment {
+struct WindowSegment {
   int node = 0;
   int members = 0;
   std::int64_t size = 0;
@@ -20,20 +44,19 @@ struct Segment {
   Origin origin{};
 };
 
-class SharedMemory final : public Model {
+class SharedMemoryModel final : public Model {
  public:
-  SharedMemory(const Settings& settings, Context& context)
+  SharedMemoryModel(const SharedMemoryKeys& keys, Context& context)
       : context_(context),
-        pool_(context,
-              {.resource = {"shared-memory", "bytes", Scope::Node, {.known = true}},
-               .summary = "made a window whose page the node cannot back",
-               .reactions = reactions_or(settings, "fault", Reaction{.effect = Effect::Fault, .signal = SIGBUS}),
-               .notes = fitted_notes(settings, {"per_rank", "per_window"})}),
-        refused_(settings.reactions("refused")), too_large_(settings.reactions("too_large")),
-        window_limit_(settings.limit("window_limit")), per_window_(cost(settings, "per_window")),
-        must_fit_percent_(cost(settings, "must_fit_percent")), lone_private_(is_on(settings, "lone_rank_private")),
-        allocate_shares_(is_on(settings, "allocate_shares")) {
-    set_limits(settings);
+        pool_(context, {.resource = {"shared-memory", "bytes", Scope::Node, {.known = true}},
+                        .summary = "made a window whose page the node cannot back",
+                        .reactions = keys.fault.reactions_or({Reaction{.effect = Effect::Fault, .signal = SIGBUS}}),
+                        .notes = fitted_notes({keys.per_rank, keys.per_window})}),
+        refused_(keys.refused.reactions()), too_large_(keys.too_large.reactions()),
+        window_limit_(keys.window_limit.limit()), per_window_(keys.per_window.number_or(0)),
+        must_fit_percent_(keys.must_fit_percent.number_or(0)), lone_private_(keys.lone_rank_private.is_true()),
+        allocate_shares_(keys.allocate_shares.is_true()) {
+    set_limits(keys);
   }
 
   [[nodiscard]] Interests interests() const override {
@@ -44,16 +67,16 @@ class SharedMemory final : public Model {
     const Call& call = *collective.call;
     if (call.action != Action::Construct || call.kind != Kind::Window) return;
     if (call.form != Form::Shared && !(call.form == Form::Allocated && allocate_shares_)) return;
-    for (const auto& [node, segment] : lay_out(collective))
+    for (const auto& [node, segment] : make_segments(collective))
       if (segment && !admit(*segment, collective)) return;
   }
 
   void on_enter(const Event& touch) override {
     const Object* window = context_.object(touch.rank, touch.on);
     if (window == nullptr || !segments_[window->id] || window->origin.call->form != Form::Shared) return;
-    Segment& segment = *segments_[window->id];
+    WindowSegment& segment = *segments_[window->id];
     if (charge(segment, touch.size)) return;
-    // A touch that is reported in bulk got as far as the last free page.
+    // One event may cover many pages, of which those that still fit were touched before the fault.
     const std::int64_t room = touch_allowance(segment.node).value_or(0) / kPage * kPage;
     charge(segment, room);
     Decision decision = pool_.refusal(segment.node, touch.size - room);
@@ -63,42 +86,42 @@ class SharedMemory final : public Model {
 
   void on_destroy(const Object& object) override {
     if (object.kind != Kind::Window) return;
-    const std::shared_ptr<Segment> segment = segments_.take(object.id);
-    if (segment && --segment->members == 0 && segment->charged != 0)
+    const std::shared_ptr<WindowSegment> segment = segments_.take(object.id);
+    if (!segment) return;
+    model_invariant(segment->members > 0, "a segment counts each window object that refers to it");
+    if (--segment->members == 0 && segment->charged != 0)
       pool_.account().release(segment->node, segment->charged, {segment->origin});
   }
 
-  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const override {
-    const std::optional<std::int64_t> limit = pool_.account().limit(node).value;
-    if (!limit) return std::nullopt;
-    return std::max<std::int64_t>(0, *limit - pool_.account().in_use(node));
-  }
+  [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const override { return pool_.room(node); }
 
  private:
-  /// The node's own size replaces the profile's, which belongs to the node of some report.
-  void set_limits(const Settings& settings) {
+  /// A profile's `cap` describes the machine that it was taken from, so a size from --shm-size or the platform replaces
+  /// it. A smaller `cap` from the command line still applies.
+  void set_limits(const SharedMemoryKeys& keys) {
     const Machine& machine = context_.machine();
     std::vector<std::int64_t> ranks(machine.nodes.size());
     for (const int node : machine.node_of) ++ranks[static_cast<std::size_t>(node)];
-    const Limit cap = settings.limit("cap");
+    const Limit cap = keys.cap.limit();
     for (std::size_t node = 0; node < ranks.size(); ++node) {
       const Limit& own = machine.nodes[node].shared_memory;
       const bool cap_was_set = cap.value && cap.provenance == Provenance::User && !own.exceeded_by(*cap.value);
       const Limit& limit = cap_was_set || (cap.known && !own.value) ? cap : own;
-      const std::int64_t library = ranks[node] > 1 ? ranks[node] * cost(settings, "per_rank") : 0;
+      const std::int64_t library = ranks[node] > 1 ? ranks[node] * keys.per_rank.number_or(0) : 0;
       pool_.account().set_limit(static_cast<int>(node), limit.less(library));
     }
   }
 
-  std::map<int, std::shared_ptr<Segment>> lay_out(const Collective& collective) {
-    std::map<int, std::shared_ptr<Segment>> by_node;
+  std::map<int, std::shared_ptr<WindowSegment>> make_segments(const Collective& collective) {
+    std::map<int, std::shared_ptr<WindowSegment>> by_node;
     for (const Collective::Part& part : collective.parts) {
       if (part.made == nullptr) continue;
       const int node = context_.machine().node(part.made->rank);
-      std::shared_ptr<Segment>& segment = by_node[node];
-      if (!segment) segment = std::make_shared<Segment>(Segment{.node = node, .origin = part.made->origin});
+      std::shared_ptr<WindowSegment>& segment = by_node[node];
+      if (!segment) segment = std::make_shared<WindowSegment>(WindowSegment{.node = node, .origin = part.made->origin});
       ++segment->members;
-      segment->size += part.event->flag ? round_up(part.event->size, kPage) : part.event->size;
+      segment->size +=
+          view::SharedWindow::of(*part.event).is_noncontiguous ? round_up(part.event->size, kPage) : part.event->size;
     }
     const bool lone_private = lone_private_ || collective.call->form == Form::Allocated;
     for (auto& [node, segment] : by_node)
@@ -108,14 +131,15 @@ class SharedMemory final : public Model {
     return by_node;
   }
 
-  bool charge(Segment& segment, std::int64_t bytes) {
+  bool charge(WindowSegment& segment, std::int64_t bytes) {
     if (!pool_.has_room(segment.node, bytes)) return false;
     if (bytes != 0) pool_.account().charge(segment.node, bytes, {segment.origin});
     segment.charged += bytes;
     return true;
   }
 
-  bool admit(Segment& segment, const Collective& collective) {
+  /// Charges what a new window takes at once, or fails the call on the ranks of that node.
+  bool admit(WindowSegment& segment, const Collective& collective) {
     // Touches are seen only in shared windows, so an allocated one is taken to be filled.
     const bool assumed_full = collective.call->form == Form::Allocated;
     const std::int64_t at_once = per_window_ + (assumed_full ? round_up(segment.size, kPage) : 0);
@@ -146,7 +170,7 @@ class SharedMemory final : public Model {
     return false;
   }
 
-  [[nodiscard]] Decision too_large(const Segment& segment) const {
+  [[nodiscard]] Decision too_large(const WindowSegment& segment) const {
     return {.reactions = too_large_,
             .breach = Breach{.kind = FindingKind::Overflow,
                              .account = &pool_.account(),
@@ -162,7 +186,7 @@ class SharedMemory final : public Model {
   }
 
   Context& context_;
-  Pool pool_;
+  ResourcePool pool_;
   std::vector<Reaction> refused_;
   std::vector<Reaction> too_large_;
   Limit window_limit_;
@@ -170,7 +194,7 @@ class SharedMemory final : public Model {
   std::int64_t must_fit_percent_;
   bool lone_private_;
   bool allocate_shares_;
-  ById<std::shared_ptr<Segment>> segments_;
+  ById<std::shared_ptr<WindowSegment>> segments_;
 };
 
 } // namespace
@@ -178,23 +202,7 @@ class SharedMemory final : public Model {
 
 HEADROOM_MODELS {
   using namespace headroom;
-  using namespace headroom::declare;
-  return {{
-      .name = "shared-memory",
-      .summary = "Shared windows are sparse files in a node's shared memory: a page costs when it is first touched.",
-      .order = 400,
-      .parameters = {size("cap", "A node's shared memory, where neither --shm-size nor the platform gives it."),
-                     size("per_rank", "What the library takes for each rank, on a node with more than one.",
-                          kMostBytes),
-                     size("per_window", "What it writes for each window beyond the data.", kMostBytes),
-                     count("must_fit_percent", "percent",
-                           "How much of a new window's size must be free; 0 for no check.", 1000),
-                     size("window_limit", "If a number: the most that one window may have on a node."),
-                     flag("lone_rank_private", "A rank that is alone on its node in a window gets private memory."),
-                     flag("allocate_shares", "MPI_Win_allocate takes shared memory too."),
-                     reaction("fault", "A page cannot be backed; SIGBUS without a text if unknown."),
-                     reaction("refused", "The check of `must_fit_percent` fails.", {"bytes", "free"}),
-                     reaction("too_large", "A window is larger than `window_limit`.", {"bytes"})},
-      .make = make_model<SharedMemory>,
-  }};
+  return {param::model_type<SharedMemoryModel, SharedMemoryKeys>(
+      "shared-memory",
+      "Shared windows are sparse files in a node's shared memory: a page costs when it is first touched.", 400)};
 }

@@ -186,6 +186,12 @@ TEST(Descriptors, ATreeNeedsFewSocketsAndAnAlltoallOneForEachRemotePeer) {
   EXPECT_EQ(job.in_use("file-descriptors"), 60);
 }
 
+TEST(Descriptors, ANeighborhoodCollectiveHasNoRootToConnectTo) {
+  Script job("mpich-3.2.1", {.ranks = 4, .per_node = 1});
+  job.all(calls::Neighbor_allgatherv, {.send = bytes(kNoPeer, 8)});
+  EXPECT_EQ(job.in_use("file-descriptors"), 0);
+}
+
 TEST(Descriptors, ARankThatTalksToEveryoneRunsOut) {
   Script job("mpich-3.2.1", {.ranks = 64, .per_node = 1, .env = {"RLIMIT_NOFILE=50"}});
   Rank peer = 0;

@@ -1,4 +1,5 @@
 // Eager limits, buffered sends, tags and 32-bit sizes.
+#include "models/api/views.hpp"
 #include "tests/support/script.hpp"
 
 #include <gmock/gmock.h>
@@ -122,11 +123,59 @@ TEST(Bsend, PaddingThatOutgrowsTheOverheadIsTheLibrarysFault) {
   EXPECT_EQ(job.failure().cause.value().cause, Cause::LibraryDefect);
 }
 
-TEST(Bsend, ABufferSizedWithASmallerOverheadGrowsAsARebuildWould) {
+void attach(Script& job, std::int64_t size, std::int32_t program_overhead) {
+  Event event;
+  view::AttachedBuffer{size, program_overhead}.store_in(event);
+  job.call(0, calls::Buffer_attach, event);
+}
+
+TEST(Bsend, WhatFitsTheLibrarysPackingPassesWhateverTheProgramsOverhead) {
   Script job("mpi-abi");
-  job.call(0, calls::Buffer_attach, {.flag = true, .key = 96, .size = std::int64_t{3} * (20000 + 96)});
+  attach(job, std::int64_t{3} * (20000 + 512), 96);
   EXPECT_TRUE(all_fit(job, 3, 20000));
-  EXPECT_FALSE(bsend(job, 20000));
+  EXPECT_TRUE(job.unjudged().empty());
+}
+
+TEST(Bsend, WhatFitsOnlyWithTheProgramsSmallerOverheadIsUnjudged) {
+  for (const int overhead : {0, 96})
+    for (const int spare : {0, 7}) {
+      Script job("mpi-abi");
+      attach(job, std::int64_t{3} * (20000 + overhead) + spare, overhead);
+      for (int round = 0; round < 2; ++round) {
+        EXPECT_TRUE(all_fit(job, 3, 20000));
+        for (int i = 0; i < 3; ++i) job.receive(1, 0);
+        EXPECT_EQ(job.in_use("bsend-buffer"), 0);
+      }
+      ASSERT_THAT(job.unjudged(), ElementsAre("bsend-buffer"));
+      EXPECT_THAT(job.verdict().unjudged[0].why,
+                  testing::AllOf(HasSubstr("MPI_BSEND_OVERHEAD of " + std::to_string(overhead)),
+                                 HasSubstr("this library's 512"), HasSubstr("to settle it")));
+    }
+}
+
+TEST(Bsend, WhatDoesNotFitWithTheProgramsOwnOverheadFailsForCertain) {
+  for (const int overhead : {0, 96}) {
+    Script job("mpi-abi");
+    attach(job, std::int64_t{3} * (20000 + overhead) - 1, overhead);
+    EXPECT_TRUE(all_fit(job, 2, 20000));
+    EXPECT_FALSE(bsend(job, 20000));
+    EXPECT_EQ(job.failure().certainty, Certainty::Certain);
+    EXPECT_TRUE(job.unjudged().empty());
+  }
+}
+
+TEST(Bsend, AnUnjudgedMessageStillTakesItsPartOfTheBuffer) {
+  Script job("mpi-abi");
+  attach(job, std::int64_t{3} * (20000 + 96), 96);
+  EXPECT_TRUE(all_fit(job, 3, 20000));
+  EXPECT_FALSE(bsend(job, 10000));
+}
+
+TEST(Bsend, AnOverheadAsLargeAsTheLibrarysLeavesNoDoubt) {
+  Script job("mpich-4.0.2");
+  attach(job, std::int64_t{5} * (20001 + 96), 96);
+  ASSERT_FALSE(all_fit(job, 5, 20001));
+  EXPECT_EQ(job.failure().cause.value().cause, Cause::LibraryDefect);
 }
 
 TEST(Bsend, OpenMpiNeedsNoBlockForAnEagerMessage) {
@@ -191,6 +240,18 @@ TEST(Int32, AWrappedDisplacementIsToldFromANegativeOne) {
   Script job("mpich-4.0.2", {.ranks = 3});
   EXPECT_FALSE(gatherv(job, {1200000000, 1200000000, 1, 0, 1200000000, -1894967296}, 1));
   EXPECT_EQ(job.failure().true_value, 2400000000);
+  EXPECT_EQ(job.failure().certainty, Certainty::Conditional);
+}
+
+TEST(Int32, TheNeighborsOfACollectiveAreNeitherCountsNorDisplacements) {
+  std::vector<std::int64_t> list;
+  view::Neighbor{0, 3 * kGiB}.append_to(list);
+  view::Neighbor{0, -kGiB}.append_to(list);
+  Event event{.call = &calls::Neighbor_alltoallv, .send = bytes(kNoPeer, 8), .list = list};
+  view::Neighborhood::store_in(event, 1);
+  Script job("mpich-4.0.2", {.ranks = 1});
+  EXPECT_TRUE(job.call(0, calls::Neighbor_alltoallv, event));
+  EXPECT_TRUE(job.unjudged().empty());
 }
 
 TEST(Int32, SpectrumAddsUpAGathervInAnInt) {

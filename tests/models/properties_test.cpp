@@ -1,4 +1,4 @@
-#include "models/common/trees.hpp"
+#include "models/common/collective_steps.hpp"
 #include "tests/support/script.hpp"
 
 #include <gtest/gtest.h>
@@ -75,15 +75,15 @@ TEST(Properties, EverySendInsideACollectiveHasItsReceive) {
       const Event event{.call = call, .send = bytes(pick(size), block), .receive = bytes(kNoPeer, block)};
       std::multiset<std::tuple<bool, int, int>> out;
       std::multiset<std::tuple<bool, int, int>> in;
-      std::vector<Step> steps;
+      std::vector<CollectiveStep> steps;
       for (int rank = 0; rank < size; ++rank) {
-        steps_of(event, {rank, size}, steps);
+        collective_steps(event, {rank, size}, steps);
         RC_ASSERT(steps.empty() == (size == 1));
-        for (const Step& step : steps) {
-          const bool is_exchange = step.type == Step::Type::Exchange;
+        for (const CollectiveStep& step : steps) {
+          const bool is_exchange = step.type == StepType::Exchange;
           RC_ASSERT(step.peer != rank);
-          if (step.type != Step::Type::Receive) out.emplace(is_exchange, rank, step.peer);
-          if (step.type != Step::Type::Send) in.emplace(is_exchange, step.peer, rank);
+          if (step.type != StepType::Receive) out.emplace(is_exchange, rank, step.peer);
+          if (step.type != StepType::Send) in.emplace(is_exchange, step.peer, rank);
         }
       }
       RC_ASSERT(std::ranges::equal(out, in));
