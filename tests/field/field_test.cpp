@@ -173,8 +173,11 @@ TEST_F(Field, AWindowTakes64Regions) {
 }
 
 TEST_F(Field, AnOverheadOf512DoesNotFitTheBuffer) {
-  EXPECT_TRUE(fails(run(2, "mpi-abi", {program("buffered_send")}), "bsend-buffer", "MPI_Bsend", 1,
-                    "requested 40; total buffer size is 400"));
+  // The buffer is enough with the 128 of headroom's mpi.h, and no event says that its size is a fixed number.
+  const Result result = run(2, "mpi-abi", {program("buffered_send")});
+  ASSERT_TRUE(exits(result, 0, "bsend-buffer"));
+  ASSERT_EQ(result.verdict().unjudged.size(), 1);
+  EXPECT_THAT(result.verdict().unjudged[0].why, testing::HasSubstr("but not with this library's 512"));
   EXPECT_TRUE(exits(run(2, "mpich", {"./buffered_send"}), 0));
 }
 
