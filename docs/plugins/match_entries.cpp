@@ -5,12 +5,17 @@ namespace {
 
 using namespace headroom;
 
+struct MatchEntryKeys : param::KeyTable {
+  const param::CountKey cap{this, "cap", "entries", "The entries of one rank."};
+  const param::ReactionKey exhausted{this, "exhausted", "None is left."};
+};
+
 class MatchEntries final : public Model {
  public:
-  MatchEntries(const Settings& settings, Context& context)
+  MatchEntries(const MatchEntryKeys& keys, Context& context)
       : context_(context),
-        entries_(context.ledger().open({.name = "match-entries", .unit = "entries", .limit = settings.limit("cap")})),
-        exhausted_(settings.reactions("exhausted")) {}
+        entries_(context.ledger().open({.name = "match-entries", .unit = "entries", .limit = keys.cap.limit()})),
+        exhausted_(keys.exhausted.reactions()) {}
 
   [[nodiscard]] Interests interests() const override {
     return {.hooks = {Hook::Create, Hook::Destroy}, .kinds = {Kind::Request}};
@@ -45,11 +50,6 @@ class MatchEntries final : public Model {
 } // namespace
 
 HEADROOM_MODELS {
-  return {{
-      .name = "match-entries",
-      .summary = "Each open receive holds an entry of the network card.",
-      .parameters = {{.name = "cap", .unit = "entries", .meaning = "The entries of one rank."},
-                     {.name = "exhausted", .type = Parameter::Type::Reaction, .meaning = "None is left."}},
-      .make = make_model<MatchEntries>,
-  }};
+  return {param::model_type<MatchEntries, MatchEntryKeys>("match-entries",
+                                                          "Each open receive holds an entry of the network card.")};
 }

@@ -5,7 +5,7 @@ set(include ${CMAKE_CURRENT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${include}/models)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models/api ${include}/models/api SYMBOLIC)
 foreach(source ${PROJECT_SOURCE_DIR}/docs/plugins/match_entries.cpp plugins/throwing.cpp plugins/other_version.c
-               plugins/unrelated.c)
+               plugins/unrelated.c ${PROJECT_SOURCE_DIR}/tests/release/version-2/plugin.cpp)
   cmake_path(GET source STEM name)
   add_library(plugin_${name} MODULE ${source})
   target_include_directories(plugin_${name} PRIVATE ${include})

@@ -29,6 +29,18 @@ TEST(Plugins, WithoutALimitTheExampleIsUnjudged) {
   EXPECT_THAT(job.unjudged(), testing::ElementsAre("match-entries"));
 }
 
+TEST(Plugins, TheOneOfVersion2TellsThreadsApart) {
+  for (const std::string one_for : {"communicator", "thread"}) {
+    Script job("unlimited", {.set = {"channels.cap=1", "channels.one_for=" + one_for}, .plugins = {built("plugin")}});
+    std::uint16_t threads = 0;
+    const auto on_next_thread = [&](Event& event) { event.thread = threads++; };
+    const bool passed = job.all(calls::Send, {.send = bytes(1, 8)}, on_next_thread, {0, 0});
+    ASSERT_EQ(passed, one_for == "communicator");
+    if (passed) continue;
+    EXPECT_THAT(job.failure().notes, testing::Contains("thread 1 asked, with 2 in MPI calls"));
+  }
+}
+
 TEST(Plugins, ABadOneGetsAClearError) {
   EXPECT_THAT(refusal(built("absent")), HasSubstr("cannot load plug-in"));
   EXPECT_THAT(refusal(built("unrelated")), HasSubstr("lacks the symbol headroom_interface_version"));

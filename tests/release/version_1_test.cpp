@@ -18,6 +18,16 @@ class Version1 : public EndToEnd {
   Result replay(const Words& options) {
     return execute(Words{"headroom", "replay", frozen("trace.hrt"), "--json", kJson} + options);
   }
+
+  void expect_plugin_decides(const std::string& include_folder) {
+    const std::string plugin =
+        compile(frozen("plugin.cpp"), {"-std=c++20", "-shared", "-fPIC", "-I", include_folder}, "c++");
+    const Result result = replay({"--profile", "unlimited", "--plugin", plugin, "--set", "routes.table=1KiB", "--set",
+                                  "routes.size=32", "--set", "routes.full=fail"});
+    ASSERT_TRUE(exits(result, 3, "cannot get a route"));
+    EXPECT_EQ(result.failure().resource, "routes");
+    EXPECT_EQ(result.failure().call_index, 16);
+  }
 };
 
 TEST_F(Version1, AProfileKeepsItsMeaning) {
@@ -37,14 +47,17 @@ TEST_F(Version1, SuppressionsHideWhatTheyHid) {
   EXPECT_TRUE(exits(replay(options + Words{"--suppressions", frozen("known.supp")}), 0, "no-such-profile"));
 }
 
-TEST_F(Version1, APluginBuildsAndDecides) {
-  const std::string plugin =
-      compile(frozen("plugin.cpp"), {"-std=c++20", "-shared", "-fPIC", "-I", source_path("")}, "c++");
-  const Result result = replay({"--profile", "unlimited", "--plugin", plugin, "--set", "routes.table=1KiB", "--set",
-                                "routes.size=32", "--set", "routes.full=fail"});
-  ASSERT_TRUE(exits(result, 3, "cannot get a route"));
-  EXPECT_EQ(result.failure().resource, "routes");
-  EXPECT_EQ(result.failure().call_index, 16);
+TEST_F(Version1, APluginBuildsAndDecides) { expect_plugin_decides(source_path("")); }
+
+TEST_F(Version1, APluginCompiledAgainstThatReleaseLoadsAndDecides) {
+  const std::string release = "8b74a9d";
+  if (execute({"git", "-C", source_path(""), "cat-file", "-e", release + "^{commit}"}).exit_code != 0)
+    GTEST_SKIP() << "git has no commit " << release << " here, so the first release's headers are not at hand";
+  const std::string archive = folder() / "api.tar";
+  ASSERT_TRUE(exits(execute({"git", "-C", source_path(""), "archive", "-o", archive, release, "models/api"}), 0));
+  ASSERT_TRUE(exits(execute({"tar", "-xf", archive}), 0));
+  ASSERT_THAT(read_file(folder() / "models/api/plugin.hpp"), HasSubstr("kInterfaceVersion = 1;"));
+  expect_plugin_decides(folder());
 }
 
 TEST_F(Version1, AReportHasEveryFieldThatItHad) {
