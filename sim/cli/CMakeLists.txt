@@ -11,20 +11,18 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/include/headroom-mpi DESTINATION include
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/models/api DESTINATION include/headroom/models)
 
 find_package(CLI11 REQUIRED)
-pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(SIMGRID REQUIRED simgrid)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headroom ${sources})
 # Programs are loaded into this process, and copy relocations would split variables such as stdout in two.
 target_compile_options(headroom PRIVATE -fPIC)
 target_compile_definitions(headroom PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O1)
-# The layer comes first, so that its MPI_*, malloc and exit are found before SimGrid's and libc's.
-target_link_libraries(headroom PRIVATE headroom_smpi ${SIMGRID_LINK_LIBRARIES} headroom_profiles headroom_replay
-                                       headroom_report headroom_probe headroom_watch headroom_learn PkgConfig::ELF
-                                       CLI11::CLI11)
-target_include_directories(headroom SYSTEM PRIVATE ${SIMGRID_INCLUDE_DIRS})
+set_source_files_properties(parsing/parser.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# The SMPI layer comes before SimGrid, so that its MPI_*, malloc and exit are found before SimGrid's and libc's.
+target_link_libraries(headroom PRIVATE headroom_launch headroom_platform headroom_smpi ${SIMGRID_LINK_LIBRARIES}
+                                       headroom_profiles headroom_replay headroom_report headroom_probe headroom_watch
+                                       headroom_learn CLI11::CLI11)
 set_target_properties(headroom PROPERTIES INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON
                                           BUILD_WITH_INSTALL_RPATH ON)
 add_dependencies(headroom headroom-record headroom_wrappers)

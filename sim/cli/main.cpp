@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "sim/cli/parsing/command.hpp"
 
 #include <cstdio>
 #include <cstdlib>
@@ -7,7 +7,7 @@
 
 namespace {
 
-int run_headroom(const headroom::cli::Words& words) try {
+int run_headroom(const headroom::Words& words) try {
   using namespace headroom::cli;
   const int code = dispatch({&run_command(), &survey_command(), &wrap_command(), &mpiexec_command(), &record_command(),
                              &replay_command(), &trace_command(), &probe_command(), &profiles_command(),

@@ -6,32 +6,34 @@
 
 namespace headroom::learn {
 
-/// What came of one trial.
-struct Attempt {
+/// The result of one LessonRun.
+struct LessonRunResult {
   Report report{};
   std::string output{};
-  Work work{};
+  WorkCounts work{};
 };
 
-struct Problem {
-  enum class Kind : std::uint8_t { Changed, Build, Finding, Failed, Result, Work };
+enum class ProblemKind : std::uint8_t { Changed, Build, Finding, Failed, Result, Work };
 
-  Kind kind = Kind::Failed;
+struct Problem {
+  ProblemKind kind = ProblemKind::Failed;
   std::string message{};
 };
 
+/// One graded step: the build, or one run.
 struct Check {
   std::string command; ///< As the learner would type it.
   std::vector<Problem> problems{};
   std::optional<Report> report{};
 };
 
-/// The program hit a limit, leaks, or did not end well.
-std::vector<Problem> faults_in(const Attempt& attempt);
-/// It does not print what the solution prints, or does less.
-std::vector<Problem> shortfalls(const Attempt& attempt, const Attempt& solution, const Lesson& lesson);
-/// What is wrong with the lesson itself in this trial.
-Words flaws(const Trial& trial, const Attempt& starter, const Attempt& solution, const Lesson& lesson);
+/// A problem if the program hit a limit, leaks, or did not end well.
+std::vector<Problem> failures_in(const LessonRunResult& attempt);
+/// Problems if the program does not print what the solution prints, or does less work.
+std::vector<Problem> shortfalls(const LessonRunResult& attempt, const LessonRunResult& solution, const Lesson& lesson);
+/// What is wrong with the lesson itself in this run.
+Words flaws(const LessonRun& lesson_run, const LessonRunResult& starter, const LessonRunResult& solution,
+            const Lesson& lesson);
 
 bool is_solved(const std::vector<Check>& checks);
 std::string grade_json(const Workspace& workspace, const std::vector<Check>& checks);
@@ -39,5 +41,5 @@ std::string grade_json(const Workspace& workspace, const std::vector<Check>& che
 } // namespace headroom::learn
 
 template <>
-inline constexpr auto headroom::kNames<headroom::learn::Problem::Kind> = words("changed", "build", "finding", "failed",
-                                                                               "result", "work");
+inline constexpr auto headroom::kNames<headroom::learn::ProblemKind> = words("changed", "build", "finding", "failed",
+                                                                             "result", "work");

@@ -5,7 +5,7 @@
 #include "sim/core/support/user_error.hpp"
 #include "sim/profiles/toml_file.hpp"
 #include "sim/profiles/values.hpp"
-#include "sim/report/codes.hpp"
+#include "sim/report/common/codes.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
@@ -31,7 +31,7 @@ std::string compiler_for(const fs::path& file) {
   return suffix == ".c" ? "headroom-cc" : "";
 }
 
-/// Without hidden files, and without what is the lecturer's.
+/// The files below `folder`, without hidden ones, lesson.toml and solution/.
 Paths files_in(const fs::path& folder) {
   Paths files;
   for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
@@ -55,19 +55,19 @@ Words words_of(const std::string& text) {
 
 std::string finding_named(const std::string& typed) {
   Words names;
-  for (const report::Code& code : report::codes()) {
+  for (const report::FindingCode& code : report::codes()) {
     if (profiles::same_name(typed, code.id)) return std::string(code.name);
     names.emplace_back(code.name);
   }
   return names[profiles::choose(typed, names, "finding")];
 }
 
-class Reader : public profiles::TomlReader {
+class LessonReader : public profiles::TomlReader {
  public:
   using TomlReader::TomlReader;
 
   void read(Lesson& lesson) {
-    const Entries table = entries(root(), {"title", "hints", "sources", "fixed", "keep", "run"});
+    const TomlEntries table = entries(root(), {"title", "hints", "sources", "fixed", "keep", "run"});
     for (const char* key : {"title", "hints", "run"})
       if (!table.contains(key)) throw UserError(fmt::format("'{}' is missing", key));
     lesson.title = boost::trim_copy(text(table, "title"));
@@ -85,21 +85,21 @@ class Reader : public profiles::TomlReader {
       if (lesson.keep.back().empty()) throw UserError("an entry of 'keep' names no call");
     }
     for (const toml::node& run : as<toml::array>(*table.at("run"), "each run to start with [[run]]"))
-      lesson.trials.push_back(trial(run));
-    if (std::ranges::all_of(lesson.trials, &std::string::empty, &Trial::finding))
+      lesson.runs.push_back(lesson_run(run));
+    if (std::ranges::all_of(lesson.runs, &std::string::empty, &LessonRun::finding))
       throw UserError("no [[run]] says which 'finding' the starter gives");
   }
 
-  Bookmark bookmark() {
-    const Entries table = entries(root(), {"lesson", "hints", "solution"});
-    Bookmark bookmark{text(table, "lesson"), number(table, "hints", 0).value_or(0)};
-    if (bookmark.lesson.empty()) throw UserError("'lesson' is missing");
-    if (table.contains("solution")) bookmark.solution = as<bool>(*table.at("solution"), "true or false").get();
-    return bookmark;
+  LessonProgress progress() {
+    const TomlEntries table = entries(root(), {"lesson", "hints", "solution"});
+    LessonProgress progress{text(table, "lesson"), number(table, "hints", 0).value_or(0)};
+    if (progress.lesson.empty()) throw UserError("'lesson' is missing");
+    if (table.contains("solution")) progress.solution = as<bool>(*table.at("solution"), "true or false").get();
+    return progress;
   }
 
  private:
-  std::optional<std::int64_t> number(const Entries& table, const std::string& key, std::int64_t least) {
+  std::optional<std::int64_t> number(const TomlEntries& table, const std::string& key, std::int64_t least) {
     if (!table.contains(key)) return std::nullopt;
     const std::string expected = fmt::format("'{}' to be a whole number from {} on", key, least);
     const std::int64_t value = as<std::int64_t>(*table.at(key), expected).get();
@@ -107,7 +107,7 @@ class Reader : public profiles::TomlReader {
     return value;
   }
 
-  Paths files(const Entries& table, const std::string& key, const Lesson& lesson) {
+  Paths files(const TomlEntries& table, const std::string& key, const Lesson& lesson) {
     const Words known(lesson.starter.begin(), lesson.starter.end());
     Paths chosen;
     for (const std::string& name : texts(table, key)) {
@@ -117,17 +117,17 @@ class Reader : public profiles::TomlReader {
     return chosen;
   }
 
-  Trial trial(const toml::node& node) {
-    const Entries table = entries(node, {"options", "arguments", "finding", "call", "call_index"});
+  LessonRun lesson_run(const toml::node& node) {
+    const TomlEntries table = entries(node, {"options", "arguments", "finding", "call", "call_index"});
     if (!table.contains("options")) throw UserError("a run needs 'options', such as \"-n 2 --profile mpich\"");
-    Trial trial{.options = words_of(text(table, "options")),
-                .arguments = words_of(text(table, "arguments")),
-                .call = boost::trim_copy(text(table, "call")),
-                .call_index = number(table, "call_index", 1)};
-    if (table.contains("finding")) trial.finding = finding_named(boost::trim_copy(text(table, "finding")));
-    if (trial.finding.empty() && (!trial.call.empty() || trial.call_index))
+    LessonRun lesson_run{.options = words_of(text(table, "options")),
+                         .arguments = words_of(text(table, "arguments")),
+                         .call = boost::trim_copy(text(table, "call")),
+                         .call_index = number(table, "call_index", 1)};
+    if (table.contains("finding")) lesson_run.finding = finding_named(boost::trim_copy(text(table, "finding")));
+    if (lesson_run.finding.empty() && (!lesson_run.call.empty() || lesson_run.call_index))
       throw UserError("'call' and 'call_index' go with 'finding'");
-    return trial;
+    return lesson_run;
   }
 };
 
@@ -142,7 +142,7 @@ bool is_lesson(const fs::path& folder) {
 
 Lesson read_lesson(const fs::path& folder) {
   Lesson lesson{.folder = folder, .starter = files_in(folder)};
-  Reader reader(folder / kLessonFile, "lesson");
+  LessonReader reader(folder / kLessonFile, "lesson");
   reader.locating([&] { reader.read(lesson); });
   const auto lacks = [&](std::string_view what) {
     return UserError(fmt::format("the lesson '{}' has no {}", folder.string(), what));
@@ -187,14 +187,14 @@ fs::path find_lesson(const std::string& word, const fs::path& course) {
       fmt::format("there is no lesson '{}'{}", word, help.empty() ? "; 'headroom learn list' names them" : help));
 }
 
-Bookmark read_bookmark(const fs::path& file) {
-  Reader reader(file, "bookmark");
-  return reader.locating([&] { return reader.bookmark(); });
+LessonProgress read_progress(const fs::path& file) {
+  LessonReader reader(file, "bookmark");
+  return reader.locating([&] { return reader.progress(); });
 }
 
-std::string bookmark_text(const Bookmark& bookmark) {
+std::string progress_text(const LessonProgress& progress) {
   std::ostringstream text;
-  text << toml::table{{"lesson", bookmark.lesson}, {"hints", bookmark.hints}, {"solution", bookmark.solution}} << '\n';
+  text << toml::table{{"lesson", progress.lesson}, {"hints", progress.hints}, {"solution", progress.solution}} << '\n';
   return text.str();
 }
 

@@ -1,5 +1,7 @@
-// A lesson is a folder: lesson.toml, solution/, and the files that a learner gets. All here throws UserError.
+// A lesson is a folder: lesson.toml, solution/, and the files that a learner gets. Everything here throws UserError.
 #pragma once
+
+#include "sim/common/words.hpp"
 
 #include <cstdint>
 #include <filesystem>
@@ -9,13 +11,10 @@
 
 namespace headroom::learn {
 
-using Words = std::vector<std::string>;
-using Paths = std::vector<std::filesystem::path>;
-
 inline constexpr const char* kPage = "README.md";
 
 /// One `headroom run` of the program.
-struct Trial {
+struct LessonRun {
   Words options{};
   Words arguments{};
   /// What the starter gives: a code's name, or nothing. For a leak, the call is that of the forecast.
@@ -32,8 +31,8 @@ struct Lesson {
   Paths solved{};            ///< The files of solution/.
   Paths sources{};           ///< What is compiled. The first names the program.
   Paths fixed{};             ///< What the learner may not change.
-  std::vector<Words> keep{}; ///< Of each list, the program must still make some call.
-  std::vector<Trial> trials{};
+  std::vector<Words> keep{}; ///< The program must still make at least one call of each list.
+  std::vector<LessonRun> runs{};
 
   [[nodiscard]] std::string name() const { return folder.filename(); }
   [[nodiscard]] std::filesystem::path solution() const { return folder / "solution"; }
@@ -49,13 +48,13 @@ Paths lessons_in(const std::filesystem::path& course);
 /// `word` is a lesson of the course by its name, its number or its name without the number, or else a folder.
 std::filesystem::path find_lesson(const std::string& word, const std::filesystem::path& course);
 
-/// What a learner's folder remembers.
-struct Bookmark {
+/// What the file .lesson in a learner's folder records.
+struct LessonProgress {
   std::string lesson{}; ///< As `find_lesson` takes it.
   std::int64_t hints = 0;
   bool solution = false;
 };
-Bookmark read_bookmark(const std::filesystem::path& file);
-std::string bookmark_text(const Bookmark& bookmark);
+LessonProgress read_progress(const std::filesystem::path& file);
+std::string progress_text(const LessonProgress& progress);
 
 } // namespace headroom::learn

@@ -9,10 +9,11 @@
 namespace headroom::learn {
 namespace {
 
-/// What must pass between this member and the others, by whichever algorithm. A root counts nothing.
+/// The bytes that any algorithm must move between this member and the others. A root's are counted at its peers.
 std::int64_t collective_bytes(const Event& event, const ObjectRecord& on) {
   const std::int64_t others = std::ssize(peers_of(on)) - (on.group->remote.empty() ? 1 : 0);
-  const bool is_root = event.send.peer == kIsRoot || (on.group->remote.empty() && event.send.peer == on.membership.member);
+  const bool is_root =
+      event.send.peer == kIsRoot || (on.group->remote.empty() && event.send.peer == on.membership.member);
   const std::int64_t larger = std::max(event.send.bytes(), event.receive.bytes());
   if (others == 0 || is_root) return 0;
   switch (event.call->form) {
@@ -28,24 +29,24 @@ std::int64_t collective_bytes(const Event& event, const ObjectRecord& on) {
 } // namespace
 
 void WorkCounter::follow(Judge& judge) {
-  judge.observe([this, &state = judge.state(), post = MessageTracker{}](const Event& event) mutable {
-    post.update(
+  judge.observe([this, &state = judge.state(), messages = MessageTracker{}](const Event& event) mutable {
+    messages.update(
         state.notifications, [](const Message& message) { return message.source != message.destination; },
-        [&](const Message& message) { counts_[kMoved] += message.bytes; });
+        [&](const Message& message) { counts_[kMovedBytes] += message.bytes; });
     if (event.phase != Phase::Complete || event.failed) return;
     ++counts_[event.call->name];
     const ObjectRecord* on = state.objects.find(event.rank, event.on);
     if (on == nullptr || on->group == nullptr) return;
     const std::int64_t bytes = std::max(event.send.bytes(), event.receive.bytes());
     switch (event.call->action) {
-      case Action::Collective: counts_[kMoved] += collective_bytes(event, *on); break;
+      case Action::Collective: counts_[kMovedBytes] += collective_bytes(event, *on); break;
       case Action::OneSided:
         if (std::max(event.send.peer, event.receive.peer) >= 0 &&
             std::max(event.send.peer, event.receive.peer) != on->membership.member)
-          counts_[kMoved] += bytes;
+          counts_[kMovedBytes] += bytes;
         break;
-      case Action::FileAccess: counts_[kFiled] += bytes; break;
-      case Action::Touch: counts_[kTouched] += event.size; break;
+      case Action::FileAccess: counts_[kFileBytes] += bytes; break;
+      case Action::Touch: counts_[kTouchedBytes] += event.size; break;
       default: break;
     }
   });
@@ -57,8 +58,8 @@ std::string WorkCounter::conclude(const Report& /*report*/) {
   return text.str();
 }
 
-Work work_from(const std::string& output) {
-  Work work;
+WorkCounts parse_work_counts(const std::string& output) {
+  WorkCounts work;
   std::istringstream text(output);
   for (std::string name; text >> name;) text >> work[name];
   return work;

@@ -9,12 +9,12 @@
 namespace headroom::learn {
 
 /// Over all ranks: how often each MPI function succeeded, and the bytes of the three kinds below.
-using Work = std::map<std::string, std::int64_t>;
+using WorkCounts = std::map<std::string, std::int64_t>;
 
-/// Messages that were received, collectives and one-sided calls alike, so that one may stand in for another.
-inline constexpr const char* kMoved = "moved";
-inline constexpr const char* kFiled = "filed";
-inline constexpr const char* kTouched = "touched";
+/// Bytes of received messages, collectives and one-sided calls together, so that a repair may swap one for another.
+inline constexpr const char* kMovedBytes = "moved";
+inline constexpr const char* kFileBytes = "filed";      ///< Read from or written to MPI files.
+inline constexpr const char* kTouchedBytes = "touched"; ///< Of shared windows.
 
 class WorkCounter final : public RunObserver {
  public:
@@ -25,6 +25,7 @@ class WorkCounter final : public RunObserver {
   std::map<std::string_view, std::int64_t> counts_;
 };
 
-Work work_from(const std::string& output);
+/// Reads the `output` of a WorkCounter.
+WorkCounts parse_work_counts(const std::string& output);
 
 } // namespace headroom::learn

@@ -13,10 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kBookmark = ".lesson";
+constexpr const char* kProgressFile = ".lesson";
 constexpr std::size_t kLargestFile = std::size_t{64} << 20;
 
-/// A link that leads nowhere counts.
+/// Whether something exists at `path`, even a dangling link.
 bool is_taken(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));
@@ -24,9 +24,9 @@ bool is_taken(const fs::path& path) {
 
 std::string bytes_of(const fs::path& file) { return read_bytes(file, "file", kLargestFile); }
 
-template <class Work> void writing(const fs::path& file, Work work) {
+template <class Action> void writing(const fs::path& file, Action action) {
   try {
-    work();
+    action();
   } catch (const std::system_error& error) {
     throw UserError(fmt::format("cannot write '{}': {}", file.string(), error.code().message()));
   }
@@ -58,7 +58,7 @@ Workspace Workspace::start(const std::string& lesson, const fs::path& folder, co
                       read_lesson(found),
                       {found.parent_path() == course ? found.filename() : found}};
   Paths files = workspace.lesson.starter;
-  files.emplace_back(kBookmark);
+  files.emplace_back(kProgressFile);
   for (const fs::path& file : files)
     if (is_taken(workspace.folder / file))
       throw UserError(fmt::format("'{}' exists, and nothing is overwritten; start in another folder",
@@ -77,26 +77,26 @@ Workspace Workspace::start(const std::string& lesson, const fs::path& folder, co
 Workspace Workspace::open(const fs::path& folder, const std::string& lesson, const fs::path& course) {
   std::error_code ignored;
   if (!fs::is_directory(folder, ignored)) throw UserError(fmt::format("there is no folder '{}'", folder.string()));
-  const bool marked = is_taken(folder / kBookmark);
+  const bool marked = is_taken(folder / kProgressFile);
   if (!marked && lesson.empty())
     throw UserError(fmt::format("no lesson was started in '{}'; name the folder that 'headroom learn start' made, or "
                                 "the lesson with --lesson",
                                 folder.string()));
-  const Bookmark bookmark = marked ? read_bookmark(folder / kBookmark) : Bookmark{lesson};
-  return {folder, read_lesson(find_lesson(lesson.empty() ? bookmark.lesson : lesson, course)), bookmark};
+  const LessonProgress progress = marked ? read_progress(folder / kProgressFile) : LessonProgress{lesson};
+  return {folder, read_lesson(find_lesson(lesson.empty() ? progress.lesson : lesson, course)), progress};
 }
 
-void Workspace::save() const { write(folder / kBookmark, bookmark_text(bookmark)); }
+void Workspace::save() const { write(folder / kProgressFile, progress_text(progress)); }
 
 Words Workspace::take_hint() {
-  bookmark.hints = std::min(bookmark.hints, std::ssize(lesson.hints) - 1) + 1;
+  progress.hints = std::min(progress.hints, std::ssize(lesson.hints) - 1) + 1;
   save();
-  return {lesson.hints.begin(), lesson.hints.begin() + bookmark.hints};
+  return {lesson.hints.begin(), lesson.hints.begin() + progress.hints};
 }
 
 std::vector<Workspace::Replaced> Workspace::take_solution() {
   if (fs::equivalent(folder, lesson.folder)) throw UserError("this is the lesson itself; start it in another folder");
-  bookmark.solution = true;
+  progress.solution = true;
   save();
   std::vector<Replaced> all;
   const auto replace = [&](const fs::path& file, const fs::path& from) {
@@ -112,7 +112,7 @@ std::vector<Workspace::Replaced> Workspace::take_solution() {
     }
     write(folder / file, text);
   };
-  // The solved program is the starter's other files too, whatever the learner has made of those.
+  // The solution builds only with the starter's other sources as shipped, so those are restored too.
   for (const fs::path& file : lesson.starter) {
     const bool is_solved = std::ranges::count(lesson.solved, file) > 0;
     const bool is_code = std::ranges::count(lesson.sources, file) + std::ranges::count(lesson.fixed, file) > 0 ||

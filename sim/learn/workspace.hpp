@@ -1,4 +1,4 @@
-// A learner's folder. Nothing here overwrites a learner's work. All throws UserError.
+// A learner's folder. Nothing here overwrites a learner's work. Everything here throws UserError.
 #pragma once
 
 #include "lesson.hpp"
@@ -8,7 +8,7 @@ namespace headroom::learn {
 struct Workspace {
   std::filesystem::path folder;
   Lesson lesson;
-  Bookmark bookmark;
+  LessonProgress progress;
 
   /// Copies the starter into a folder that has none of its files. `course` holds the shipped lessons.
   static Workspace start(const std::string& lesson, const std::filesystem::path& folder,

@@ -1,4 +1,4 @@
-headroom_folder(headroom_probe headroom_profiles headroom_report)
+headroom_folder(headroom_probe headroom_process headroom_profiles headroom_report)
 find_package(tomlplusplus REQUIRED)
 target_link_libraries(headroom_probe PRIVATE tomlplusplus::tomlplusplus)
 target_compile_options(headroom_probe PRIVATE -O0) # It only waits for other programs.

@@ -1,6 +1,6 @@
 #include "measurements.hpp"
 
-#include "wording.hpp"
+#include "reactions.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@ namespace headroom::probe {
 namespace {
 
 /// A probe that takes one handle after another.
-struct Pool {
+struct PoolProbe {
   std::string probe;
   std::string model;
   std::string key;
@@ -31,19 +31,20 @@ std::optional<std::int64_t> slots_named_in(const std::string& error) {
 
 class Prober {
  public:
-  Prober(Bench& bench, const std::function<void(const Measurement&)>& progress) : bench_(bench), progress_(progress) {}
+  Prober(ProbeRunner& runner, const std::function<void(const Measurement&)>& progress)
+      : runner_(runner), progress_(progress) {}
 
   /// The quick probes come first, and leave their time to the others.
   Measurements run() {
-    site();
+    node_limits();
     tags();
-    react("int32", "negative_count", bench_.run("negative_count"), "MPI_Send", {{R"(-12345\b)", "{value}"}});
+    add_reaction("int32", "negative_count", runner_.run("negative_count"), "MPI_Send", {{R"(-12345\b)", "{value}"}});
     bsend();
     eager();
     count({"regions", "window-attach", "regions", "MPI_Win_attach"});
     count({"datatypes", "datatypes", "cap", "MPI_Type_contiguous", "reserved"});
     count({"groups", "groups", "cap", "MPI_Group_incl", "reserved"});
-    const Record ids = count({"ids", "context-ids", "slots", "MPI_Comm_dup", "reserved"});
+    const ProbeResult ids = count({"ids", "context-ids", "slots", "MPI_Comm_dup", "reserved"});
     take(ids, "per_window", "context-ids", "per_window", "the ids that MPI_Win_create takes from rank 0");
     take(ids, "per_file", "context-ids", "per_file", "the ids that MPI_File_open takes from rank 0");
     count({"requests", "requests", "cap", "MPI_Irecv"});
@@ -56,55 +57,55 @@ class Prober {
     found_.values.push_back(std::move(measurement));
   }
 
-  void take(const Record& record, const std::string& fact, const std::string& model, const std::string& key,
+  void take(const ProbeResult& result, const std::string& fact, const std::string& model, const std::string& key,
             const std::string& evidence) {
-    if (const auto number = record.number(fact)) return add({model, key, *number, evidence});
+    if (const auto number = result.number(fact)) return add({model, key, *number, evidence});
     found_.missed.push_back(model + "." + key);
   }
 
-  void react(const std::string& model, const std::string& key, const Record& record, const std::string& call,
-             const Fields& fields) {
-    if (const auto reaction = reaction_of(record, call, fields))
+  void add_reaction(const std::string& model, const std::string& key, const ProbeResult& result,
+                    const std::string& call, const Substitutions& fields) {
+    if (const auto reaction = reaction_of(result, call, fields))
       add({model, key, std::vector{*reaction},
-           fmt::format("seen in {}{}", call, record.has("error") ? ", in the words of MPI_Error_string" : "")});
+           fmt::format("seen in {}{}", call, result.has("error") ? ", in the words of MPI_Error_string" : "")});
   }
 
-  void site() {
-    const Record& record = bench_.library();
-    found_.version = record.text("version");
-    found_.one_node = record.number("one_node") == 1;
-    take(record, "descriptors", "file-descriptors", "cap", "RLIMIT_NOFILE of a rank");
-    take(record, "mappings", "memory-mappings", "cap", "vm.max_map_count of a rank's node");
+  void node_limits() {
+    const ProbeResult& result = runner_.library();
+    found_.version = result.text("version");
+    found_.one_node = result.number("one_node") == 1;
+    take(result, "descriptors", "file-descriptors", "cap", "RLIMIT_NOFILE of a rank");
+    take(result, "mappings", "memory-mappings", "cap", "vm.max_map_count of a rank's node");
   }
 
   void tags() {
-    const Record record = bench_.run("tags");
-    take(record, "bound", "tags", "bound", "MPI_TAG_UB");
-    if (const auto bound = record.number("bound"))
-      react("tags", "too_large", record, "MPI_Send", {{whole(*bound + 1), "{tag}"}});
+    const ProbeResult result = runner_.run("tags");
+    take(result, "bound", "tags", "bound", "MPI_TAG_UB");
+    if (const auto bound = result.number("bound"))
+      add_reaction("tags", "too_large", result, "MPI_Send", {{whole(*bound + 1), "{tag}"}});
   }
 
   void bsend() {
-    const Record record = bench_.run("bsend");
-    take(record, "overhead", "bsend", "overhead", "MPI_BSEND_OVERHEAD");
-    if (record.has("slack")) take(record, "slack", "bsend", "slack", "the least buffer that takes one message");
-    if (const auto room = record.number("room"))
-      react("bsend", "exhausted", record, "MPI_Bsend",
-            {{whole(record.number("bytes").value_or(0)), "{bytes}"}, {whole(*room), "{limit}"}});
+    const ProbeResult result = runner_.run("bsend");
+    take(result, "overhead", "bsend", "overhead", "MPI_BSEND_OVERHEAD");
+    if (result.has("slack")) take(result, "slack", "bsend", "slack", "the least buffer that takes one message");
+    if (const auto room = result.number("room"))
+      add_reaction("bsend", "exhausted", result, "MPI_Bsend",
+                   {{whole(result.number("bytes").value_or(0)), "{bytes}"}, {whole(*room), "{limit}"}});
   }
 
   void eager() {
-    const Record record = bench_.run("eager");
-    eager(record, "peer", found_.one_node ? "local" : "remote");
-    eager(record, "self", "self");
+    const ProbeResult result = runner_.run("eager");
+    eager(result, "peer", found_.one_node ? "local" : "remote");
+    eager(result, "self", "self");
   }
 
-  void eager(const Record& record, const std::string& fact, const std::string& path) {
-    if (const auto bytes = record.number(fact))
+  void eager(const ProbeResult& result, const std::string& fact, const std::string& path) {
+    if (const auto bytes = result.number(fact))
       add({"eager", path + "_limit", *bytes,
            fmt::format("a send of {} bytes ends before its receive is posted, and one of a byte more does not", *bytes),
            path + "_header"});
-    else if (const auto least = record.number(fact + "_at_least"))
+    else if (const auto least = result.number(fact + "_at_least"))
       add({"eager", path + "_limit", *least,
            fmt::format("a send of {} bytes ends before its receive is posted; no limit was found", *least), "",
            std::nullopt, path + "_at_least"});
@@ -113,38 +114,38 @@ class Prober {
   }
 
   /// A crash or a hang may have other causes, so it is the limit only if it comes twice at the same call.
-  Record count(const Pool& pool) {
-    Record record = bench_.run(pool.probe);
-    const std::int64_t made = record.successes;
+  ProbeResult count(const PoolProbe& pool) {
+    ProbeResult result = runner_.run(pool.probe);
+    const std::int64_t made = result.successes;
     if (made == 0) {
       found_.missed.push_back(pool.model + "." + pool.key);
-      return record;
+      return result;
     }
     const std::string succeed = fmt::format("{} calls of {} succeed", made, pool.call);
-    if (!record.has("error") && !(record.died() && dies_again(pool, made))) {
-      const std::string why = record.has("cap") ? "the probe reached its cap on " + record.text("cap")
-                              : record.died()   ? "the job then died, but not twice at the same call"
+    if (!result.has("error") && !(result.died() && dies_again(pool, made))) {
+      const std::string why = result.has("cap") ? "the probe reached its cap on " + result.text("cap")
+                              : result.died()   ? "the job then died, but not twice at the same call"
                                                 : "no more were tried";
       add({pool.model, pool.key, made, succeed + "; " + why, "", std::nullopt, "at_least"});
-      return record;
+      return result;
     }
     Measurement limit{pool.model, pool.key, made, succeed + ", and the next does not", pool.offset_key};
-    Fields fields;
-    if (const auto slots = slots_named_in(record.text("error")); slots >= made) {
+    Substitutions fields;
+    if (const auto slots = slots_named_in(result.text("error")); slots >= made) {
       limit.offset = *slots - made;
       fields.emplace_back(R"(\(0/\d+ free)", "({free}/{slots} free");
     }
     add(limit);
-    react(pool.model, "exhausted", record, pool.call, fields);
-    return record;
+    add_reaction(pool.model, "exhausted", result, pool.call, fields);
+    return result;
   }
 
-  bool dies_again(const Pool& pool, std::int64_t made) {
-    const Record again = bench_.run(pool.probe);
+  bool dies_again(const PoolProbe& pool, std::int64_t made) {
+    const ProbeResult again = runner_.run(pool.probe);
     return again.died() && again.successes == made;
   }
 
-  Bench& bench_;
+  ProbeRunner& runner_;
   const std::function<void(const Measurement&)>& progress_;
   Measurements found_;
 };
@@ -157,8 +158,8 @@ const Measurement* Measurements::find(const std::string& model, const std::strin
   return found == values.end() ? nullptr : &*found;
 }
 
-Measurements measure(Bench& bench, const std::function<void(const Measurement&)>& progress) {
-  return Prober(bench, progress).run();
+Measurements measure(ProbeRunner& runner, const std::function<void(const Measurement&)>& progress) {
+  return Prober(runner, progress).run();
 }
 
 } // namespace headroom::probe

@@ -1,8 +1,8 @@
-// The probes, and what their records mean for the models' parameters.
+// The probes, and what their results mean for the models' parameters.
 #pragma once
 
-#include "bench.hpp"
 #include "models/api/parameter.hpp"
+#include "probe_runner.hpp"
 
 #include <functional>
 
@@ -15,7 +15,7 @@ struct Measurement {
   std::string evidence;
   /// For a limit: `value` is what a program can have, and this key says what the library adds to it.
   std::string offset_key{};
-  std::optional<std::int64_t> offset{}; ///< Where the library tells.
+  std::optional<std::int64_t> offset{}; ///< That share, if the library's error message gives it.
   /// For a limit that was not reached: the key that takes `value` instead.
   std::string at_least_key{};
 };
@@ -29,7 +29,7 @@ struct Measurements {
   [[nodiscard]] const Measurement* find(const std::string& model, const std::string& key) const;
 };
 
-/// `progress` hears of each value as it comes.
-Measurements measure(Bench& bench, const std::function<void(const Measurement&)>& progress);
+/// `progress` is called with each value as it is measured.
+Measurements measure(ProbeRunner& runner, const std::function<void(const Measurement&)>& progress);
 
 } // namespace headroom::probe

@@ -30,7 +30,7 @@ std::int64_t release_in(const std::string& text) {
   return 0;
 }
 
-/// Such a profile stands for the machine of one report.
+/// A fitted profile describes the machine of one bug report, so it is no base for another machine.
 bool is_fitted(const Profile& profile) {
   for (const Profile::Choice& choice : profile.models)
     for (const auto& [key, setting] : choice.settings.by_name)
@@ -68,10 +68,10 @@ const Profile* nearest(const std::vector<Profile>& shipped, const Measurements& 
     const std::int64_t apart = std::abs(release_in(profile->title) - release);
     return std::tuple(apart != 0, -equal_values(*profile, measured), apart, profile->name.size());
   };
-  std::vector<const Profile*> kin;
+  std::vector<const Profile*> same_family;
   for (const Profile& profile : shipped)
-    if (profile.name.starts_with(family->second) && !is_fitted(profile)) kin.push_back(&profile);
-  return kin.empty() ? nullptr : *std::ranges::min_element(kin, {}, distance);
+    if (profile.name.starts_with(family->second) && !is_fitted(profile)) same_family.push_back(&profile);
+  return same_family.empty() ? nullptr : *std::ranges::min_element(same_family, {}, distance);
 }
 
 } // namespace headroom::probe

@@ -1,8 +1,8 @@
 #include "profile_text.hpp"
 
 #include "nearest.hpp"
-#include "sim/report/printable.hpp"
-#include "wording.hpp"
+#include "reactions.hpp"
+#include "sim/report/common/printable.hpp"
 
 #include <boost/algorithm/string/erase.hpp>
 #include <fmt/format.h>
@@ -35,7 +35,7 @@ std::set<std::string> knobs_in_force(const Profile& base) {
   return knobs;
 }
 
-std::string note_of(const Measurements& measured, const Profile& base, const Setup& setup) {
+std::string note_of(const Measurements& measured, const Profile& base, const ProbeSetup& setup) {
   std::string note =
       fmt::format("Probed on 2 ranks of {}, with '{}' and '{}'.", measured.one_node ? "one node" : "two nodes",
                   fmt::join(setup.compiler, " "), fmt::join(setup.launcher, " "));
@@ -59,9 +59,9 @@ toml::table table_of(const Reaction& reaction) {
   return table;
 }
 
-class Writer {
+class ProfileWriter {
  public:
-  Writer(toml::table& root, const Profile& base) : root_(root), base_(base) {}
+  ProfileWriter(toml::table& root, const Profile& base) : root_(root), base_(base) {}
 
   void add(const Measurement& one) {
     if (const auto* reactions = std::get_if<std::vector<Reaction>>(&one.value)) return add(one, reactions->front());
@@ -103,7 +103,8 @@ class Writer {
     if (!std::holds_alternative<Unknown>(setting_of(base_, model, key).value)) table_for(model).insert(key, "unknown");
   }
 
-  /// The library's knobs count its own share too. That share is repeated here, so the difference is what was measured.
+  /// A profile's limit includes the library's own share. Both are written, so that their difference is what was
+  /// measured.
   void add_limit(const Measurement& one, std::int64_t usable) {
     const std::int64_t offset = one.offset.value_or(inherited(one.model, one.offset_key).value_or(0));
     if (one.offset) {
@@ -135,12 +136,12 @@ class Writer {
 
 } // namespace
 
-std::string profile_text(const Measurements& measured, const Profile* base, const Setup& setup) {
+std::string profile_text(const Measurements& measured, const Profile* base, const ProbeSetup& setup) {
   const Profile none{};
   const Profile& below = base != nullptr ? *base : none;
   toml::table root{{"format", 1}, {"title", title_of(measured.version)}, {"note", note_of(measured, below, setup)}};
   if (base != nullptr) root.insert("extends", base->name);
-  Writer writer(root, below);
+  ProfileWriter writer(root, below);
   for (const Measurement& one : measured.values) writer.add(one);
   writer.drop_contradictions(measured);
   std::ostringstream text;

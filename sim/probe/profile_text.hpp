@@ -6,6 +6,6 @@
 namespace headroom::probe {
 
 /// The TOML of a profile that lays the measurements over `base`, which is null if there is none.
-std::string profile_text(const Measurements& measured, const Profile* base, const Setup& setup);
+std::string profile_text(const Measurements& measured, const Profile* base, const ProbeSetup& setup);
 
 } // namespace headroom::probe

@@ -26,10 +26,11 @@ ModelTypes all_models(const std::vector<fs::path>& plugins) {
   for (const ModelType& type : built_in_models()) models.push_back(&type);
   for (const fs::path& plugin : plugins)
     for (const ModelType* type : load_plugin(plugin)) {
-      const auto twin = std::ranges::find_if(models, [&](auto* other) { return same_name(other->name, type->name); });
-      if (twin == models.end())
+      const auto same_named =
+          std::ranges::find_if(models, [&](auto* other) { return same_name(other->name, type->name); });
+      if (same_named == models.end())
         models.push_back(type);
-      else if (*twin != type)
+      else if (*same_named != type)
         throw UserError(fmt::format("plug-in '{}': there is already a model named '{}'", plugin.string(), type->name));
     }
   std::ranges::sort(models, {}, [](const ModelType* type) { return std::tie(type->order, type->name); });
@@ -58,26 +59,28 @@ void lay_over(Settings& below, const Settings& above) {
 
 } // namespace
 
-struct Catalogue::State {
+/// Reads each profile file once, and lays it over those that it extends.
+struct Catalogue::Loader {
   fs::path directory;
   ModelTypes models;
   std::vector<fs::path> shipped{};
-  std::map<fs::path, Entry> loaded{};
+  std::map<fs::path, CatalogueEntry> loaded{};
 
-  const Entry& load(const fs::path& path, std::vector<fs::path> chain = {}) {
+  const CatalogueEntry& load(const fs::path& path, std::vector<fs::path> chain = {}) {
     const fs::path identity = identity_of(path);
     if (const auto found = loaded.find(identity); found != loaded.end()) return found->second;
     const ProfileFile file = read_profile_file(path, models);
     const std::string name = path.stem().string();
-    Entry entry{.profile = {.name = name, .title = file.title.empty() ? name : file.title, .current = file.current},
-                .note = file.note,
-                .aliases = file.aliases,
-                .knob_prefixes = file.knob_prefixes};
+    CatalogueEntry entry{
+        .profile = {.name = name, .title = file.title.empty() ? name : file.title, .current = file.current},
+        .note = file.note,
+        .aliases = file.aliases,
+        .knob_prefixes = file.knob_prefixes};
     for (const ModelType* model : models) entry.profile.models.push_back({.type = model});
 
     chain.push_back(identity);
     for (const std::string& word : file.extends) {
-      const Entry& base = load(base_of(word, path, file, chain), chain);
+      const CatalogueEntry& base = load(base_of(word, path, file, chain), chain);
       for (std::size_t i = 0; i < models.size(); ++i)
         lay_over(entry.profile.models[i].settings, base.profile.models[i].settings);
       if (file.knob_prefixes.empty() && !base.knob_prefixes.empty()) entry.knob_prefixes = base.knob_prefixes;
@@ -145,19 +148,19 @@ struct Catalogue::State {
     return paths;
   }
 
-  std::vector<Entry> select(const std::vector<std::string>& words, const Overrides& overrides) {
-    std::vector<const Entry*> seen;
-    std::vector<Entry> entries;
+  std::vector<CatalogueEntry> select(const std::vector<std::string>& words, const Overrides& overrides) {
+    std::vector<const CatalogueEntry*> seen;
+    std::vector<CatalogueEntry> entries;
     for (const fs::path& path : paths_of(words)) {
-      const Entry& entry = load(path);
+      const CatalogueEntry& entry = load(path);
       if (std::ranges::find(seen, &entry) != seen.end()) continue;
       // A user's file must not pass for another profile of the same name.
       const auto has_name = [&](const fs::path& other) { return other.stem() == path.stem(); };
-      const auto twin = std::ranges::find_if(shipped, has_name);
-      const bool taken = twin != shipped.end() ? identity_of(*twin) != identity_of(path)
-                                               : std::ranges::any_of(seen, [&](const Entry* other) {
-                                                   return other->profile.name == entry.profile.name;
-                                                 });
+      const auto same_named = std::ranges::find_if(shipped, has_name);
+      const bool taken = same_named != shipped.end() ? identity_of(*same_named) != identity_of(path)
+                                                     : std::ranges::any_of(seen, [&](const CatalogueEntry* other) {
+                                                         return other->profile.name == entry.profile.name;
+                                                       });
       seen.push_back(&entry);
       entries.push_back(entry);
       if (taken) entries.back().profile.name = path.string();
@@ -168,12 +171,12 @@ struct Catalogue::State {
 };
 
 Catalogue::Catalogue(const fs::path& directory, const std::vector<fs::path>& plugins)
-    : state_(std::make_unique<State>(State{.directory = directory, .models = all_models(plugins)})) {
+    : loader_(std::make_unique<Loader>(Loader{.directory = directory, .models = all_models(plugins)})) {
   std::error_code error;
   for (const auto& item : fs::directory_iterator(directory, error))
-    if (item.path().extension() == ".toml") state_->shipped.push_back(item.path());
+    if (item.path().extension() == ".toml") loader_->shipped.push_back(item.path());
   if (error) throw UserError(fmt::format("cannot read the profiles in '{}': {}", directory.string(), error.message()));
-  std::ranges::sort(state_->shipped, [](const fs::path& a, const fs::path& b) {
+  std::ranges::sort(loader_->shipped, [](const fs::path& a, const fs::path& b) {
     return strverscmp(a.stem().c_str(), b.stem().c_str()) < 0;
   });
 }
@@ -182,30 +185,30 @@ Catalogue::~Catalogue() = default;
 
 std::vector<Profile> Catalogue::select(const std::vector<std::string>& words, const Overrides& overrides) const {
   std::vector<Profile> profiles;
-  for (Entry& entry : state_->select(words, overrides)) profiles.push_back(std::move(entry.profile));
+  for (CatalogueEntry& entry : loader_->select(words, overrides)) profiles.push_back(std::move(entry.profile));
   return profiles;
 }
 
 std::vector<std::string> Catalogue::names() const {
   std::vector<std::string> names{"current"};
-  for (const Entry& entry : state_->select({}, {})) {
+  for (const CatalogueEntry& entry : loader_->select({}, {})) {
     names.push_back(entry.profile.name);
     names.insert(names.end(), entry.aliases.begin(), entry.aliases.end());
   }
   return names;
 }
 
-std::string Catalogue::list() const { return list_text(state_->select({}, {})); }
+std::string Catalogue::list() const { return list_text(loader_->select({}, {})); }
 
 std::string Catalogue::describe(const std::string& word, const Overrides& overrides) const {
   std::string text;
-  for (const Entry& entry : state_->select({word}, overrides))
+  for (const CatalogueEntry& entry : loader_->select({word}, overrides))
     text += (text.empty() ? "" : "\n") + description_text(entry);
   return text;
 }
 
-std::string Catalogue::reference() const { return reference_text(state_->models, state_->select({}, {})); }
+std::string Catalogue::reference() const { return reference_text(loader_->models, loader_->select({}, {})); }
 
-const ModelTypes& Catalogue::models() const { return state_->models; }
+const ModelTypes& Catalogue::models() const { return loader_->models; }
 
 } // namespace headroom::profiles

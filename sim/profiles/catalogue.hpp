@@ -43,8 +43,8 @@ class Catalogue {
   [[nodiscard]] const std::vector<const ModelType*>& models() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Loader;
+  std::unique_ptr<Loader> loader_;
 };
 
 } // namespace headroom::profiles

@@ -63,9 +63,9 @@ std::string parameter_table(const ModelType& model) {
 }
 
 /// One row for each value, with all the profiles that have it from the same kind of source.
-std::string value_rows(std::size_t model, const Parameter& parameter, const std::vector<Entry>& entries) {
+std::string value_rows(std::size_t model, const Parameter& parameter, const std::vector<CatalogueEntry>& entries) {
   std::vector<std::pair<std::string, std::vector<std::string>>> rows;
-  for (const Entry& entry : entries) {
+  for (const CatalogueEntry& entry : entries) {
     const Setting& setting = entry.profile.models[model].settings[parameter.name];
     if (is_unknown(setting)) continue;
     const std::string cells =
@@ -82,11 +82,11 @@ std::string value_rows(std::size_t model, const Parameter& parameter, const std:
 
 } // namespace
 
-std::string list_text(const std::vector<Entry>& entries) {
+std::string list_text(const std::vector<CatalogueEntry>& entries) {
   std::size_t width = 0;
-  for (const Entry& entry : entries) width = std::max(width, entry.profile.name.size());
+  for (const CatalogueEntry& entry : entries) width = std::max(width, entry.profile.name.size());
   std::string text;
-  for (const Entry& entry : entries) {
+  for (const CatalogueEntry& entry : entries) {
     std::vector<std::string> also = entry.aliases;
     if (entry.profile.current) also.emplace_back("current");
     text += fmt::format("{:{}}  {}{}\n", entry.profile.name, width, entry.profile.title,
@@ -95,20 +95,20 @@ std::string list_text(const std::vector<Entry>& entries) {
   return text;
 }
 
-std::string description_text(const Entry& entry) {
+std::string description_text(const CatalogueEntry& entry) {
   std::string text = fmt::format("{}: {}\n", entry.profile.name, entry.profile.title);
   if (!entry.note.empty()) text += entry.note + '\n';
   for (const Profile::Choice& choice : entry.profile.models) text += model_lines(choice);
   return text;
 }
 
-std::string reference_text(const ModelTypes& models, const std::vector<Entry>& entries) {
+std::string reference_text(const ModelTypes& models, const std::vector<CatalogueEntry>& entries) {
   std::string text = "# Profile reference\n\n"
                      "Generated from the models and the profiles; [profiles.md](profiles.md) says how. "
                      "`headroom profiles NAME` adds each value's evidence and the library's messages. "
                      "Where a profile is missing from a key's rows, the value is unknown.\n\n"
                      "| profile | library | also chosen by |\n| --- | --- | --- |\n";
-  for (const Entry& entry : entries)
+  for (const CatalogueEntry& entry : entries)
     text += fmt::format("| `{}` | {} | {}{} |\n", entry.profile.name, entry.profile.title,
                         fmt::join(entry.aliases, ", "), entry.profile.current ? ", current" : "");
   for (std::size_t i = 0; i < models.size(); ++i) {

@@ -24,7 +24,7 @@ void assign(Setting& setting, Value value, std::string evidence) {
   setting.fixed_in.clear();
 }
 
-std::string without_prefix(std::string_view knob, const Entry& entry) {
+std::string without_prefix(std::string_view knob, const CatalogueEntry& entry) {
   std::string name = lowered(knob);
   for (const std::string& prefix : entry.knob_prefixes)
     if (name.starts_with(lowered(prefix))) return name.substr(prefix.size());
@@ -32,38 +32,38 @@ std::string without_prefix(std::string_view knob, const Entry& entry) {
 }
 
 [[noreturn]] void refuse_knob(const std::string& name, const std::set<std::string>& knobs,
-                              const std::vector<Entry>& entries) {
+                              const std::vector<CatalogueEntry>& entries) {
   std::string help = did_you_mean(name, {knobs.begin(), knobs.end()});
   if (help.empty() && !knobs.empty()) help = fmt::format("; choose from {}", fmt::join(knobs, ", "));
   if (entries.size() != 1) throw UserError(fmt::format("none of the profiles has the knob '{}'{}", name, help));
   throw UserError(fmt::format("profile {} has no knob '{}'{}", entries.front().profile.name, name, help));
 }
 
-void turn_knob(const std::string& word, std::vector<Entry>& entries) {
+void set_knob(const std::string& word, std::vector<CatalogueEntry>& entries) {
   const auto [name, value] = split(word, '=', "NAME=VALUE");
   std::set<std::string> knobs;
-  bool turned = false;
-  for (Entry& entry : entries)
+  bool matched = false;
+  for (CatalogueEntry& entry : entries)
     for (Profile::Choice& choice : entry.profile.models)
       for (auto& [key, setting] : choice.settings.by_name) {
         if (setting.knob.empty()) continue;
         knobs.insert(setting.knob);
         if (without_prefix(setting.knob, entry) != without_prefix(name, entry)) continue;
-        turned = true;
-        if (value == "-1") continue; // Libraries spell their default so.
+        matched = true;
+        if (value == "-1") continue; // To a library, -1 means its default.
         assign(setting, parse_value(find_parameter(*choice.type, key), value), "--env " + word);
       }
-  if (!turned) refuse_knob(name, knobs, entries);
+  if (!matched) refuse_knob(name, knobs, entries);
 }
 
-void set_parameter(const std::string& word, const ModelTypes& models, std::vector<Entry>& entries) {
+void set_parameter(const std::string& word, const ModelTypes& models, std::vector<CatalogueEntry>& entries) {
   constexpr std::string_view kShape = "MODEL.KEY=VALUE; `headroom profiles NAME` shows the keys";
   const auto [path, text] = split(word, '=', kShape);
   const auto [model_name, key] = split(path, '.', kShape);
   const ModelType& model = find_model(models, model_name);
   const Parameter& parameter = find_parameter(model, key);
   const Value value = parse_value(parameter, text);
-  for (Entry& entry : entries)
+  for (CatalogueEntry& entry : entries)
     for (Profile::Choice& choice : entry.profile.models)
       if (choice.type == &model) assign(choice.settings.by_name[std::string(parameter.name)], value, "--set " + word);
 }
@@ -78,8 +78,8 @@ template <class Function> void each(std::string_view option, const std::vector<s
 
 } // namespace
 
-void apply(const Overrides& overrides, const ModelTypes& models, std::vector<Entry>& entries) {
-  each("--env", overrides.knobs, [&](const std::string& word) { turn_knob(word, entries); });
+void apply(const Overrides& overrides, const ModelTypes& models, std::vector<CatalogueEntry>& entries) {
+  each("--env", overrides.knobs, [&](const std::string& word) { set_knob(word, entries); });
   each("--set", overrides.settings, [&](const std::string& word) { set_parameter(word, models, entries); });
 }
 

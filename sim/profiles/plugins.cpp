@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <utility>
@@ -15,15 +16,15 @@ namespace {
 
 constexpr std::size_t kMostModels = 32;
 
-struct Loaded {
+struct PluginModel {
   void* library = nullptr;
   std::string path;
-  decltype(ModelType::make) make = nullptr; ///< The plug-in's own; `type.make` guards it.
+  decltype(ModelType::make) make = nullptr; ///< The plug-in's own. `type.make` wraps it in a GuardedModel.
   ModelType type;
 };
 
-std::deque<Loaded>& loaded() {
-  static std::deque<Loaded> all;
+std::deque<PluginModel>& loaded() {
+  static std::deque<PluginModel> all;
   return all;
 }
 
@@ -37,11 +38,13 @@ template <class Function> auto guarded(const std::string& path, std::string_view
   }
 }
 
-class Guard final : public Model {
+/// Forwards every call to a plug-in's model, and turns its exceptions into UserErrors that name the plug-in.
+class GuardedModel final : public Model {
  public:
-  Guard(const Loaded& source, const Settings& settings, Context& context)
+  GuardedModel(const PluginModel& source, const Settings& settings, Context& context)
       : path_(source.path), model_(guarded(path_, "make", [&] { return source.make(settings, context); })) {
     if (!model_) throw UserError(fmt::format("plug-in '{}' made no model for '{}'", path_, source.type.name));
+    names_synchronizes_ = std::ranges::count(interests().hooks, Hook::Synchronizes) > 0;
   }
 
   [[nodiscard]] Interests interests() const override { return call("interests", &Model::interests); }
@@ -66,6 +69,11 @@ class Guard final : public Model {
   [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const override {
     return call("constant", &Model::constant, name);
   }
+  /// A plug-in of version 1 has no such slot in its vtable, and cannot name the hook.
+  [[nodiscard]] auto synchronizes(const Event& event, const Object& on) const
+      -> decltype(std::declval<const Model&>().synchronizes(event, on)) override {
+    return names_synchronizes_ ? call("synchronizes", &Model::synchronizes, event, on) : Model::synchronizes(event, on);
+  }
 
  private:
   template <class Method, class... Arguments>
@@ -76,12 +84,13 @@ class Guard final : public Model {
 
   std::string path_;
   std::unique_ptr<Model> model_;
+  bool names_synchronizes_ = false;
 };
 
 /// ModelType::make is a plain function, so each loaded model needs one of its own.
 template <std::size_t... Index> constexpr auto guard_makers(std::index_sequence<Index...> /*indices*/) {
   return std::array{+[](const Settings& settings, Context& context) -> std::unique_ptr<Model> {
-    return std::make_unique<Guard>(loaded()[Index], settings, context);
+    return std::make_unique<GuardedModel>(loaded()[Index], settings, context);
   }...};
 }
 
@@ -97,9 +106,9 @@ template <class Function> Function* symbol(void* library, const std::string& pat
 std::vector<ModelType> declared_by(void* library, const std::string& path) {
   const int version = symbol<int()>(library, path, "headroom_interface_version")();
   if (version < kOldestInterfaceVersion || version > kInterfaceVersion)
-    throw UserError(fmt::format("plug-in '{}' was built for interface version {}, and this headroom has version {}; "
-                                "rebuild it against this headroom's models/api headers",
-                                path, version, kInterfaceVersion));
+    throw UserError(fmt::format("plug-in '{}' was built for interface version {}, and this headroom loads versions {} "
+                                "to {}; rebuild it against this headroom's models/api headers",
+                                path, version, kOldestInterfaceVersion, kInterfaceVersion));
   auto* declare = symbol<void(std::vector<ModelType>*)>(library, path, "headroom_models");
   std::vector<ModelType> types;
   guarded(path, "HEADROOM_MODELS", [&] { declare(&types); });
@@ -122,7 +131,7 @@ ModelTypes load_plugin(const std::filesystem::path& path) {
   if (library == nullptr) throw UserError(fmt::format("cannot load plug-in '{}': {}", path.string(), dlerror()));
 
   ModelTypes types;
-  for (const Loaded& model : loaded())
+  for (const PluginModel& model : loaded())
     if (model.library == library) types.push_back(&model.type);
   if (!types.empty()) return types;
 

@@ -12,9 +12,10 @@ namespace {
 
 constexpr std::int64_t kFormat = 1;
 
-class Reader : public TomlReader {
+class ProfileReader : public TomlReader {
  public:
-  Reader(const std::filesystem::path& path, const ModelTypes& models) : TomlReader(path, "profile"), models_(models) {}
+  ProfileReader(const std::filesystem::path& path, const ModelTypes& models)
+      : TomlReader(path, "profile"), models_(models) {}
 
   ProfileFile read() {
     return locating([&] { return read_root(root()); });
@@ -29,9 +30,9 @@ class Reader : public TomlReader {
 
   ProfileFile read_root(const toml::table& root) {
     check_format(root);
-    Names keys{"format", "title", "note", "aliases", "current", "extends", "knob_prefixes"};
+    Words keys{"format", "title", "note", "aliases", "current", "extends", "knob_prefixes"};
     for (const ModelType* model : models_) keys.emplace_back(model->name);
-    const Entries table = entries(root, keys);
+    const TomlEntries table = entries(root, keys);
 
     ProfileFile file{.title = text(table, "title"),
                      .note = boost::trim_copy(text(table, "note")),
@@ -51,10 +52,10 @@ class Reader : public TomlReader {
 
   Settings read_model(const ModelType& model, const toml::node& node) {
     key_ = model.name;
-    Names keys{"provenance", "evidence"};
+    Words keys{"provenance", "evidence"};
     for (const Parameter& parameter : model.parameters) keys.emplace_back(parameter.name);
-    const Entries table = entries(node, keys);
-    const Setting shared = with_basis({}, table);
+    const TomlEntries table = entries(node, keys);
+    const Setting shared = with_provenance({}, table);
 
     Settings settings;
     for (const Parameter& parameter : model.parameters) {
@@ -73,7 +74,7 @@ class Reader : public TomlReader {
     return settings;
   }
 
-  Setting with_basis(Setting setting, const Entries& table) {
+  Setting with_provenance(Setting setting, const TomlEntries& table) {
     if (table.contains("provenance")) {
       setting.provenance = choose<Provenance>(text(table, "provenance"), "provenance");
       setting.evidence.clear();
@@ -88,31 +89,30 @@ class Reader : public TomlReader {
       return setting;
     }
     const bool is_reaction = parameter.type == Parameter::Type::Reaction;
-    const Entries table = entries(
-        node, is_reaction ? Names{"effect", "class", "signal", "text", "except", "provenance", "evidence", "fixed_in"}
-                          : Names{"value", "knob", "provenance", "evidence", "fixed_in"});
+    const TomlEntries table = entries(
+        node, is_reaction ? Words{"effect", "class", "signal", "text", "except", "provenance", "evidence", "fixed_in"}
+                          : Words{"value", "knob", "provenance", "evidence", "fixed_in"});
     if (!is_reaction && !table.contains("value")) throw UserError("'value' is missing");
     setting.value = is_reaction ? read_reactions(parameter, table) : read_value(parameter, *table.at("value"));
     setting.knob = text(table, "knob");
     setting.fixed_in = text(table, "fixed_in");
-    return with_basis(std::move(setting), table);
+    return with_provenance(std::move(setting), table);
   }
 
   Value read_value(const Parameter& parameter, const toml::node& node) {
-    using Type = Parameter::Type;
     at(node);
     if (const auto* text = node.as_string()) return parse_value(parameter, text->get());
     switch (parameter.type) {
-      case Type::Count:
-      case Type::Size:
+      case Parameter::Type::Count:
+      case Parameter::Type::Size:
         return parse_value(parameter, std::to_string(as<std::int64_t>(node, "a whole number or \"unlimited\"").get()));
-      case Type::Boolean: return as<bool>(node, "true or false").get();
-      case Type::Reaction: throw UserError("expected a table with an 'effect'");
+      case Parameter::Type::Boolean: return as<bool>(node, "true or false").get();
+      case Parameter::Type::Reaction: throw UserError("expected a table with an 'effect'");
       default: throw UserError("expected text in quotes");
     }
   }
 
-  Value read_reactions(const Parameter& parameter, const Entries& table) {
+  Value read_reactions(const Parameter& parameter, const TomlEntries& table) {
     const Reaction general = read_reaction(parameter, table);
     std::vector<Reaction> reactions;
     if (table.contains("except"))
@@ -124,7 +124,7 @@ class Reader : public TomlReader {
     return reactions;
   }
 
-  Reaction read_reaction(const Parameter& parameter, const Entries& table) {
+  Reaction read_reaction(const Parameter& parameter, const TomlEntries& table) {
     if (!table.contains("effect")) throw UserError("'effect' is missing");
     Reaction reaction{.calls = texts(table, "calls"), .effect = choose<Effect>(text(table, "effect"), "effect")};
     reaction = checked(parameter, reaction);
@@ -146,7 +146,7 @@ class Reader : public TomlReader {
 } // namespace
 
 ProfileFile read_profile_file(const std::filesystem::path& path, const ModelTypes& models) {
-  return Reader(path, models).read();
+  return ProfileReader(path, models).read();
 }
 
 } // namespace headroom::profiles

@@ -13,7 +13,7 @@ namespace headroom::profiles {
 struct ProfileFile {
   std::string title{};
   std::string note{};
-  std::vector<std::string> aliases{}; ///< The families that this is the newest of.
+  std::vector<std::string> aliases{}; ///< Family names, such as "mpich", of which this is the newest release.
   bool current = false;
   std::vector<std::string> extends{};
   std::string extends_at{};                 ///< "FILE:LINE"

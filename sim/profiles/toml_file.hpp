@@ -1,6 +1,7 @@
 // A TOML file that people type: keys in any spelling, and errors that start with the file and the line.
 #pragma once
 
+#include "sim/common/words.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/profiles/values.hpp"
@@ -15,8 +16,7 @@ namespace headroom::profiles {
 
 class TomlReader {
  public:
-  using Names = std::vector<std::string>;
-  using Entries = std::map<std::string, const toml::node*, std::less<>>;
+  using TomlEntries = std::map<std::string, const toml::node*, std::less<>>;
 
   /// `what` names the kind of file in errors.
   TomlReader(const std::filesystem::path& path, std::string_view what) : path_(path.string()) {
@@ -31,7 +31,7 @@ class TomlReader {
     }
   }
 
-  /// Adds to an error of `read` where the reader was.
+  /// Calls `read`, and starts any error of it with the file, line and key that were being read.
   template <class Read> auto locating(Read read) {
     try {
       return read();
@@ -56,8 +56,8 @@ class TomlReader {
   }
 
   /// The table's entries under the right spelling of their keys.
-  Entries entries(const toml::node& node, const Names& keys) {
-    Entries found;
+  TomlEntries entries(const toml::node& node, const Words& keys) {
+    TomlEntries found;
     for (const auto& [key, value] : as<toml::table>(node, "a table")) {
       at(value);
       const std::string& name = keys[choose(key.str(), keys, "key")];
@@ -67,16 +67,16 @@ class TomlReader {
     return found;
   }
 
-  std::string text(const Entries& table, const std::string& key) {
+  std::string text(const TomlEntries& table, const std::string& key) {
     if (!table.contains(key)) return {};
     return as<std::string>(*table.at(key), fmt::format("'{}' to be text in quotes", key)).get();
   }
 
-  Names texts(const Entries& table, const std::string& key) {
+  Words texts(const TomlEntries& table, const std::string& key) {
     if (!table.contains(key)) return {};
     if (table.at(key)->is_string()) return {text(table, key)};
     const std::string expected = fmt::format("'{}' to be a name in quotes, or a list of them", key);
-    Names all;
+    Words all;
     for (const toml::node& item : as<toml::array>(*table.at(key), expected))
       all.push_back(as<std::string>(item, expected).get());
     return all;

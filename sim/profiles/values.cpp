@@ -15,8 +15,6 @@
 namespace headroom::profiles {
 namespace {
 
-using Type = Parameter::Type;
-
 std::string folded(std::string_view name) {
   std::string word = boost::trim_copy(lowered(name));
   std::ranges::replace(word, '_', '-');
@@ -103,19 +101,19 @@ const Parameter& find_parameter(const ModelType& model, std::string_view typed) 
 Value parse_value(const Parameter& parameter, std::string_view text) {
   const std::string word = boost::trim_copy(lowered(text));
   if (word == "unknown") return Unknown{};
-  if (word == "unlimited" && (parameter.type == Type::Count || parameter.type == Type::Size)) {
-    // A declared most marks a cost or a width, which cannot be endless.
+  if (word == "unlimited" && (parameter.type == Parameter::Type::Count || parameter.type == Parameter::Type::Size)) {
+    // A parameter with a declared maximum is a cost or a width, for which "unlimited" means nothing.
     if (parameter.most == INT64_MAX) return Unlimited{};
     throw UserError(fmt::format("it cannot be unlimited; the most is {}", parameter.most));
   }
   switch (parameter.type) {
-    case Type::Count: return in_range(parameter, parse_count(word));
-    case Type::Size: return in_range(parameter, parse_size(text));
-    case Type::Boolean: return parse_boolean(word);
-    case Type::Choice:
+    case Parameter::Type::Count: return in_range(parameter, parse_count(word));
+    case Parameter::Type::Size: return in_range(parameter, parse_size(text));
+    case Parameter::Type::Boolean: return parse_boolean(word);
+    case Parameter::Type::Choice:
       return std::string(parameter.words[choose(word, {parameter.words.begin(), parameter.words.end()}, "choice")]);
-    case Type::Reaction: return std::vector{parse_reaction(parameter, word)};
-    case Type::Text: break;
+    case Parameter::Type::Reaction: return std::vector{parse_reaction(parameter, word)};
+    case Parameter::Type::Text: break;
   }
   return std::string(text);
 }
@@ -148,7 +146,7 @@ std::string format_effect(const Reaction& reaction) {
 
 std::string format_value(const Parameter& parameter, const Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) {
-    const bool is_round = parameter.type == Type::Size && *number >= 1 << 20 && *number % (1 << 20) == 0;
+    const bool is_round = parameter.type == Parameter::Type::Size && *number >= 1 << 20 && *number % (1 << 20) == 0;
     if (is_round) return fmt::format("{} bytes ({})", *number, format_size(*number));
     return parameter.unit.empty() ? std::to_string(*number) : fmt::format("{} {}", *number, parameter.unit);
   }

@@ -1,6 +1,6 @@
 #include "exit_code.hpp"
 
-#include "digest.hpp"
+#include "sim/report/common/queries.hpp"
 
 #include <algorithm>
 

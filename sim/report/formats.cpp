@@ -1,9 +1,9 @@
 #include "formats.hpp"
 
 #include "output_file.hpp"
-#include "printable.hpp"
 #include "sim/core/support/user_error.hpp"
-#include "wording.hpp"
+#include "sim/report/common/printable.hpp"
+#include "sim/report/common/wording.hpp"
 
 #include <fmt/format.h>
 

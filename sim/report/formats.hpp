@@ -18,7 +18,7 @@ struct Format {
   std::function<std::string(const Report&, FailOn)> render;
 };
 
-/// One for each file NAME_format.cpp here, from its `Format NAME_format()`.
+/// One for each file NAME_format.cpp below sim/report, from its `Format NAME_format()`.
 std::span<const Format> formats();
 
 std::string render_html(const Report& report, FailOn fail_on = {});

@@ -25,7 +25,7 @@ class OutputFile {
 
   std::filesystem::path path_;
   bool in_place_ = false;         ///< A device, a pipe or an open descriptor, which a rename would not reach.
-  std::optional<int> standard_{}; ///< The program's output is there already, and must stay.
+  std::optional<int> standard_{}; ///< Standard output or error, if the path names one. It is appended to.
 };
 
 } // namespace headroom::report

@@ -1,7 +1,7 @@
 #include "end_to_end.hpp"
 
 #include "sim/core/support/argv.hpp"
-#include "sim/report/json.hpp"
+#include "sim/report/json/json.hpp"
 
 #include <csignal>
 #include <fcntl.h>

@@ -25,6 +25,6 @@ headroom_fuzzer(traces traces/log/event_codec traces/formats/blocks traces/forma
                 traces/formats/simgrid_text traces/formats/otf2_calls traces/formats/otf2_trace sim/replay/fit
                 sim/replay/interleaving sim/core/mpi/run_state sim/core/mpi/messaging sim/core/mpi/collectives
                 sim/core/mpi/constructors)
-headroom_fuzzer(texts sim/profiles/profile_file sim/profiles/values sim/profiles/overrides sim/report/suppressions
-                sim/report/explain_log sim/core/support/units sim/core/support/text_file sim/cli/hostfile sim/cli/options
-                sim/cli/platform_size)
+headroom_fuzzer(texts sim/profiles/profile_file sim/profiles/values sim/profiles/overrides
+                sim/report/suppressions/suppressions sim/report/explain/explain_log sim/core/support/units
+                sim/core/support/text_file sim/platform/hostfile sim/platform/platform_size)

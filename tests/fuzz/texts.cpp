@@ -1,12 +1,12 @@
 // libFuzzer's way into the parsers of what people type. The input's first letter picks one.
-#include "sim/cli/hostfile.hpp"
-#include "sim/cli/installation.hpp"
-#include "sim/cli/platform_size.hpp"
+#include "sim/common/installation.hpp"
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/platform/hostfile.hpp"
+#include "sim/platform/platform_size.hpp"
 #include "sim/profiles/catalogue.hpp"
-#include "sim/report/explain.hpp"
-#include "sim/report/suppressions.hpp"
+#include "sim/report/explain/explain.hpp"
+#include "sim/report/suppressions/suppressions.hpp"
 
 #include <unistd.h>
 
@@ -32,15 +32,17 @@ Report one_leak() {
 }
 
 void parse(char parser, const std::string& text) {
-  static const profiles::Catalogue shipped(cli::data_folder("profiles"));
+  static const profiles::Catalogue shipped(data_folder("profiles"));
   switch (parser) {
     // A catalogue keeps the files that it has read.
-    case 'p': static_cast<void>(profiles::Catalogue(cli::data_folder("profiles")).describe(file_of(text))); break;
+    case 'p': static_cast<void>(profiles::Catalogue(data_folder("profiles")).describe(file_of(text))); break;
     case 's': static_cast<void>(shipped.describe("mpich-4.0.2", {.settings = {text}})); break;
     case 'e': static_cast<void>(shipped.select({"sgi-mpt", "cray-xt", "intel", "openmpi"}, {.knobs = {text}})); break;
-    case 'h': cli::place_ranks(cli::read_hostfile(file_of(text)), 4, static_cast<int>(text.size() % 7)); break;
+    case 'h':
+      platform::place_ranks(platform::read_hostfile(file_of(text)), 4, static_cast<int>(text.size() % 7));
+      break;
     case 'u': format_size(parse_size(text)); break;
-    case 'x': cli::check_platform_size(text, "platform"); break;
+    case 'x': platform::check_platform_size(text, "platform"); break;
     case 'l': explain_log(text); break;
     case 'k': {
       Report report = one_leak();

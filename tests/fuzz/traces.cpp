@@ -1,5 +1,5 @@
 // libFuzzer's way into the trace readers, and through them into a replay and its reports.
-#include "sim/cli/installation.hpp"
+#include "sim/common/installation.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "sim/replay/files.hpp"
 #include "sim/replay/replay.hpp"
@@ -47,7 +47,7 @@ void write_archive(std::string_view input) {
 
 /// With limits that a short trace reaches.
 std::vector<Profile> small_profiles() {
-  return profiles::Catalogue(cli::data_folder("profiles"))
+  return profiles::Catalogue(data_folder("profiles"))
       .select({"mpich-4.0.2", "openmpi", "intel", "cray-xt", "sgi-mpt"}, {{"context-ids.slots=32"}});
 }
 

@@ -12,7 +12,7 @@ using nlohmann::json;
 using testing::HasSubstr;
 using testing::Not;
 
-class Looking : public EndToEnd {
+class WatchAndSteps : public EndToEnd {
  protected:
   /// Builds a lesson's program, and makes `tiny_` its toy profile.
   std::string lesson(const std::filesystem::path& source) {
@@ -20,7 +20,7 @@ class Looking : public EndToEnd {
     return compile("docs/lessons" / source);
   }
 
-  json film(const std::string& file) {
+  json page_data(const std::string& file) {
     const std::string page = read_file(folder() / file);
     const std::size_t start = page.find('>', page.find("<script id=film")) + 1;
     return json::parse(page.substr(start, page.find("</script>", start) - start));
@@ -29,7 +29,7 @@ class Looking : public EndToEnd {
   std::string tiny_;
 };
 
-TEST_F(Looking, WatchPrintsPlainLinesOutsideATerminal) {
+TEST_F(WatchAndSteps, WatchPrintsPlainLinesOutsideATerminal) {
   const Result result = run(2, "sgi-mpt", {lesson("01-handles/columns.c"), "9000"}, {"--watch"});
   ASSERT_TRUE(exits(result, 3));
   EXPECT_THAT(result.err, Not(HasSubstr("\033")));
@@ -43,7 +43,7 @@ TEST_F(Looking, WatchPrintsPlainLinesOutsideATerminal) {
                                                  std::to_string(result.failure().site.line)));
 }
 
-TEST_F(Looking, WatchDrawsInATerminalAndGivesItBack) {
+TEST_F(WatchAndSteps, WatchDrawsInATerminalAndGivesItBack) {
   const std::string program = lesson("01-handles/columns.c");
   std::filesystem::copy(tiny_, folder());
   const Result result = execute({"env", "TERM=xterm", "script", "-qec",
@@ -55,13 +55,13 @@ TEST_F(Looking, WatchDrawsInATerminalAndGivesItBack) {
   EXPECT_THAT(result.out.substr(released), testing::AllOf(HasSubstr("[########]"), HasSubstr("SUMMARY")));
 }
 
-TEST_F(Looking, ATraceGivesTheStepsOfItsRun) {
+TEST_F(WatchAndSteps, ATraceGivesTheStepsOfItsRun) {
   const std::string program = lesson("09-fragmentation/pairs.c");
   const Words both{"--profile", tiny_, "--profile", "mpich-4.0.2"};
   ASSERT_TRUE(exits(survey(4, {program}, both + Words{"--steps", "live.html", "--record", "t.hrt"}), 3));
   ASSERT_TRUE(exits(execute(Words{"headroom", "replay", "t.hrt", "--steps", "replayed.html"} + both), 3));
-  const json live = film("live.html");
-  EXPECT_EQ(live["sides"], film("replayed.html")["sides"]);
+  const json live = page_data("live.html");
+  EXPECT_EQ(live["sides"], page_data("replayed.html")["sides"]);
 
   // Ids 0 and 1 are the library's, and 2 to 9 each belong to one pair.
   Words maps;
@@ -70,26 +70,26 @@ TEST_F(Looking, ATraceGivesTheStepsOfItsRun) {
   EXPECT_THAT(maps, testing::ElementsAre("ea8", "e58", "d94", "d64"));
 }
 
-TEST_F(Looking, ALongRunKeepsBothSidesWhereOneDies) {
+TEST_F(WatchAndSteps, ALongRunKeepsBothSidesWhereOneDies) {
   const std::string program = lesson("02-requests/halo.c");
   survey(2, {program, "2000"},
          {"--profile", "sgi-mpt", "--profile", "unlimited", "--env", "MPI_REQUEST_MAX=1500", "--steps", "s.html",
           "--steps-from", "9001", "--steps-ranks", "0-1"});
-  const json sides = film("s.html")["sides"];
+  const json sides = page_data("s.html")["sides"];
   const std::int64_t death = sides[0]["stills"].back()["number"];
   EXPECT_NEAR(death, 750 * 8, 8);
   std::set<std::int64_t> kept;
-  for (const json& still : sides[1]["stills"]) kept.insert(still["number"].get<std::int64_t>());
+  for (const json& snapshot : sides[1]["stills"]) kept.insert(snapshot["number"].get<std::int64_t>());
   EXPECT_LE(kept.size(), 3000);
   EXPECT_EQ(*kept.rbegin(), 2 * (2 + 4 * 2000));
   for (std::int64_t back = 0; back < 500; ++back)
     ASSERT_TRUE(kept.contains(death - back) && kept.contains(10000 - back)) << back;
 }
 
-TEST_F(Looking, SegmentsShowWhatIsPromisedAndWhatIsTouched) {
+TEST_F(WatchAndSteps, SegmentsShowWhatIsPromisedAndWhatIsTouched) {
   const std::string program = lesson("10-shared-memory/tables.c");
   ASSERT_TRUE(exits(run(2, tiny_, {program}, {"--steps", "s.html"}), 3));
-  const json steps = film("s.html");
+  const json steps = page_data("s.html");
   Words segments;
   for (const std::size_t segment :
        steps["parts"][steps["sides"][0]["stills"].back()["nodes"][0].get<std::size_t>()]["segments"])
@@ -98,7 +98,7 @@ TEST_F(Looking, SegmentsShowWhatIsPromisedAndWhatIsTouched) {
               testing::ElementsAre("12 KiB touched of 12 KiB", "12 KiB touched of 12 KiB", "8 KiB touched of 12 KiB"));
 }
 
-TEST_F(Looking, AFailureThatTheProgramSurvivesIsMarkedWhereItHappened) {
+TEST_F(WatchAndSteps, AFailureThatTheProgramSurvivesIsMarkedWhereItHappened) {
   const std::string program = compile(write("survives.c", R"(#include <mpi.h>
 int main() {
   MPI_Init(0, 0);
@@ -109,14 +109,32 @@ int main() {
 })"));
   const Result result = run(1, "mpich-4.0.2", {program}, {"--steps", "s.html"});
   ASSERT_TRUE(exits(result, 3));
-  const json side = film("s.html")["sides"][0];
+  const json side = page_data("s.html")["sides"][0];
   const std::int64_t failure = 1 + result.failure().call_index; // MPI_Init comes first.
   EXPECT_EQ(side["failure"]["number"], failure);
   EXPECT_EQ(side["stills"].back()["number"], failure + 3001);
-  EXPECT_TRUE(std::ranges::any_of(side["stills"], [&](const json& still) { return still["number"] == failure; }));
+  EXPECT_TRUE(std::ranges::any_of(side["stills"], [&](const json& snapshot) { return snapshot["number"] == failure; }));
 }
 
-TEST_F(Looking, RefusesAPageThatCannotBeMade) {
+TEST_F(WatchAndSteps, AResourceOfANicIsShownWithItsNode) {
+  compile("tests/lessons/plugins/nic_model.cpp", {"-std=c++20", "-shared", "-fPIC", "-I" + source_path("").string()},
+          "g++");
+  const Result result = run(2, "unlimited", {lesson("02-requests/halo.c"), "1"},
+                            {"--plugin", "nic_model", "--ranks-per-node", "1", "--watch", "--steps", "s.html"});
+  ASSERT_TRUE(exits(result, 0, "queues: 1 of 4 queues on NIC "));
+  const json steps = page_data("s.html");
+  const auto value = [&](const json& index) { return steps["parts"][index.get<std::size_t>()]; };
+  Words queues;
+  for (const json& node : steps["sides"][0]["stills"].back()["nodes"]) {
+    const json state = value(node);
+    for (const json& use : state["levels"])
+      if (value(use)["resource"] == "queues")
+        queues.push_back(value(use)["nic"].dump() + ": " + value(use)["text"].dump());
+  }
+  EXPECT_THAT(queues, testing::ElementsAre(R"(0: "1 of 4 queues")", R"(1: "1 of 4 queues")"));
+}
+
+TEST_F(WatchAndSteps, RefusesAPageThatCannotBeMade) {
   EXPECT_TRUE(exits(survey(2, {"true"}, {"--steps", "s.html"}), 2, "one profile or two"));
   EXPECT_TRUE(exits(run(2, "mpich", {"true"}, {"--steps", "absent/s.html"}), 2, "cannot write the --steps"));
   EXPECT_TRUE(exits(run(2, "mpich", {"true"}, {"--steps", "s.html", "--html", "s.html"}), 2, "goes there"));
@@ -125,7 +143,7 @@ TEST_F(Looking, RefusesAPageThatCannotBeMade) {
   EXPECT_TRUE(exits(run(2, "mpich", {"true"}, {"--steps-from", "5"}), 2, "go with --steps"));
 }
 
-TEST_F(Looking, ThePageStepsInChromium) {
+TEST_F(WatchAndSteps, ThePageStepsInChromium) {
   std::string source = read_file(source_path("docs/lessons/03-eager-and-rendezvous/swap.c"));
   source.insert(source.find('\n', source.find("MPI_Send(")), " // </script><img id=injected src=x><!--");
   const std::string program = compile(write("swap.c", source));

@@ -1,10 +1,10 @@
 #include "scratch.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/profiles/catalogue.hpp"
-#include "sim/report/codes.hpp"
-#include "sim/report/explain.hpp"
+#include "sim/report/common/codes.hpp"
+#include "sim/report/explain/explain.hpp"
 
-#include "sim/report/signatures.hpp"
+#include "sim/report/explain/signatures.hpp"
 
 #include <gmock/gmock.h>
 
@@ -15,7 +15,7 @@ namespace headroom::test {
 namespace {
 
 namespace fs = std::filesystem;
-using report::Code;
+using report::FindingCode;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
@@ -33,7 +33,7 @@ std::vector<std::string> blocks_of(std::string_view page, const std::string& lan
 
 TEST(Explain, HasOnePageForEachCodeAndNoOther) {
   std::set<std::string> ids;
-  for (const Code& code : report::codes()) {
+  for (const FindingCode& code : report::codes()) {
     const std::string heading = "# " + std::string(code.id) + " " + std::string(code.name) + "\n";
     EXPECT_THAT(explain_topic(code.id), StartsWith(heading));
     EXPECT_THAT(explain_topic(code.name), StartsWith(heading));
@@ -55,7 +55,7 @@ TEST(Explain, TakesAnyLetterCaseAndSuggestsTheNearestName) {
 class ExplainPage : public InScratch, public testing::WithParamInterface<std::size_t> {};
 
 TEST_P(ExplainPage, HasAProgramThatGetsItsCodeAndARepairThatGetsNone) {
-  const Code& code = report::codes()[GetParam()];
+  const FindingCode& code = report::codes()[GetParam()];
   const std::vector<std::string> programs = blocks_of(code.page(), "c");
   const std::vector<std::string> commands = blocks_of(code.page(), "sh");
   ASSERT_EQ(programs.size(), 2);
@@ -153,9 +153,9 @@ TEST(ExplainLog, TellsEachResourceOnceAndDropsVagueTextBesideAClearOne) {
   EXPECT_THAT(explain_log("MPI_Type_commit" + std::string(5000, 'x') + "Out of memory").text, Not(HasSubstr("HR0202")));
 }
 
-using ExplainCommand = EndToEnd;
+using ExplainEndToEnd = EndToEnd;
 
-TEST_F(ExplainCommand, ReadsALogWithTheBytesThatACrashLeaves) {
+TEST_F(ExplainEndToEnd, ReadsALogWithTheBytesThatACrashLeaves) {
   const Result result = execute({"headroom", "explain", "-"}, std::string("caf\xe9\0\n", 6) + kMessages[0].text);
   EXPECT_TRUE(exits(result, 0));
   EXPECT_EQ(result.out, explain_log(kMessages[0].text).text);
@@ -188,11 +188,11 @@ TEST(ExplainLog, KnowsTheWordsOfEveryShippedProfile) {
 
 TEST(ExplainLog, SuggestsOnlyCodesAndProfilesThatExist) {
   std::vector<std::string> suggested;
-  for (const report::Signature& signature : report::signatures()) {
+  for (const report::ErrorSignature& signature : report::signatures()) {
     EXPECT_NO_THROW(explain_topic(signature.code));
     suggested.emplace_back(signature.library.profile);
   }
-  for (const report::Clue& clue : report::clues()) suggested.emplace_back(clue.library.profile);
+  for (const report::LibraryHint& hint : report::library_hints()) suggested.emplace_back(hint.library.profile);
   std::erase(suggested, "");
   EXPECT_FALSE(profiles::Catalogue(source_path("platforms/profiles")).select(suggested).empty());
 }

@@ -3,9 +3,9 @@
 #include "scratch.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/report/formats.hpp"
-#include "sim/report/json.hpp"
-#include "sim/report/suppressions.hpp"
-#include "sim/report/terminal.hpp"
+#include "sim/report/json/json.hpp"
+#include "sim/report/suppressions/suppressions.hpp"
+#include "sim/report/terminal/terminal.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

@@ -1,9 +1,11 @@
 #include "samples.hpp"
 #include "scratch.hpp"
+#include "sim/core/support/spelling.hpp"
 #include "sim/core/support/user_error.hpp"
-#include "sim/report/fields.hpp"
+#include "sim/report/common/fields.hpp"
 #include "sim/report/formats.hpp"
-#include "sim/report/json.hpp"
+#include "sim/report/json/json.hpp"
+#include "sim/report/terminal/terminal.hpp"
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -34,7 +36,7 @@ template <class T> void expect_same(const T& left, const T& right) {
   } else if constexpr (report::kIsVector<T>) {
     ASSERT_EQ(left.size(), right.size());
     for (std::size_t i = 0; i < left.size(); ++i) expect_same(left[i], right[i]);
-  } else if constexpr (report::Record<T>) {
+  } else if constexpr (report::HasFields<T>) {
     std::size_t listed = 0;
     report::each_field(left, [&](const auto& field, const auto& member) {
       expect_same(member, right.*field.member);
@@ -150,6 +152,26 @@ TEST(Html, DrawsWhatIsMadeOnceAsAStepAndNotAsGrowth) {
   Verdict verdict = verdict_of("mpich");
   verdict.resources.push_back({.resource = "datatypes", .peak = 1, .history = {{2, 1}}});
   EXPECT_THAT(render_html(report_of({verdict})), HasSubstr("class=use d='M52 124H52V14V14H312'"));
+}
+
+TEST(Scopes, EveryFormatSaysWhoseSupplyItIs) {
+  for (const auto& [scope, noun] : {std::pair<Scope, std::string>{Scope::Node, "node"}, {Scope::Nic, "NIC"}}) {
+    Finding finding = window_failure();
+    finding.scope = scope;
+    const Report failed = report_of({verdict_of("mpich", {finding})});
+    for (const std::string& text :
+         {render_terminal(failed), render_html(failed), render_sarif(failed), render_junit(failed)}) {
+      EXPECT_THAT(text, HasSubstr("2045 ids per " + noun + ","));
+      EXPECT_THAT(text, testing::ContainsRegex("figures are for rank 0('|&#39;)s " + noun));
+    }
+    EXPECT_EQ(json::parse(render_json(failed))["verdicts"][0]["findings"][0]["scope"], lowered(noun));
+
+    Verdict ok = verdict_of("mpich");
+    ok.resources = {
+        {.resource = "match-entries", .unit = "entries", .scope = scope, .limit = 8, .peak = 5, .peaks = {2, 5}}};
+    EXPECT_THAT(render_terminal(report_of({ok})), testing::ContainsRegex("match-entries +5 +8 +62% +per " + noun));
+    EXPECT_THAT(render_html(report_of({ok})), HasSubstr("5 on " + noun + " 1 of 2"));
+  }
 }
 
 TEST_F(Formats, HtmlWorksInChromium) {

@@ -1,6 +1,6 @@
 #include "samples.hpp"
 
-#include "sim/report/fields.hpp"
+#include "sim/report/common/fields.hpp"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "samples.hpp"
 #include "sim/report/exit_code.hpp"
-#include "sim/report/terminal.hpp"
+#include "sim/report/terminal/terminal.hpp"
 
 #include <gmock/gmock.h>
 #include <pty.h>

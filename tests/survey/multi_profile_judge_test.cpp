@@ -3,7 +3,7 @@
 #include "sim/survey/multi_profile_judge.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "sim/replay/files.hpp"
-#include "sim/report/json.hpp"
+#include "sim/report/json/json.hpp"
 #include "tests/end_to_end/end_to_end.hpp"
 
 #include <set>

@@ -1,5 +1,5 @@
 // Live runs against their replays.
-#include "sim/report/json.hpp"
+#include "sim/report/json/json.hpp"
 #include "trace_test.hpp"
 
 #include <set>

@@ -93,7 +93,7 @@ static void tags(void) {
 
 static void negative_count(void) { say_error(MPI_Send(outgoing, -12345, MPI_BYTE, MPI_PROC_NULL, DATA_TAG, WORLD)); }
 
-/* Whether a send ends before its receive is posted. Round trips, not a clock, give it its chance. */
+/* Whether a send ends before its receive is posted. It gets a number of round trips to do so, not a time. */
 static int is_eager(int peer, int bytes) {
   MPI_Request send;
   int done = 0;
@@ -266,7 +266,7 @@ int main(int argc, char** argv) {
   const double seconds = atof(argv[3]);
   folder = argv[2];
   setrlimit(RLIMIT_CORE, &no_core);
-  alarm((unsigned)seconds + 4 * HANG_SECONDS); /* Even a rank that its launcher has lost comes to an end. */
+  alarm((unsigned)seconds + 4 * HANG_SECONDS); /* Ends a rank even if its launcher has died. */
 
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);

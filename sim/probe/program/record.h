@@ -114,7 +114,7 @@ static void start_recording(const char* folder) {
     perror(folder);
     exit(1);
   }
-  dup2(open_in(folder, "words", O_WRONLY | O_APPEND), STDERR_FILENO);
+  dup2(open_in(folder, "errors", O_WRONLY | O_APPEND), STDERR_FILENO);
   const int signals[] = {SIGALRM, SIGABRT, SIGBUS, SIGSEGV};
   for (size_t i = 0; i < sizeof signals / sizeof *signals; ++i) signal(signals[i], on_signal);
 }

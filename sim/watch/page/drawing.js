@@ -1,8 +1,8 @@
 // Draws one recorded state. Nothing here computes a state, and all text goes in as text.
 "use strict";
 
-const film = JSON.parse(document.getElementById("film").textContent);
-const part = (index) => film.parts[index];
+const recording = JSON.parse(document.getElementById("film").textContent);
+const part = (index) => recording.parts[index];
 const MOST_CELLS = 64;
 const HUES = 6;
 
@@ -23,7 +23,7 @@ const runsOf = (ranks) => ranks.filter((rank) => !ranks.includes(rank - 1)).map(
   return first === last ? first : `${first}-${last}`;
 }).join();
 
-const siteOf = (call) => film.sites[part(call).site];
+const siteOf = (call) => recording.sites[part(call).site];
 const callText = (call) => (call === null ? "the library" : `${part(call).name} at ${siteOf(call).place}`);
 
 // A line keeps its colour through the run, and on both sides.
@@ -34,14 +34,14 @@ function hue(call) {
   return `--hue: var(--hue${hues.get(key)})`;
 }
 
-function drawSource(still) {
-  const { file, line } = siteOf(still.call);
-  const lines = film.sources[file] ?? {};
+function drawSource(snapshot) {
+  const { file, line } = siteOf(snapshot.call);
+  const lines = recording.sources[file] ?? {};
   const box = html("div", { class: "source", tabindex: 0, role: "region", "aria-label": "Source" });
   if (!(line in lines)) return fill(box, {}, [html("div", {}, " The source of this call is not known.")]);
   for (const number of range(9).map((i) => Math.max(line - 4, 1) + i)) {
-    const here = film.ranks.filter((_, i) => {
-      const { call } = part(still.ranks[i]);
+    const here = recording.ranks.filter((_, i) => {
+      const { call } = part(snapshot.ranks[i]);
       return call !== null && siteOf(call).file === file && siteOf(call).line === number;
     });
     if (!(number in lines)) continue;
@@ -84,6 +84,7 @@ function drawLevel(level, failing) {
       `${text} from ${callText(call)}${ROLES[role] ?? ""}`));
   return html("div", { class: level.resource === failing ? "level fails" : "level", "data-resource": level.resource },
     html("p", {}, html("b", {}, level.resource), html("span", { class: "share" }, level.text),
+      "nic" in level && faint(`on NIC ${level.nic}`),
       html("span", { class: "faint", title: "Where the limit comes from" }, `(${level.basis})`)),
     drawSupply(level), html("ul", {}, holders));
 }
@@ -96,7 +97,7 @@ function doingText({ doing, call, reason }) {
 
 function drawRank(rank, state, failing, showsIds) {
   const ids = showsIds && "bitmap" in state ? part(state.bitmap) : null;
-  const which = ids?.ids === film.mostIds ? `ids 0 to ${ids.ids - 1}` : "map of ids";
+  const which = ids?.ids === recording.mostIds ? `ids 0 to ${ids.ids - 1}` : "map of ids";
   return html("section", { class: `card rank ${state.doing}` }, html("h3", {}, `rank ${rank}`),
     html("p", { class: "doing" }, doingText(state)),
     ids && html("div", { class: "level" }, html("p", {}, html("b", {}, which), faint("with the library's own")),
@@ -116,13 +117,13 @@ function drawNode(node, { levels, segments, allSegments }, failing) {
 }
 
 // The ranks stand in a row. Waits arch over them, and messages under them.
-function drawGraph(still) {
+function drawGraph(snapshot) {
   const [width, middle, radius] = [560, 68, 14];
-  const x = (rank) => ((film.ranks.indexOf(rank) + 0.5) * width) / film.ranks.length;
+  const x = (rank) => ((recording.ranks.indexOf(rank) + 0.5) * width) / recording.ranks.length;
   const drawn = new Set();
   function arrow(kind, from, to) {
     const key = `${kind} ${from} ${to}`;
-    if (!film.ranks.includes(from) || !film.ranks.includes(to) || drawn.has(key)) return null;
+    if (!recording.ranks.includes(from) || !recording.ranks.includes(to) || drawn.has(key)) return null;
     drawn.add(key);
     const up = kind === "wait" ? -1 : 1;
     const [start, end, y] = [x(from) - 6, x(to) + 6, middle + up * radius];
@@ -131,28 +132,28 @@ function drawGraph(still) {
       svg("path", { d: `M${start} ${y}C${start} ${y + rise} ${end} ${y + rise} ${end} ${y + up * 7}` }),
       svg("polygon", { points: `${end},${y} ${end - 5},${y + up * 9} ${end + 5},${y + up * 9}` }));
   }
-  const states = still.ranks.map(part);
+  const states = snapshot.ranks.map(part);
   return svg("svg", { class: "traffic", viewBox: `0 0 ${width} ${2 * middle}`, "aria-hidden": true },
     svg("text", { y: 14 }, "waits for"), svg("text", { y: 2 * middle - 6 }, "messages"),
-    states.flatMap((state, i) => state.waitsFor.map((other) => arrow("wait", film.ranks[i], other))),
-    still.inFlight.map(part).map(({ from, to }) => arrow("flight", from, to)),
-    still.received.map(part).map(({ from, to }) => arrow("received", from, to)),
-    film.ranks.flatMap((rank, i) => [
+    states.flatMap((state, i) => state.waitsFor.map((other) => arrow("wait", recording.ranks[i], other))),
+    snapshot.inFlight.map(part).map(({ from, to }) => arrow("flight", from, to)),
+    snapshot.received.map(part).map(({ from, to }) => arrow("received", from, to)),
+    recording.ranks.flatMap((rank, i) => [
       svg("circle", { class: `node ${states[i].doing}`, cx: x(rank), cy: middle, r: radius }),
       svg("text", { class: "mid", x: x(rank), y: middle + 4 }, rank)]));
 }
 
-function drawTraffic(still) {
+function drawTraffic(snapshot) {
   const item = (kind, label, text) => html("li", { class: kind }, html("b", {}, label), " ", text);
-  const letter = ({ from, to, size, tag }) => `${from} → ${to}, ${size}, tag ${tag}`;
+  const envelope = ({ from, to, size, tag }) => `${from} → ${to}, ${size}, tag ${tag}`;
   const way = ({ rendezvous }) =>
     rendezvous ? "rendezvous, the data stays at the sender" : "eager, the data waits at the receiver";
-  const unlisted = still.allInFlight - still.inFlight.length;
+  const unlisted = snapshot.allInFlight - snapshot.inFlight.length;
   const items = [
-    ...still.ranks.map(part).flatMap(({ doing, reason }, i) =>
-      doing === "waits" ? [item("wait", "waits", `rank ${film.ranks[i]}, ${reason}`)] : []),
-    ...still.received.map(part).map((message) => item("received", "received", letter(message))),
-    ...still.inFlight.map(part).map((message) => item("flight", "in flight", `${letter(message)}: ${way(message)}`)),
+    ...snapshot.ranks.map(part).flatMap(({ doing, reason }, i) =>
+      doing === "waits" ? [item("wait", "waits", `rank ${recording.ranks[i]}, ${reason}`)] : []),
+    ...snapshot.received.map(part).map((message) => item("received", "received", envelope(message))),
+    ...snapshot.inFlight.map(part).map((message) => item("flight", "in flight", `${envelope(message)}: ${way(message)}`)),
   ];
   if (unlisted > 0) items.push(html("li", { class: "faint" }, `and ${unlisted} more in flight`));
   if (items.length === 0) items.push(html("li", { class: "faint" }, "Nobody waits, and no message is in flight."));
@@ -168,26 +169,26 @@ function drawEnding({ standing, verdict, failure }, fails) {
     failure.message && html("pre", {}, failure.message));
 }
 
-// `still` is the last one that this side has kept up to call `number`.
-function drawSide(side, still, number) {
+// `snapshot` is the last one that this side has kept up to call `number`.
+function drawSide(side, snapshot, number) {
   const head = html("div", {},
     html("h2", {}, html("b", { class: `badge ${side.standing}` }, side.standing),
       ` ${side.profile} `, faint(side.title)),
     html("p", { class: "faint" }, [side.verdict, ...side.caveats].join("; ")));
-  if (!still) return html("section", { class: "side" }, head, html("p", {}, "These ranks made no MPI call."));
-  const ended = still === side.stills.at(-1);
-  const fails = still.number === side.failure?.number;
+  if (!snapshot) return html("section", { class: "side" }, head, html("p", {}, "These ranks made no MPI call."));
+  const ended = snapshot === side.stills.at(-1);
+  const fails = snapshot.number === side.failure?.number;
   const failing = fails ? side.failure.resource : null;
-  const behind = still.number === number ? "" : ended ? " (this side has ended)" : " (the nearest call that was kept)";
+  const behind = snapshot.number === number ? "" : ended ? " (this side has ended)" : " (the nearest call that was kept)";
   const showsIds = side.usesIds ??= side.stills.some(({ ranks }) =>
     ranks.some((rank) => part(rank).levels.some((level) => part(level).resource === "context-ids")));
   return html("section", { class: "side" }, head,
     html("div", { class: "where" },
-      html("p", { class: "now" }, `Call ${still.number}: rank ${still.rank}, ${callText(still.call)}`, faint(behind)),
-      drawSource(still), drawGraph(still), (ended || fails) && drawEnding(side, fails)),
+      html("p", { class: "now" }, `Call ${snapshot.number}: rank ${snapshot.rank}, ${callText(snapshot.call)}`, faint(behind)),
+      drawSource(snapshot), drawGraph(snapshot), (ended || fails) && drawEnding(side, fails)),
     html("div", { class: "supplies" },
       html("div", { class: "cards" },
-        film.ranks.map((rank, i) => drawRank(rank, part(still.ranks[i]), failing, showsIds))),
-      html("div", { class: "cards" }, side.nodes.map((node, i) => drawNode(node, part(still.nodes[i]), failing)))),
-    html("div", { class: "post" }, html("h3", {}, "Messages, and who waits for whom"), drawTraffic(still)));
+        recording.ranks.map((rank, i) => drawRank(rank, part(snapshot.ranks[i]), failing, showsIds))),
+      html("div", { class: "cards" }, side.nodes.map((node, i) => drawNode(node, part(snapshot.nodes[i]), failing)))),
+    html("div", { class: "post" }, html("h3", {}, "Messages, and who waits for whom"), drawTraffic(snapshot)));
 }

@@ -5,8 +5,8 @@ const control = (id) => document.getElementById(id);
 
 function start() {
   const rising = (a, b) => a - b;
-  const numbers = [...new Set(film.sides.flatMap((side) => side.stills.map((still) => still.number)))].sort(rising);
-  const failed = film.sides.filter((side) => side.failure && side.stills.length > 0);
+  const numbers = [...new Set(recording.sides.flatMap((side) => side.stills.map((snapshot) => snapshot.number)))].sort(rising);
+  const failed = recording.sides.filter((side) => side.failure && side.stills.length > 0);
   const failures = failed.map((side) => side.failure.number).sort(rising);
   const last = numbers.length - 1;
   let position = 0;
@@ -19,8 +19,8 @@ function start() {
     control("number").value = number;
     for (const id of ["first", "back"]) control(id).setAttribute("aria-disabled", position === 0);
     for (const id of ["forward", "last"]) control(id).setAttribute("aria-disabled", position === last);
-    control("sides").replaceChildren(...film.sides.map((side) =>
-      drawSide(side, side.stills.findLast((still) => still.number <= number), number)));
+    control("sides").replaceChildren(...recording.sides.map((side) =>
+      drawSide(side, side.stills.findLast((snapshot) => snapshot.number <= number), number)));
     if (position === last) pause();
   }
   const showCall = (number) => show(numbers.findLastIndex((kept) => kept <= number));
@@ -69,8 +69,8 @@ function start() {
   control("total").textContent = numbers[last];
 
   const notes = ["The arrow keys step, P plays, and F goes to the failure."];
-  if (film.ranks.length < film.allRanks)
-    notes.push(`These are ranks ${film.ranks.join(", ")} of ${film.allRanks}; --steps-ranks picks others.`);
+  if (recording.ranks.length < recording.allRanks)
+    notes.push(`These are ranks ${recording.ranks.join(", ")} of ${recording.allRanks}; --steps-ranks picks others.`);
   if (numbers.length < numbers[last])
     notes.push(`The page keeps ${numbers.length} calls and skips the rest; --steps-from picks another stretch.`);
   control("notes").textContent = notes.join(" ");
@@ -80,7 +80,7 @@ function start() {
   window.onhashchange();
 }
 
-if (film) {
+if (recording) {
   start();
 } else {
   control("controls").hidden = true;

@@ -1,0 +1,102 @@
+#include "live_run.hpp"
+
+#include "sim/common/counts.hpp"
+#include "sim/core/support/user_error.hpp"
+#include "sim/launch/target_ranks.hpp"
+#include "sim/replay/files.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace headroom::cli {
+namespace {
+
+constexpr int kMostTargetRanks = 1 << 24;
+constexpr double kLongestTimeout = 1e7;
+
+process::Seconds parse_seconds(OptionValue text) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  const bool whole = error == std::errc{} && (*end == '\0' || std::string_view(end) == "s");
+  if (whole && seconds > 0 && seconds <= kLongestTimeout) return process::Seconds(seconds);
+  throw UserError(fmt::format("'{}' is not a number of seconds above 0 and up to {:.0f}", text, kLongestTimeout));
+}
+
+/// Repeats as enacted runs the verdicts that could differ.
+void confirm_verdicts(Report& report, launch::SimulationLauncher& launcher, const platform::JobLayout& layout,
+                      const std::vector<Profile>& profiles) {
+  for (Verdict& verdict : report.verdicts)
+    for (const Profile& profile : profiles) {
+      if (profile.name != verdict.profile || verdict.could_differ.empty() || launcher.interrupted()) continue;
+      Verdict enacted = launcher.launch(layout, {profile}, launch::LaunchMode::Enact).verdicts.at(0);
+      if (enacted.outcome == Outcome::Incomplete) {
+        report.notes.push_back(fmt::format("{} is not confirmed: {}.", profile.name, enacted.ending.message));
+        continue;
+      }
+      verdict = std::move(enacted);
+      verdict.confirmed = true;
+    }
+}
+
+Report simulate(LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
+  launch::SimulationLauncher launcher(command, run.settings);
+  Report report = launcher.launch(run.layout, profiles, run.mode);
+  run.observers.leave_terminal();
+  if (run.confirm) confirm_verdicts(report, launcher, run.layout, profiles);
+  if (run.target_ranks) launch::forecast_over_ranks(report, *run.target_ranks, launcher, run.layout, profiles);
+  return report;
+}
+
+} // namespace
+
+void LiveRun::add_layout_to(OptionList& options) {
+  options.push_back({"-n,--np", "N", "the number of ranks (also -np)",
+                     [this](OptionValue text) { layout.ranks = parse_count(text, platform::kMostRanks); },
+                     Option::Occurrence::Required});
+  options.push_back({"--target-ranks", "N", "also run a few small rank counts, and forecast what fails at N",
+                     [this](OptionValue text) { target_ranks = parse_count(text, kMostTargetRanks); }});
+  add_cluster_options(options, layout.machine);
+}
+
+void LiveRun::add_to(OptionList& options) {
+  const bool one = mode == launch::LaunchMode::Enact;
+  options.insert(options.begin(), profiles_option(profiles));
+  if (one) {
+    options.front().help = "the MPI library; 'headroom profiles' lists them";
+    options.front().occurrence = Option::Occurrence::Required;
+  }
+  add_node_options(options, layout.machine);
+  models.add_to(options);
+  reports.add_to(options);
+  if (one) observers.add_watch_to(options);
+  observers.add_steps_to(options, reports);
+  options.push_back(
+      {"--record", "TRACE", "also write the run's trace, for 'headroom replay'", [this](OptionValue text) {
+         if (text.empty()) throw UserError("the name is empty");
+         settings.trace = std::filesystem::absolute(text);
+       }});
+  options.push_back({"--overwrite", "", "replace that trace if it exists", [this](OptionValue) { overwrite = true; }});
+  options.push_back({"--timeout", "SECONDS", "stop a run after this much real time, and report what it used so far",
+                     [this](OptionValue text) { settings.timeout = parse_seconds(text); }});
+  options.push_back({"-v,--verbose", "", "log what headroom does", [this](OptionValue) { settings.verbose = true; }});
+}
+
+int LiveRun::execute(const Words& command) {
+  const std::vector<Profile> chosen = models.catalogue().select(profiles, models.overrides);
+  if (mode == launch::LaunchMode::Enact && chosen.size() != 1)
+    throw UserError(fmt::format("'{0}' stands for {1} profiles, and a run takes one; for all of them, use "
+                                "'headroom survey --profile {0}'",
+                                fmt::join(profiles, ","), chosen.size()));
+  Paths in_use = files_named(profiles, models, layout.machine);
+  in_use.push_back(settings.trace);
+  if (!command.empty()) in_use.emplace_back(command.front());
+  reports.check(in_use);
+  if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
+  settings.repeats = confirm || target_ranks;
+  for (RunObserver* observer : observers.make(chosen.size(), layout.ranks)) settings.observers.push_back(observer);
+  settings.progress = !observers.has_terminal();
+  return reports.deliver(simulate(*this, command, chosen));
+}
+
+} // namespace headroom::cli

@@ -1,0 +1,117 @@
+#include "shared_options.hpp"
+
+#include "sim/common/counts.hpp"
+#include "sim/common/installation.hpp"
+#include "sim/core/support/spelling.hpp"
+#include "sim/core/support/units.hpp"
+#include "sim/core/support/user_error.hpp"
+#include "sim/platform/cluster.hpp"
+#include "sim/report/terminal/terminal.hpp"
+
+#include <boost/algorithm/string/split.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+#include <unistd.h>
+
+namespace headroom::cli {
+namespace {
+
+OptionValue named_file(OptionValue text) {
+  if (text.empty()) throw UserError("the name is empty");
+  return text;
+}
+
+} // namespace
+
+Words profile_names() { return ModelOptions().catalogue().names(); }
+
+Option profiles_option(Words& profiles) {
+  return {"--profile",
+          "NAME|FILE",
+          "an MPI library, a family or 'current'; may be repeated, or a list with commas (default: all)",
+          [&profiles](OptionValue text) {
+            Words names{text};
+            if (std::error_code absent; !std::filesystem::exists(text, absent))
+              boost::split(names, text, [](char letter) { return letter == ','; });
+            profiles.insert(profiles.end(), names.begin(), names.end());
+          },
+          Option::Occurrence::Repeatable,
+          profile_names};
+}
+
+void ModelOptions::add_to(OptionList& options) {
+  options.push_back({"--set", "MODEL.KEY=VALUE", "override one parameter of the profile",
+                     [this](OptionValue text) { overrides.settings.push_back(text); }, Option::Occurrence::Repeatable});
+  options.push_back({"--env", "NAME=VALUE", "set a knob of the library, such as MPI_TYPE_MAX",
+                     [this](OptionValue text) { overrides.knobs.push_back(text); }, Option::Occurrence::Repeatable});
+  options.push_back({"--plugin", "FILE", "load a model from a shared library",
+                     [this](OptionValue text) { plugins.emplace_back(named_file(text)); },
+                     Option::Occurrence::Repeatable});
+}
+
+profiles::Catalogue ModelOptions::catalogue() const { return profiles::Catalogue(data_folder("profiles"), plugins); }
+
+void add_cluster_options(OptionList& options, platform::MachineSpec& machine) {
+  options.push_back({"--platform", "NAME|FILE", "a shipped cluster or a SimGrid platform (default: one that fits)",
+                     [&machine](OptionValue text) { machine.platform = named_file(text); },
+                     Option::Occurrence::Optional, platform::cluster_names});
+  options.push_back({"--hostfile", "FILE", "the hosts of the ranks, one HOST or HOST:COUNT a line",
+                     [&machine](OptionValue text) { machine.hostfile = named_file(text); }});
+}
+
+void add_node_options(OptionList& options, platform::MachineSpec& machine) {
+  options.push_back(
+      {"--ranks-per-node", "K", fmt::format("ranks on each node (default: {})", platform::kDefaultRanksPerNode),
+       [&machine](OptionValue text) { machine.ranks_per_node = parse_count(text, platform::kMostRanks); }});
+  options.push_back({"--node-memory", "SIZE", "a node's memory, as 64GiB (default: the platform's, else no cap)",
+                     [&machine](OptionValue text) { machine.node_memory = parse_size(text); }});
+  options.push_back({"--shm-size", "SIZE", "a node's /dev/shm, as 64MiB (default: the platform's, else no cap)",
+                     [&machine](OptionValue text) { machine.shm_size = parse_size(text); }});
+}
+
+void ReportOptions::add_to(OptionList& options) {
+  for (const Format& format : formats())
+    options.push_back({fmt::format("--{}", format.name), "FILE", std::string(format.help),
+                       [this, &format](OptionValue text) { add_file(format, text); }});
+  options.push_back({"--fail-on", "leak", "turn leak warnings into exit 4",
+                     [this](OptionValue text) {
+                       if (lowered(text) != "leak") throw UserError(fmt::format("expected 'leak', not '{}'", text));
+                       fail_on_.leak = true;
+                     },
+                     Option::Occurrence::Optional, [] { return Words{"leak"}; }});
+  options.push_back({"--suppressions", "FILE", "known findings to leave out",
+                     [this](OptionValue text) {
+                       for (Suppression& rule : read_suppressions(text)) suppressions_.push_back(std::move(rule));
+                       suppression_files_.emplace_back(text);
+                     },
+                     Option::Occurrence::Repeatable});
+}
+
+void ReportOptions::add_file(const Format& format, OptionValue path) { files_.push_back({&format, named_file(path)}); }
+
+void ReportOptions::check(Paths in_use) const {
+  in_use.insert(in_use.end(), suppression_files_.begin(), suppression_files_.end());
+  check_report_files(files_, in_use);
+}
+
+Paths files_named(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine) {
+  Paths paths = models.plugins;
+  paths.insert(paths.end(), profiles.begin(), profiles.end());
+  paths.insert(paths.end(), {machine.platform, machine.hostfile});
+  std::error_code absent;
+  std::erase_if(paths, [&](const std::filesystem::path& path) { return !std::filesystem::exists(path, absent); });
+  return paths;
+}
+
+int ReportOptions::deliver(Report report) const {
+  if (!suppressions_.empty()) suppress(report, suppressions_);
+  std::signal(SIGPIPE, SIG_IGN); // A closed pipe must cost neither the files nor the exit code.
+  std::cerr << render_terminal(report, Terminal::of(STDERR_FILENO));
+  write_report_files(files_, report, fail_on_);
+  return exit_code(report, fail_on_);
+}
+
+} // namespace headroom::cli

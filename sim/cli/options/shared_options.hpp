@@ -1,0 +1,56 @@
+// Groups of options that several commands share. Each adds options that store into the group itself.
+#pragma once
+
+#include "sim/cli/parsing/command.hpp"
+#include "sim/common/words.hpp"
+#include "sim/platform/machine_spec.hpp"
+#include "sim/profiles/catalogue.hpp"
+#include "sim/report/formats.hpp"
+#include "sim/report/suppressions/suppressions.hpp"
+
+#include <cstdint>
+#include <optional>
+
+namespace headroom::cli {
+
+Words profile_names();
+
+/// --profile, for a command that takes any number of them.
+Option profiles_option(Words& profiles);
+
+/// --set, --env and --plugin.
+struct ModelOptions {
+  profiles::Overrides overrides{};
+  Paths plugins{};
+
+  void add_to(OptionList& options);
+  [[nodiscard]] profiles::Catalogue catalogue() const;
+};
+
+/// --platform and --hostfile.
+void add_cluster_options(OptionList& options, platform::MachineSpec& machine);
+/// --ranks-per-node, --node-memory and --shm-size.
+void add_node_options(OptionList& options, platform::MachineSpec& machine);
+
+/// The files that these options read.
+Paths files_named(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine);
+
+/// The report files, --fail-on and --suppressions.
+class ReportOptions {
+ public:
+  void add_to(OptionList& options);
+  /// `format` must outlive this.
+  void add_file(const Format& format, const std::string& path);
+  /// Refuses, before any work, report files that could not be written, or would replace a file `in_use`.
+  void check(Paths in_use) const;
+  /// Writes the report files, prints the report on standard error and gives the exit code.
+  [[nodiscard]] int deliver(Report report) const;
+
+ private:
+  std::vector<ReportFile> files_;
+  FailOn fail_on_;
+  std::vector<Suppression> suppressions_;
+  Paths suppression_files_;
+};
+
+} // namespace headroom::cli

@@ -1,0 +1,1 @@
+headroom_folder(headroom_process headroom_core)

@@ -1,0 +1,188 @@
+#include "wording.hpp"
+
+#include "sim/core/support/units.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace headroom::report {
+namespace {
+
+constexpr std::string_view kBytes = "bytes";
+constexpr std::size_t kMostRanges = 8;
+constexpr std::size_t kMostCallers = 3;
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+std::string function_name(const Frame& frame) {
+  return frame.function.find_first_of("( ") == std::string::npos ? frame.function + "()" : frame.function;
+}
+
+auto own_frame(const Site& site) {
+  const auto same = std::ranges::find(site.stack, static_cast<const Frame&>(site));
+  return same != site.stack.end() ? same : std::ranges::find(site.stack, false, &Frame::in_library);
+}
+
+std::string fitted_mark(std::optional<Provenance> provenance) {
+  return provenance == Provenance::Fitted ? " (fitted)" : "";
+}
+
+std::string call_at(const std::string& call, std::int64_t index, const Site& site) {
+  return (index > 0 ? fmt::format("{} #{}", call, index) : call) + (is_known(site) ? " at " + place(site) : "");
+}
+
+std::string failure_line(const Finding& f) {
+  const std::string what = f.kind == FindingKind::Deadlock ? "deadlock" : f.resource;
+  return fmt::format("{}{}: {}", what, fitted_mark(f.provenance), call_at(f.call, f.call_index, blamed_site(f)));
+}
+
+std::string leak_line(const Finding& f) {
+  if (!f.forecast) return fmt::format("{}: {}", f.resource, call_at(f.call, 0, f.site));
+  return fmt::format("{}{}: would fail {} {}", f.resource, fitted_mark(f.provenance), f.forecast->exact ? "in" : "near",
+                     call_at(f.forecast->call, f.forecast->call_index, {}));
+}
+
+std::string growth_line(const Verdict& verdict, const Growth& growth) {
+  const ResourceUse* use = use_of(verdict, growth.resource);
+  return fmt::format("{}{}: from {} ranks{}", growth.resource, use != nullptr ? fitted_mark(use->provenance) : "",
+                     growth.fails_from.value_or(0), growth.good_fit ? "" : ", by a poor fit");
+}
+
+/// The fullest resource: at the target of the forecast over ranks if there is one, else in this run.
+std::string fullest_line(const Verdict& verdict) {
+  std::vector<ResourceUse> forecast;
+  const std::vector<Growth> none;
+  for (const Growth& growth : verdict.scaling ? verdict.scaling->resources : none) {
+    const ResourceUse* use = use_of(verdict, growth.resource);
+    forecast.push_back({.resource = growth.resource + (growth.good_fit ? "" : " (a poor fit)"),
+                        .unit = growth.unit,
+                        .limit = growth.limit,
+                        .provenance = use != nullptr ? use->provenance : std::nullopt,
+                        .peak = growth.predicted});
+  }
+  const ResourceUse* use = fullest(verdict.scaling ? forecast : verdict.resources);
+  if (use == nullptr) return "";
+  return fmt::format("fullest{}: {}, {}",
+                     verdict.scaling ? " at " + amount(verdict.scaling->target_ranks, "ranks") : "", use->resource,
+                     share(use->peak, use->limit, use->unit, use->provenance));
+}
+
+} // namespace
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts)
+    if (!part.empty()) text.append(text.empty() ? "" : separator).append(part);
+  return text;
+}
+
+std::string_view scope_noun(Scope scope) { return scope == Scope::Nic ? "NIC" : name_of(scope); }
+
+std::string figure(std::int64_t count, std::string_view unit) { return amount(count, unit == kBytes ? unit : ""); }
+
+std::string exact_amount(std::int64_t count, std::string_view unit) {
+  return unit == kBytes && count >= 1024 ? fmt::format("{} bytes ({})", count, format_size(count))
+                                         : amount(count, unit);
+}
+
+std::string brief_figure(std::int64_t count, std::string_view unit) {
+  constexpr std::array kCounts{"", "k", "M", "G", "T", "P", "E"};
+  constexpr std::array kSizes{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  const bool size = unit == kBytes;
+  if (!size && count < 100'000) return std::to_string(count);
+  const std::int64_t step = size ? 1024 : 1000;
+  std::size_t power = 0;
+  std::int64_t tenths = 0;
+  for (; count >= step; count /= step, ++power) tenths = count % step * 10 / step;
+  const char* suffix = size ? kSizes.at(power) : kCounts.at(power);
+  return count < 10 && tenths > 0 ? fmt::format("{}.{}{}", count, tenths, suffix) : fmt::format("{}{}", count, suffix);
+}
+
+std::string share(std::int64_t used, std::optional<std::int64_t> limit, std::string_view unit,
+                  std::optional<Provenance> provenance) {
+  if (!limit) return amount(used, unit);
+  return fmt::format("{} of {}{}", figure(used, unit), amount(*limit, unit), fitted_mark(provenance));
+}
+
+std::string rank_list(const std::vector<Rank>& ranks) {
+  std::vector<std::string> ranges;
+  for (std::size_t from = 0, to = 0; from < ranks.size(); from = ++to) {
+    if (ranges.size() == kMostRanges) return fmt::format("{} and {} more", joined(ranges), ranks.size() - from);
+    while (to + 1 < ranks.size() && ranks[to + 1] == ranks[to] + 1) ++to;
+    ranges.push_back(to == from ? std::to_string(ranks[from]) : fmt::format("{}-{}", ranks[from], ranks[to]));
+  }
+  return joined(ranges);
+}
+
+std::string place_and_function(const Frame& frame) {
+  return frame.file.empty() || frame.function.empty() ? place(frame) : place(frame) + " in " + function_name(frame);
+}
+
+std::string library_path(const Site& site) {
+  const auto own = own_frame(site);
+  if (own == site.stack.begin() || own == site.stack.end()) return "";
+  const auto name = [](const Frame& frame) {
+    if (frame.function.empty()) return place(frame);
+    return function_name(frame) + (frame.file.empty() ? " in " + base_name(frame.object) : " at " + place(frame));
+  };
+  const Frame& entry = *std::prev(own);
+  return "through " + name(entry) + (&entry == site.stack.data() ? "" : ", down to " + name(site.stack.front()));
+}
+
+std::string callers(const Site& site) {
+  std::vector<std::string> places;
+  auto frame = own_frame(site);
+  if (frame == site.stack.end()) return "";
+  while (++frame != site.stack.end() && places.size() < kMostCallers)
+    if (!frame->in_library) places.push_back(place(*frame));
+  return places.empty() ? "" : "called from " + joined(places, ", from ");
+}
+
+std::string which_call(const Finding& finding) {
+  if (finding.call.empty() || finding.call_index <= 0) return "";
+  return fmt::format("rank {}'s call {} of {}", finding.rank, finding.call_index, finding.call);
+}
+
+std::string command_line(const std::vector<std::string>& command) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=./:,@%").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::vector<std::string> quoted;
+  quoted.reserve(command.size());
+  for (const std::string& word : command) {
+    const bool bare = !word.empty() && std::ranges::all_of(word, plain);
+    quoted.push_back(bare ? word : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'");
+  }
+  return joined(quoted, " ");
+}
+
+std::string job_line(const Report& report) {
+  const std::string nodes = report.nodes > 1 ? fmt::format(" ({} nodes)", report.nodes) : "";
+  return joined({command_line(report.command), amount(report.ranks, "ranks") + nodes}, " on ");
+}
+
+std::string verdict_line(const Verdict& verdict) {
+  std::vector<std::string> parts;
+  if (const Finding* failure = first_failure(verdict)) {
+    parts.push_back(failure_line(*failure));
+  } else if (verdict.outcome == Outcome::Limit) {
+    parts.emplace_back(verdict.suppressed > 0 ? "a limit was hit; its finding is suppressed" : "a limit was hit");
+  } else if (const Growth* growth = first_to_fail(verdict)) {
+    parts.push_back(growth_line(verdict, *growth));
+  } else {
+    if (verdict.outcome != Outcome::Ok) parts.push_back(verdict.ending.message);
+    if (const Finding* leak = first_leak(verdict)) parts.push_back(leak_line(*leak));
+  }
+  if (status_of(verdict) != VerdictStatus::Fails && !verdict.unjudged.empty()) {
+    std::vector<std::string> names;
+    for (const Unjudged& unjudged : verdict.unjudged) names.push_back(unjudged.resource);
+    parts.push_back(parts.empty() ? "not judged: " + joined(names) : fmt::format("{} not judged", names.size()));
+  }
+  return parts.empty() ? fullest_line(verdict) : joined(parts, "; ");
+}
+
+} // namespace headroom::report
