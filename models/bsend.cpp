@@ -24,9 +24,11 @@ struct BsendKeys : param::KeyTable {
   const param::SizeKey alignment{this, "alignment", "A block's data is rounded up to a multiple of this.",
                                  kOverheadRange};
   const param::BooleanKey always_pads{this, "always_pads",
-                                      "It is padded even if it is one already, and so is the buffer's start."};
+                                      "A block and the buffer's start are padded even if they are aligned already."};
   const param::SizeKey bypass{this, "bypass",
                               "The largest eager message that needs no block; if unknown, all need one."};
+  const param::BooleanKey fixed_size{this, "fixed_size",
+                                     "For `--set`: the program's buffer does not grow with MPI_BSEND_OVERHEAD."};
   const param::ReactionKey exhausted{this, "exhausted", "No free block is large enough.", {"bytes"}};
 };
 
@@ -68,7 +70,8 @@ class BsendModel final : public Model {
                                                                                            keys.slack.number_or(0)),
                                                    .alignment = std::max<std::int64_t>(1, keys.alignment.number_or(1)),
                                                    .always_pads = keys.always_pads.is_true()},
-        bypass_(keys.bypass.threshold_or(-1)), buffers_(static_cast<std::size_t>(context.machine().ranks())) {}
+        bypass_(keys.bypass.threshold_or(-1)), has_fixed_size_(keys.fixed_size.is_true()),
+        buffers_(static_cast<std::size_t>(context.machine().ranks())) {}
 
   [[nodiscard]] Interests interests() const override {
     return {.complete = {Action::AttachBuffer, Action::DetachBuffer}, .hooks = {Hook::Send, Hook::SendDone}};
@@ -128,7 +131,7 @@ class BsendModel final : public Model {
   BsendBuffer& buffer_of(Rank rank) { return buffers_[static_cast<std::size_t>(rank)]; }
 
   [[nodiscard]] bool might_grow_when_rebuilt(const BsendBuffer& buffer) const {
-    return buffer.program_overhead && (!overhead_ || *buffer.program_overhead < *overhead_);
+    return !has_fixed_size_ && buffer.program_overhead && (!overhead_ || *buffer.program_overhead < *overhead_);
   }
 
   [[nodiscard]] bool might_fit_when_rebuilt(const BsendBuffer& buffer, const Message& message) const {
@@ -144,7 +147,7 @@ class BsendModel final : public Model {
                               std::to_string(buffer.program_overhead.value_or(0)) +
                               " that the program was built with, but not with this library's " + library +
                               ", and whether a rebuild would enlarge it is unknown; to settle it, allow " + library +
-                              " bytes for each message, or build the program with this library and record it");
+                              " bytes for each message, or add --set bsend.fixed_size=true if its size is fixed");
   }
 
   void refuse(const Message& message) {
@@ -186,6 +189,7 @@ class BsendModel final : public Model {
   std::optional<std::int64_t> overhead_; ///< The library's MPI_BSEND_OVERHEAD.
   BlockFormat format_;
   std::int64_t bypass_;
+  bool has_fixed_size_;
   std::vector<BsendBuffer> buffers_;
   ById<std::optional<BufferedSend>> sends_;
 };

@@ -68,8 +68,9 @@ struct ContextIdKeys : param::KeyTable {
       "Each side of an intercommunicator picks its own id, and a topology without reordering copies its whole parent."};
   const param::BooleanKey split_type_twice{this, "split_type_twice",
                                            "MPI_Comm_split_type goes through a second communicator, which it frees."};
-  const param::BooleanKey split_type_sorts{this, "split_type_sorts",
-                                           "It does so, over all callers, only if keys reorder them or one stays out."};
+  const param::BooleanKey split_type_sorts{
+      this, "split_type_sorts",
+      "MPI_Comm_split_type makes a second one, of all callers, only if keys reorder them or one stays out."};
   const param::BooleanKey sends_pin{this, "sends_pin",
                                     "A nonblocking send keeps the id of a freed communicator; true if unknown."};
   const param::BooleanKey receives_pin{this, "receives_pin", "A nonblocking receive does so; true if unknown."};

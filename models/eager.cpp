@@ -24,8 +24,10 @@ struct EagerKeys : param::KeyTable {
       this, "self_header", "The part of that packet that is not data.", {.most = kMostHeader}};
   const param::SizeKey local_at_least{this, "local_at_least",
                                       "If `local_limit` is unknown: messages up to this size are eager."};
-  const param::SizeKey remote_at_least{this, "remote_at_least", "The same for `remote_limit`."};
-  const param::SizeKey self_at_least{this, "self_at_least", "The same for `self_limit`."};
+  const param::SizeKey remote_at_least{this, "remote_at_least",
+                                       "If `remote_limit` is unknown: messages up to this size are eager."};
+  const param::SizeKey self_at_least{this, "self_at_least",
+                                     "If `self_limit` is unknown: messages up to this size are eager."};
   const param::SizeKey alone_limit{this, "alone_limit",
                                    "The largest eager message in a job of one rank; as `self_limit` if unknown."};
   const param::SizeKey store{this, "store", "A rank's store for early messages; unlimited if it is the heap."};

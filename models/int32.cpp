@@ -16,25 +16,27 @@ constexpr std::int64_t kLowestInvalidCount = -32768;
 
 struct OverflowKey : param::ReactionKey {
   OverflowKey(param::KeyTable* table, std::string_view name)
-      : ReactionKey(table, name, "That size passes 2^31 - 1.", {"value"}) {}
+      : ReactionKey(table, name, "The size in the key above passes 2^31 - 1.", {"value"}) {}
 };
 
 struct Int32Keys : param::KeyTable {
   const param::ReactionKey negative_count{this, "negative_count", "The program gives a negative count.", {"value"}};
   const param::ReactionKey wrapped_displacement{
-      this, "wrapped_displacement", "It gives a displacement that has wrapped around.", {"value"}};
+      this, "wrapped_displacement", "The program gives a displacement that has wrapped around.", {"value"}};
   const param::BooleanKey broadcast{this, "broadcast", "The bytes of a broadcast are kept in an int."};
   const OverflowKey broadcast_overflow{this, "broadcast_overflow"};
-  const param::BooleanKey scatter{this, "scatter",
-                                  "So are those of all blocks of a scatter, on inner ranks and a root other than 0."};
+  const param::BooleanKey scatter{
+      this, "scatter",
+      "The bytes of all blocks of a scatter are kept in an int, on inner ranks and a root other than 0."};
   const OverflowKey scatter_overflow{this, "scatter_overflow"};
-  const param::BooleanKey gather{this, "gather", "So are those of a subtree in a gather."};
+  const param::BooleanKey gather{this, "gather", "The bytes of a subtree in a gather are kept in an int."};
   const OverflowKey gather_overflow{this, "gather_overflow"};
-  const param::BooleanKey gatherv{this, "gatherv", "So are those of all blocks at the root of MPI_Gatherv."};
+  const param::BooleanKey gatherv{this, "gatherv",
+                                  "The bytes of all blocks at the root of MPI_Gatherv are kept in an int."};
   const OverflowKey gatherv_overflow{this, "gatherv_overflow"};
-  const param::BooleanKey replace{this, "replace", "So are those of MPI_Sendrecv_replace."};
+  const param::BooleanKey replace{this, "replace", "The bytes of MPI_Sendrecv_replace are kept in an int."};
   const OverflowKey replace_overflow{this, "replace_overflow"};
-  const param::BooleanKey status{this, "status", "So are the received bytes in a status."};
+  const param::BooleanKey status{this, "status", "The received bytes in a status are kept in an int."};
   const OverflowKey status_overflow{this, "status_overflow"};
 };
 

@@ -115,7 +115,7 @@ class OneSidedModel final : public Model {
                           .owner = rank,
                           .requested = missing,
                           .summary = "cannot get a request for a one-sided call",
-                          .remedy = "close_epoch or flush the epoch more often, or move more data in each call"}});
+                          .remedy = "close or flush the epoch more often, or move more data in each call"}});
   }
 
   Context& context_;

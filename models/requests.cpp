@@ -38,11 +38,11 @@ struct RequestKeys : param::KeyTable {
   const param::ReactionKey exhausted{
       this, "exhausted", "The pool is empty. It stands in for the next three where they are unknown.", {"queued"}};
   const param::ReactionKey exhausted_in_receive{
-      this, "exhausted_in_receive", "It is empty in a blocking receive.", {"queued"}};
+      this, "exhausted_in_receive", "The pool is empty in a blocking receive.", {"queued"}};
   const param::ReactionKey exhausted_in_eager_send{
-      this, "exhausted_in_eager_send", "It is empty in a blocking eager send.", {"queued"}};
+      this, "exhausted_in_eager_send", "The pool is empty in a blocking eager send.", {"queued"}};
   const param::ReactionKey exhausted_on_arrival{
-      this, "exhausted_on_arrival", "It is empty when an early message arrives.", {"queued"}};
+      this, "exhausted_on_arrival", "The pool is empty when an early message arrives.", {"queued"}};
   const param::ReactionKey sends_exhausted{this, "sends_exhausted", "The pool of `send_cap` is empty."};
 };
 

@@ -116,13 +116,12 @@ struct Call {
   /// sim/core/mpi/wait_rules.cpp has the rule behind each of these.
   enum class Wait : std::uint8_t {
     Nothing,
-    Transfers,     ///< Its own send to finish, and its own receive to match.
-    Message,       ///< A message that it could receive.
-    Requests,      ///< The requests that the program passed.
-    Members,       ///< Other members of its communicator, window or file.
-    Posts,         ///< The MPI_Win_post of each target.
-    Origins,       ///< The MPI_Win_complete of each origin.
-    Lock,          ///< The release of every conflicting lock.
+    Transfers, ///< Its own send to finish, and its own receive to match.
+    Message,   ///< A message that it could receive.
+    Requests,  ///< The requests that the program passed.
+    Members,   ///< Other members of its communicator, window or file.
+    Targets,   ///< Access to its targets: their MPI_Win_post, or the release of conflicting locks. Always in the call.
+    Origins,   ///< The MPI_Win_complete of each origin.
     BufferedSends, ///< The messages in the attached buffer to leave it.
     Finalize,      ///< Every other rank's MPI_Finalize.
     Program,       ///< The program's own MPI_Grequest_complete.
@@ -132,16 +131,19 @@ struct Call {
   enum class Epoch : std::uint8_t { None, Exposure, Access, Lock, LockAll };
 
   enum class Trait : std::uint16_t {
-    LargeCount = 1 << 0,     ///< A `_c` form.
-    CountPerPeer = 1 << 1,   ///< A `v` or `w` collective.
-    OneBlock = 1 << 2,       ///< A neighborhood collective that sends the same block to all.
-    Exclusive = 1 << 3,      ///< A scan that leaves out the rank's own data.
-    ByHardware = 1 << 4,     ///< A split whose colors the library picks.
-    AnyTime = 1 << 5,        ///< Allowed before MPI_Init and after MPI_Finalize.
-    Deprecated = 1 << 6,     ///< From MPI-1: its Fortran form has narrow addresses, and mpi_f08 lacks it.
-    OnlyInC = 1 << 7,        ///< It has no Fortran form.
-    AllMembers = 1 << 8,     ///< Outside Collective and Construct: every member of its window or file must call it.
-    CallbacksFirst = 1 << 9, ///< The program's attribute callbacks run before it waits.
+    LargeCount = 1 << 0,      ///< A `_c` form.
+    CountPerPeer = 1 << 1,    ///< A `v` or `w` collective.
+    OneBlock = 1 << 2,        ///< A neighborhood collective that sends the same block to all.
+    Exclusive = 1 << 3,       ///< A scan that leaves out the rank's own data.
+    ByHardware = 1 << 4,      ///< A split whose colors the library picks.
+    AnyTime = 1 << 5,         ///< Allowed before MPI_Init and after MPI_Finalize.
+    Deprecated = 1 << 6,      ///< From MPI-1: its Fortran form has narrow addresses, and mpi_f08 lacks it.
+    OnlyInC = 1 << 7,         ///< It has no Fortran form.
+    AllMembers = 1 << 8,      ///< It is collective, although its action is neither Collective nor Construct.
+    MayNotWait = 1 << 9,      ///< Libraries differ in whether it waits, so `Model::synchronizes` decides.
+    CallbacksFirst = 1 << 10, ///< The program's attribute callbacks run before it waits.
+    BeginsSplit = 1 << 11,    ///< The first half of a split collective on a file.
+    SyncsFile = 1 << 12,      ///< MPI_File_sync.
   };
 
   std::string_view name;   ///< "MPI_Isend". Memory has "malloc", "free" and "touch".

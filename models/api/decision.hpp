@@ -31,12 +31,12 @@ struct Breach {
 };
 
 struct Decision {
-  /// The ranks that it strikes; by default the caller. A rank that is inside an MPI call is struck
-  /// there, and any other in its next call. A Kill or a Fault strikes at once.
+  /// The ranks that it applies to; by default the caller. It takes effect in the MPI call that a rank is inside,
+  /// or else in the rank's next call. A Kill or a Fault takes effect at once.
   std::vector<Rank> ranks{};
-  bool next_call = false; ///< Strike only after the present call, even a rank that is inside one.
+  bool next_call = false; ///< It takes effect only after the present call, even on a rank that is inside one.
 
-  /// For each struck rank, the first whose `calls` fit the call that it is struck in applies.
+  /// On each of those ranks, the first whose `calls` include that call applies.
   std::vector<Reaction> reactions{};
   std::vector<std::pair<std::string, std::string>> fields{}; ///< Values for the {names} in a reaction's text.
   std::optional<Breach> breach{};

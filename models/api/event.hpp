@@ -43,9 +43,9 @@ enum class Phase : std::uint8_t { Enter, Complete };
 struct Event {
   const Call* call = nullptr;
   Phase phase = Phase::Enter;
-  bool failed = false;  ///< Complete: the call returned an error, or a poll found nothing. It had no effect.
-  bool flag = false;    ///< `flag`, `color`, `key` and `list` differ from call to call: use views.hpp.
-  bool handled = false; ///< An error in this call would go back to the program, or to its own handler.
+  bool failed = false;      ///< Complete: the call returned an error, or a poll found nothing. It had no effect.
+  bool flag = false;        ///< `flag`, `color`, `key` and `list` differ from call to call: use views.hpp.
+  bool handled = false;     ///< An error in this call would go back to the program, or to its own handler.
   std::uint16_t thread = 0; ///< Which of the rank's threads makes the call, from 0.
   Rank rank = 0;
   SiteId site = 0;
@@ -53,7 +53,7 @@ struct Event {
   Handle handle = kNoHandle;  ///< What it makes or frees: of `call->kind`.
   Handle request = kNoHandle; ///< The request that a nonblocking or persistent call returns.
   Transfer send{};
-  Transfer receive{};         ///< Complete of a blocking receive or a probe: the message that matched.
+  Transfer receive{}; ///< Complete of a blocking receive or a probe: the message that matched.
   std::int32_t color = 0;
   std::int32_t key = 0;
   std::int64_t size = 0;      ///< Bytes of a window, block, buffer, region or touch.
@@ -69,6 +69,8 @@ struct Event {
   [[nodiscard]] std::span<const std::int64_t> displacements(const Transfer& side) const {
     return list.subspan(start_of(side) + side.blocks, side.blocks);
   }
+  /// Whether `list` is as long as those two need.
+  [[nodiscard]] bool has_all_blocks() const { return list.size() == 2 * (std::size_t{send.blocks} + receive.blocks); }
 
  private:
   [[nodiscard]] std::size_t start_of(const Transfer& side) const {

@@ -56,7 +56,7 @@ class Context {
   /// Whether such a message would wait for its receive: for the messages inside collectives.
   [[nodiscard]] virtual bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const = 0;
 
-  /// Unless the effect is Allow or Truncate, the call that a rank is struck in has no effect: what it
+  /// Unless the effect is Allow or Truncate, the call that it applies to has no effect: what it
   /// made is destroyed again, and a message that it began is withdrawn.
   virtual void decide(Decision decision) = 0;
   /// The verdict cannot cover this resource, although it may have a limit.
@@ -127,9 +127,11 @@ class Model {
   /// What MPI_TAG_UB and MPI_BSEND_OVERHEAD are for the program.
   [[nodiscard]] virtual std::optional<std::int64_t> constant(std::string_view /*name*/) const { return std::nullopt; }
 
-  /// Whether the library waits for other ranks in a call in which the standard leaves that open; it does if any model
-  /// says so. Only models that name the hook are asked, which is what lets those of version 1 lack this function.
-  [[nodiscard]] virtual bool synchronizes(const Event& /*event*/, const Object& /*on*/) const { return false; }
+  /// Whether the library waits for other ranks in a call that has the trait MayNotWait; nothing if that is unknown.
+  /// `on` is its communicator, window or file. The call waits unless every model that names the hook says no.
+  [[nodiscard]] virtual std::optional<bool> synchronizes(const Event& /*event*/, const Object& /*on*/) const {
+    return false;
+  }
 };
 
 /// A model's declaration. Profile checks, `headroom profiles` and the reference follow from it.

@@ -167,16 +167,17 @@ struct EpochMode {
   /// False in a trace that holds neither the kind of a lock nor the assertions. The rest then says nothing.
   bool is_known = false;
   bool is_exclusive = false; ///< Of a lock.
-  bool no_check = false;     ///< The assertions MPI_MODE_NOCHECK and MPI_MODE_NOPRECEDE.
+  bool no_check = false;     ///< The assertions MPI_MODE_NOCHECK, MPI_MODE_NOPRECEDE and MPI_MODE_NOSUCCEED.
   bool no_precede = false;
+  bool no_succeed = false;
 
   static EpochMode of(const Event& event) {
     if ((event.call->action != Action::OpenEpoch && event.call->form != Form::Fence) || !event.flag) return {};
-    return {true, (event.key & 1) != 0, (event.key & 2) != 0, (event.key & 4) != 0};
+    return {true, (event.key & 1) != 0, (event.key & 2) != 0, (event.key & 4) != 0, (event.key & 8) != 0};
   }
   void store_in(Event& event) const {
     event.flag = is_known;
-    event.key = (is_exclusive ? 1 : 0) | (no_check ? 2 : 0) | (no_precede ? 4 : 0);
+    event.key = (is_exclusive ? 1 : 0) | (no_check ? 2 : 0) | (no_precede ? 4 : 0) | (no_succeed ? 8 : 0);
   }
 };
 
@@ -191,7 +192,8 @@ struct Neighbor {
   void append_to(std::vector<std::int64_t>& list) const { list.insert(list.end(), {rank, bytes}); }
 };
 
-/// Whom a neighborhood collective receives from and sends to, without MPI_PROC_NULL. The sources come first in the list.
+/// Whom a neighborhood collective receives from and sends to, without MPI_PROC_NULL. The sources come first in the
+/// list.
 struct Neighborhood {
   bool is_known = false; ///< False in a trace that does not name neighbors.
   Records<Neighbor> sources{};

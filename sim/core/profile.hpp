@@ -19,6 +19,7 @@ struct Profile {
   bool current = false; ///< The newest of a family that is still in use.
   /// Every known model in its order, so that a resource the profile says nothing of is unjudged.
   std::vector<Choice> models{};
+  bool waits_only_where_it_must = false; ///< Whatever its models say of the calls that have the trait MayNotWait.
 };
 
 } // namespace headroom

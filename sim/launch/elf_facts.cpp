@@ -1,7 +1,7 @@
 #include "elf_facts.hpp"
 
 #include "sim/core/support/user_error.hpp"
-#include "sim/smpi/abi/mpich/entries.hpp"
+#include "sim/smpi/abi/mpich/symbols.hpp"
 
 #include <gelf.h>
 

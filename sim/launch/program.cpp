@@ -1,7 +1,7 @@
 #include "program.hpp"
 
 #include "elf_rewriting.hpp"
-#include "sim/common/installation.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/report/common/wording.hpp"

@@ -1,7 +1,7 @@
 // A lesson is a folder: lesson.toml, solution/, and the files that a learner gets. Everything here throws UserError.
 #pragma once
 
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 #include <cstdint>
 #include <filesystem>

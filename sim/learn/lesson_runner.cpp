@@ -1,6 +1,6 @@
 #include "lesson_runner.hpp"
 
-#include "sim/common/installation.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/invariant.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"

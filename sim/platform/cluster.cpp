@@ -3,7 +3,7 @@
 #include "hostfile.hpp"
 #include "loaded_platform.hpp"
 #include "platform_size.hpp"
-#include "sim/common/installation.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"

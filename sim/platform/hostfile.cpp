@@ -1,7 +1,7 @@
 #include "hostfile.hpp"
 
 #include "machine_spec.hpp"
-#include "sim/common/counts.hpp"
+#include "sim/core/support/counts.hpp"
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"

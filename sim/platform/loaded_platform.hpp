@@ -1,7 +1,7 @@
 // A trial load of a SimGrid platform. SimGrid can load only one, and may abort: use this in a child.
 #pragma once
 
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 #include <filesystem>
 

@@ -3,7 +3,7 @@
 
 #include "machine_spec.hpp"
 #include "models/api/model.hpp"
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 namespace headroom::platform {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output_capture.hpp"
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 #include <cstdint>
 #include <functional>

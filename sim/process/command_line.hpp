@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 namespace headroom::process {
 

@@ -1,7 +1,7 @@
 // Runs a user's job as if the shell had started it: on headroom's terminal and streams, and without a time limit.
 #pragma once
 
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 namespace headroom::process {
 

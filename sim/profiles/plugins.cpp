@@ -70,8 +70,7 @@ class GuardedModel final : public Model {
     return call("constant", &Model::constant, name);
   }
   /// A plug-in of version 1 has no such slot in its vtable, and cannot name the hook.
-  [[nodiscard]] auto synchronizes(const Event& event, const Object& on) const
-      -> decltype(std::declval<const Model&>().synchronizes(event, on)) override {
+  [[nodiscard]] std::optional<bool> synchronizes(const Event& event, const Object& on) const override {
     return names_synchronizes_ ? call("synchronizes", &Model::synchronizes, event, on) : Model::synchronizes(event, on);
   }
 

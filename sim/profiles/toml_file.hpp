@@ -1,9 +1,9 @@
 // A TOML file that people type: keys in any spelling, and errors that start with the file and the line.
 #pragma once
 
-#include "sim/common/words.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/core/support/words.hpp"
 #include "sim/profiles/values.hpp"
 
 #include <fmt/format.h>

@@ -17,9 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Named final : public trace::Sequence {
+class TraceFileEvents final : public trace::Sequence {
  public:
-  Named(fs::path path, int status) : path_(std::move(path)), events_(naming([&] { return open(path_, status); })) {}
+  TraceFileEvents(fs::path path, int status)
+      : path_(std::move(path)), events_(naming([&] { return open(path_, status); })) {}
 
   [[nodiscard]] const trace::Contents& contents() const override { return events_->contents(); }
   [[nodiscard]] std::vector<trace::Fact> facts() const override { return events_->facts(); }
@@ -58,19 +59,19 @@ class Named final : public trace::Sequence {
 };
 
 /// The file that a trace is written to, until it is whole. A signal that ends the process removes it too.
-class Draft {
+class PartialTraceFile {
  public:
-  explicit Draft(std::string name) : path(std::move(name)) {
+  explicit PartialTraceFile(std::string name) : path(std::move(name)) {
     unfinished_ = path.c_str();
     for (const int signal : kSignals)
       if (std::signal(signal, remove_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-  ~Draft() {
+  ~PartialTraceFile() {
     unlink(path.c_str());
     unfinished_ = "";
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
+  PartialTraceFile(const PartialTraceFile&) = delete;
+  PartialTraceFile& operator=(const PartialTraceFile&) = delete;
 
   const std::string path;
 
@@ -88,7 +89,7 @@ class Draft {
 } // namespace
 
 std::unique_ptr<trace::Sequence> open_trace(const fs::path& path, int status) {
-  return std::make_unique<Named>(path, status);
+  return std::make_unique<TraceFileEvents>(path, status);
 }
 
 void check_new_trace(const fs::path& path, bool overwrite) {
@@ -103,7 +104,7 @@ void check_new_trace(const fs::path& path, bool overwrite) {
 }
 
 std::uint64_t save_trace(trace::Sequence& events, const fs::path& path, bool overwrite) {
-  const Draft draft{fmt::format("{}.{}.part", path.string(), getpid())};
+  const PartialTraceFile draft{fmt::format("{}.{}.part", path.string(), getpid())};
   std::uint64_t count = 0;
   bool reading = false;
   try {

@@ -42,18 +42,20 @@ class Interleaving final : public trace::Sequence {
       if (admits(rank)) return give(rank);
       state_of(rank).waiting = true;
     }
-    if (!judge_.is_over()) explain_stall();
+    if (judge_.is_over()) return nullptr;
+    if (const auto rank = rank_behind_lock()) return give(*rank);
+    explain_stall();
     return nullptr;
   }
 
  private:
-  struct Turn {
+  struct RankPriority {
     std::int64_t millisecond;
     bool is_ahead;
     std::uint64_t number;
     Rank rank;
 
-    auto operator<=>(const Turn&) const = default;
+    auto operator<=>(const RankPriority&) const = default;
   };
   struct RankState {
     const trace::TimedEvent* next = nullptr;
@@ -79,7 +81,7 @@ class Interleaving final : public trace::Sequence {
     return judge_.admits(event);
   }
 
-  /// A turn is one call, if that need not wait.
+  /// A rank keeps its turn from the enter to the complete event of a call, if that call need not wait.
   bool goes_on(Rank rank) {
     const std::int64_t now = state_of(rank).next->millisecond;
     advance(rank);
@@ -95,14 +97,30 @@ class Interleaving final : public trace::Sequence {
     const Event& event = state_of(rank).next->event;
     judge_.process(event);
     Notifications& notifications = judge_.state().notifications;
-    for (const QueuedMessage& letter : notifications.sent)
-      if (letter.place != 0) ++state_of(senders_[letter.place] = rank).unreceived;
+    for (const Notifications::Sent& sent : notifications.sent)
+      if (sent.sequence != 0) ++state_of(senders_[sent.sequence] = rank).unreceived;
     for (const Notifications::Match& match : notifications.matches)
       if (const auto sender = senders_.extract(match.message)) --state_of(sender.mapped()).unreceived;
     for (const Rank woken : notifications.woken)
       if (std::exchange(state_of(woken).waiting, false)) enqueue(woken);
     notifications.clear();
     return &event;
+  }
+
+  /// The clocks are too coarse to tell which of two ranks got a lock first, so a stall may come of a wrong guess.
+  std::optional<Rank> rank_behind_lock() {
+    const RunState& state = judge_.state();
+    for (Rank rank = 0; rank < std::ssize(ranks_); ++rank) {
+      if (state_of(rank).next == nullptr) continue;
+      const Event& event = state_of(rank).next->event;
+      const ObjectRecord* window = state.objects.find(rank, event.on);
+      if (event.call->waits_for != Call::Wait::Targets || event.phase != Phase::Complete || window == nullptr ||
+          !Epochs::is_passive(*window))
+        continue;
+      state_of(rank).waiting = false;
+      return rank;
+    }
+    return std::nullopt;
   }
 
   void explain_stall() {
@@ -127,7 +145,7 @@ class Interleaving final : public trace::Sequence {
   trace::Checker checker_;
   Judge judge_;
   std::vector<RankState> ranks_;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  std::priority_queue<RankPriority, std::vector<RankPriority>, std::greater<>> turns_;
   std::unordered_map<std::uint64_t, Rank> senders_;
   std::optional<Rank> given_;
   std::uint64_t turn_ = 0;

@@ -1,5 +1,7 @@
 #include "listing.hpp"
 
+#include "models/api/views.hpp"
+
 #include <fmt/format.h>
 
 #include <map>
@@ -42,6 +44,35 @@ std::string text_of(const char* name, const Transfer& side) {
   return text;
 }
 
+std::string text_of(const view::Records<view::Neighbor>& neighbors) {
+  std::vector<std::string> blocks;
+  for (const auto [rank, bytes] : neighbors) blocks.push_back(fmt::format("{}:{}", rank, bytes));
+  return fmt::format("{}", fmt::join(blocks, ","));
+}
+
+/// The fields whose meaning depends on the call.
+std::string details_of(const Event& event) {
+  std::string text;
+  const auto add = [&](const char* name, std::int64_t value) {
+    if (value != 0) text += fmt::format(" {}={}", name, value);
+  };
+  const auto split = view::Split::of(event);
+  add("color", split.color + view::Leaders::of(event).local);
+  add("key", split.key + view::ReturnedComponent::of(event).position);
+  add("flag", split.may_reorder || view::SharedWindow::of(event).is_noncontiguous ? 1 : 0);
+  add("wildcard", view::is_wildcard(event) ? 1 : 0);
+  add("overhead", view::AttachedBuffer::of(event).overhead.value_or(0));
+  const auto mode = view::EpochMode::of(event);
+  for (const auto& [name, is_set] : {std::pair{"exclusive", mode.is_exclusive},
+                                     {"nocheck", mode.no_check},
+                                     {"noprecede", mode.no_precede},
+                                     {"nosucceed", mode.no_succeed}})
+    add(name, is_set ? 1 : 0);
+  if (const auto neighborhood = view::Neighborhood::of(event); neighborhood.is_known)
+    return text + fmt::format(" from={} to={}", text_of(neighborhood.sources), text_of(neighborhood.destinations));
+  return event.list.empty() ? text : text + fmt::format(" list={}", fmt::join(event.list, ","));
+}
+
 std::string line_of(const Event& event, const Site& site) {
   const bool enters = event.phase == Phase::Enter;
   std::string line = fmt::format("{}{} {} {}", event.rank, event.thread != 0 ? fmt::format(".{}", event.thread) : "",
@@ -56,11 +87,8 @@ std::string line_of(const Event& event, const Site& site) {
   add("handle", event.handle);
   add("request", event.request);
   line += text_of("send", event.send) + text_of("receive", event.receive);
-  add("color", event.color);
-  add("key", event.key);
   add("size", event.size);
-  add(event.call->action == Action::Construct ? "flag" : "wildcard", event.flag ? 1 : 0);
-  if (!event.list.empty()) line += fmt::format(" list={}", fmt::join(event.list, ","));
+  line += details_of(event);
   if (enters && site.line > 0) return fmt::format("{} at {}:{}", line, site.file, site.line);
   return enters && !site.object.empty() ? fmt::format("{} in {}", line, site.object) : line;
 }

@@ -1,9 +1,9 @@
 #include "replay.hpp"
 
+#include "finalize_cleanup.hpp"
 #include "fit.hpp"
 #include "sim/core/judging/without_limits.hpp"
 #include "sim/survey/multi_profile_judge.hpp"
-#include "finalize_cleanup.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 namespace headroom::replay {
 namespace {
 
-Machine machine_of(const trace::Contents& recorded, const Changes& changes) {
+Machine machine_of(const trace::Contents& recorded, const MachineOverrides& changes) {
   Machine machine = changes.machine.value_or(recorded.machine);
   if (changes.ranks_per_node && !changes.machine) {
     machine = {};
@@ -59,40 +59,35 @@ void admit_gaps(Verdict& verdict, const trace::Contents& contents) {
   }
 }
 
-/// Whether no rank could go on under this profile, whatever the rest of a cut trace held.
-bool stands_still(Schedule& schedule, int ranks) {
-  const RunState& state = schedule.judge().state();
-  bool stuck = false;
-  for (Rank rank = 0; rank < ranks; ++rank) {
-    const auto calls = state.calls_of(rank);
-    const Call* latest = state.activities[rank].latest.origin.call;
-    const bool blocked = schedule.holds(rank) || (!calls.empty() && !state.can_finish(calls.back()));
-    if (!blocked && (latest == nullptr || latest->action != Action::Finalize)) return false;
-    stuck = stuck || blocked;
-  }
-  return stuck;
+bool has_waiting_rank(Schedule& schedule, int ranks) {
+  for (Rank rank = 0; rank < ranks; ++rank)
+    if (schedule.holds(rank) || is_blocked(schedule.judge().state(), rank)) return true;
+  return false;
 }
+
+/// Whether no rank could go on under this profile, whatever the rest of a cut trace held, and some rank wants to.
+bool stands_still(Schedule& schedule, int ranks) { return schedule.is_stuck() && has_waiting_rank(schedule, ranks); }
 
 class Replay {
  public:
-  Replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
+  Replay(trace::Sequence& events, std::vector<Profile> profiles, const MachineOverrides& changes,
          const std::vector<RunObserver*>& observers)
       : events_(events), contents_(events.contents()), machine_(machine_of(contents_, changes)),
         profiles_(without_invented(std::move(profiles), contents_.gaps)), no_limits_(without_limits(profiles_.front())),
-        no_caps_(without_caps(machine_)), hindsight_(no_limits_, no_caps_, resolver(contents_.sites), false),
-        panel_(profiles_, machine_, resolver(sites_), {observers, std::thread::hardware_concurrency()}) {}
+        no_caps_(without_caps(machine_)), unlimited_run_(no_limits_, no_caps_, resolver(contents_.sites), false),
+        judges_(profiles_, machine_, resolver(sites_), {observers, std::thread::hardware_concurrency()}) {}
 
   Report run() {
     for (std::array<EventBatch, 2> batches; !is_read_ || !batches[0].empty(); std::swap(batches[0], batches[1])) {
       sites_.insert(sites_.end(), contents_.sites.begin() + std::ssize(sites_), contents_.sites.end());
-      panel_.hear(batches[0], [&] { read(batches[1]); });
+      judges_.process(batches[0], [&] { read(batches[1]); });
     }
     Report report{Report::Mode::Replay, contents_.command, machine_.ranks(), static_cast<int>(machine_.nodes.size())};
     report.notes = contents_.notes;
     if (splits_by_node_)
       report.notes.emplace_back("the program splits ranks by node; those communicators keep their recorded members, "
                                 "although the ranks are now placed otherwise");
-    report.verdicts = panel_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, hindsight_);
+    report.verdicts = judges_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, unlimited_run_);
     for (Verdict& verdict : report.verdicts) admit_gaps(verdict, contents_);
     return report;
   }
@@ -109,21 +104,21 @@ class Replay {
       const Event* read = events_.next();
       is_read_ = read == nullptr;
       // The trace of a live run keeps that run's verdicts.
-      if (is_read_ || (contents_.is_real_job && sweep_.is_part(*read, hindsight_.state()))) continue;
-      if (read->color == kNodeColor && is_moved_) {
-        regrouped = *read;
-        regrouped.color = contents_.machine.node(read->rank);
+      if (is_read_ || (contents_.is_real_job && cleanup_.is_part(*read, unlimited_run_.state()))) continue;
+      if (auto split = view::Split::of(*read); split.color == kNodeColor && is_moved_) {
+        split.color = contents_.machine.node(read->rank);
+        split.store_in(regrouped = *read);
         read = &regrouped;
         splits_by_node_ = true;
       }
       const Event& event = *read;
       has_threads_ = has_threads_ || (event.thread != 0 && event.call->kind != Kind::Memory);
-      check_fit(event, hindsight_.state());
-      hindsight_.process(event);
-      Notifications& notifications = hindsight_.state().notifications;
-      batch.add(event, notifications.choices);
+      check_fit(event, unlimited_run_.state());
+      unlimited_run_.process(event);
+      Notifications& notifications = unlimited_run_.state().notifications;
+      batch.add(event, notifications.wildcard_matches);
       notifications.clear();
-      is_read_ = hindsight_.is_over();
+      is_read_ = unlimited_run_.is_over();
     }
   }
 
@@ -137,11 +132,9 @@ class Replay {
     if (!may_have_hung && type != Ending::Type::Deadlock) return ending;
     while (stands_still(schedule, machine_.ranks()) && schedule.unblock()) {
     }
-    const RunState& state = schedule.judge().state();
-    bool stuck = stands_still(schedule, machine_.ranks());
-    for (Rank rank = 0; type == Ending::Type::Deadlock && rank < machine_.ranks(); ++rank)
-      stuck = stuck || (!state.calls_of(rank).empty() && !state.can_finish(state.calls_of(rank).back()));
-    if (stuck) return {Ending::Type::Deadlock};
+    if (type == Ending::Type::Deadlock ? has_waiting_rank(schedule, machine_.ranks())
+                                       : stands_still(schedule, machine_.ranks()))
+      return {Ending::Type::Deadlock};
     return may_have_hung ? ending : Ending{Ending::Type::Cut, "the recorded run ended in a deadlock"};
   }
 
@@ -151,10 +144,10 @@ class Replay {
   const std::vector<Profile> profiles_;
   const Profile no_limits_;
   const Machine no_caps_;
-  Judge hindsight_;
-  FinalizeCleanup sweep_;
+  Judge unlimited_run_;
+  FinalizeCleanup cleanup_;
   std::vector<Site> sites_; ///< Those that the judges may look at while the reader adds more to its own.
-  MultiProfileJudge panel_;
+  MultiProfileJudge judges_;
   bool is_read_ = false;
   bool is_moved_ = machine_.node_of != contents_.machine.node_of;
   bool splits_by_node_ = false;
@@ -163,7 +156,7 @@ class Replay {
 
 } // namespace
 
-Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
+Report replay(trace::Sequence& events, std::vector<Profile> profiles, const MachineOverrides& changes,
               const std::vector<RunObserver*>& observers) {
   Replay replay(events, std::move(profiles), changes, observers);
   Report report = replay.run();

@@ -1,15 +1,15 @@
 // Judges a trace under any number of profiles.
 #pragma once
 
+#include "sim/core/judging/run_observer.hpp"
 #include "sim/core/profile.hpp"
 #include "sim/core/verdict.hpp"
-#include "sim/core/judging/run_observer.hpp"
 #include "traces/formats/trace.hpp"
 
 namespace headroom::replay {
 
 /// How the machine differs from the recorded one.
-struct Changes {
+struct MachineOverrides {
   std::optional<Machine> machine{};
   std::optional<int> ranks_per_node{};
   std::optional<std::int64_t> node_memory{};
@@ -17,7 +17,7 @@ struct Changes {
 };
 
 /// A observer may hear of different judges on different threads. Throws trace::Error.
-Report replay(trace::Sequence& events, std::vector<Profile> profiles, const Changes& changes,
+Report replay(trace::Sequence& events, std::vector<Profile> profiles, const MachineOverrides& changes,
               const std::vector<RunObserver*>& observers = {});
 
 } // namespace headroom::replay

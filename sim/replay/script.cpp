@@ -17,13 +17,13 @@ constexpr std::uint64_t kTags = 1 << 29; // As many again serve the messages ins
 constexpr const char* kTypes = "6 6";    // SimGrid's number for MPI_BYTE, on both sides.
 
 /// SimGrid's actions know one communicator, so each message gets a tag of its own.
-struct Transit {
+struct TaggedMessage {
   Rank source = kNoPeer; ///< Of a receive, once it has matched.
   Rank destination = kNoPeer;
   std::uint64_t tag = 0;
   std::int64_t bytes = 0;
 };
-using Shared = std::shared_ptr<Transit>;
+using Shared = std::shared_ptr<TaggedMessage>;
 
 std::string sizes_of(const Event& event, const Transfer& side, int ranks) {
   std::string text;
@@ -35,7 +35,7 @@ std::string sizes_of(const Event& event, const Transfer& side, int ranks) {
 std::string action_on_world(const Event& event, int ranks) {
   const std::int64_t sent = event.send.bytes();
   const std::int64_t received = event.receive.bytes();
-  const bool varies = event.call->name.ends_with('v') || event.call->name.ends_with('w');
+  const bool varies = event.call->has(Call::Trait::CountPerPeer);
   const Rank root = event.send.peer;
   const auto all = [&](const Transfer& side) { return sizes_of(event, side, ranks); };
   switch (event.call->form) {
@@ -113,12 +113,12 @@ class Scripts {
     std::deque<Shared> receives;
     std::deque<Shared> sends;
     for (const std::uint64_t place : notifications.posted)
-      add(event.rank, "irecv", receives.emplace_back(posted_[place] = std::make_shared<Transit>()));
-    for (const QueuedMessage& letter : notifications.sent) {
-      const Transit transit{letter.place != 0 ? letter.source : kNoPeer, letter.destination, letter.place % kTags,
-                            letter.bytes};
-      add(event.rank, "isend", sends.emplace_back(std::make_shared<Transit>(transit)));
-      if (letter.place != 0) sent_[letter.place] = transit;
+      add(event.rank, "irecv", receives.emplace_back(posted_[place] = std::make_shared<TaggedMessage>()));
+    for (const auto& [message, sequence] : notifications.sent) {
+      const TaggedMessage transit{sequence != 0 ? message.source : kNoPeer, message.destination, sequence % kTags,
+                                  message.bytes};
+      add(event.rank, "isend", sends.emplace_back(std::make_shared<TaggedMessage>(transit)));
+      if (sequence != 0) sent_[sequence] = transit;
     }
     for (const Notifications::Match& match : notifications.matches)
       if (const auto receive = posted_.extract(match.receive))
@@ -138,7 +138,7 @@ class Scripts {
 
   void note_awaited(const Event& event, std::deque<Shared>& sends, std::deque<Shared>& receives) {
     auto& awaited = state_of(event.rank).awaited;
-    for (const std::int64_t handle : event.call->action == Action::Start ? event.list : event.list.first(0)) {
+    for (const std::int64_t handle : event.call->action == Action::Start ? view::requests(event) : view::List{}) {
       const ObjectRecord* request = judge_.state().objects.find(event.rank, static_cast<Handle>(handle));
       auto& started = request != nullptr && request->direction == Direction::Send ? sends : receives;
       if (request == nullptr || request->direction == Direction::None || started.empty()) continue;
@@ -158,8 +158,7 @@ class Scripts {
         for (const Shared& transit : found.mapped()) add(event.rank, "wait", transit);
     };
     await(-1 - event.thread);
-    for (std::size_t i = 0; event.call->action == Action::Complete && i < event.list.size(); i += 3)
-      await(event.list[i]);
+    for (const view::EndedRequest ended : view::EndedRequest::of(event)) await(ended.request);
   }
 
   void add_collective(const Event& event, const ObjectRecord& on) {
@@ -214,7 +213,7 @@ class Scripts {
   Judge judge_;
   std::vector<RankState> ranks_;
   std::unordered_map<std::uint64_t, Shared> posted_;
-  std::unordered_map<std::uint64_t, Transit> sent_;
+  std::unordered_map<std::uint64_t, TaggedMessage> sent_;
   std::set<std::string> notes_;
   bool computes_ = false;
 };

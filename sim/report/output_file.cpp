@@ -16,14 +16,14 @@ namespace fs = std::filesystem;
 struct FileCloser {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
-using FilePointer = std::unique_ptr<std::FILE, FileCloser>;
+using OwnedStream = std::unique_ptr<std::FILE, FileCloser>;
 
 void require(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
-FilePointer opened(const fs::path& path, const char* mode) {
-  FilePointer file(std::fopen(path.c_str(), mode));
+OwnedStream opened(const fs::path& path, const char* mode) {
+  OwnedStream file(std::fopen(path.c_str(), mode));
   require(file != nullptr);
   return file;
 }
@@ -74,13 +74,13 @@ void OutputFile::check() const {
 
 void OutputFile::write(std::string_view text) const {
   if (in_place_) {
-    const FilePointer file = standard_ ? nullptr : opened(path_, "a");
+    const OwnedStream file = standard_ ? nullptr : opened(path_, "a");
     std::FILE* const standard = standard_ == STDOUT_FILENO ? stdout : stderr;
     put(standard_ ? standard : file.get(), text);
     return;
   }
   const fs::path draft = draft_path();
-  const FilePointer file = opened(draft, "wx");
+  const OwnedStream file = opened(draft, "wx");
   try {
     if (fs::exists(path_)) fs::permissions(draft, fs::status(path_).permissions());
     put(file.get(), text);

@@ -1,9 +1,9 @@
 // Runs a program on SMPI in this process.
 #pragma once
 
-#include "sim/core/profile.hpp"
 #include "sim/core/judging/progress.hpp"
 #include "sim/core/judging/run_observer.hpp"
+#include "sim/core/profile.hpp"
 
 #include <chrono>
 #include <cstdint>
@@ -26,7 +26,7 @@ struct LoadedFile {
   bool is_mpi = false;            ///< It belongs to the MPI library, and is left out of call stacks.
 };
 
-/// The mpi.h that a program was built with.
+/// The mpi.h that a program was built with: that of headroom's compilers, of smpicc, or of MPICH.
 enum class Interface : std::uint8_t { Headroom, Smpi, Mpich };
 
 struct Job {

@@ -18,8 +18,9 @@ std::size_t checked(std::size_t result) {
 
 } // namespace
 
-void EventBatch::add(const Event& event, std::span<const Notifications::Choice> choices) {
-  for (const Notifications::Choice& choice : choices) choices_.emplace_back(events_.size(), choice);
+void EventBatch::add(const Event& event, std::span<const Notifications::WildcardMatch> wildcard_matches) {
+  for (const Notifications::WildcardMatch& choice : wildcard_matches)
+    wildcard_matches_.emplace_back(events_.size(), choice);
   if (lists_.size() + event.list.size() > lists_.capacity()) {
     std::vector<std::int64_t> larger;
     larger.reserve(2 * (lists_.size() + event.list.size()));
@@ -37,15 +38,15 @@ void EventBatch::clear() {
   events_.clear();
   events_.reserve(kMostEvents);
   lists_.clear();
-  choices_.clear();
+  wildcard_matches_.clear();
 }
 
 bool EventBatch::is_full() const { return events_.size() >= kMostEvents || lists_.size() >= kMostListEntries; }
 
 void EventHistory::append(const EventBatch& batch) {
   plain_.bytes.clear();
-  plain_.number(batch.choices_.size());
-  for (const auto& [place, choice] : batch.choices_)
+  plain_.number(batch.wildcard_matches_.size());
+  for (const auto& [place, choice] : batch.wildcard_matches_)
     for (const std::uint64_t value : {place, std::uint64_t(choice.rank), choice.wildcard, std::uint64_t(choice.source)})
       plain_.number(value);
   for (const Event& event : batch.events_) encoder_.encode(event, plain_);
@@ -56,7 +57,7 @@ void EventHistory::append(const EventBatch& batch) {
   bytes_ += packed_.emplace_back(packed, 0, size).size();
 }
 
-void EventHistory::retell(const std::function<bool(const EventBatch&)>& visit) const {
+void EventHistory::replay(const std::function<bool(const EventBatch&)>& visit) const {
   trace::EventDecoder decoder(ranks_);
   EventBatch batch;
   std::string plain;
@@ -65,8 +66,8 @@ void EventHistory::retell(const std::function<bool(const EventBatch&)>& visit) c
     checked(ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()));
     trace::Input input(plain);
     batch.clear();
-    batch.choices_.resize(input.number());
-    for (auto& [place, choice] : batch.choices_) {
+    batch.wildcard_matches_.resize(input.number());
+    for (auto& [place, choice] : batch.wildcard_matches_) {
       place = input.number();
       choice = {static_cast<Rank>(input.number()), input.number(), static_cast<Rank>(input.number())};
     }

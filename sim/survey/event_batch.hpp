@@ -1,4 +1,4 @@
-// A stretch of a run's events, and the packed history of all earlier ones.
+// A batch of a run's events, and the packed history of all earlier ones.
 #pragma once
 
 #include "sim/core/mpi/messaging.hpp"
@@ -10,17 +10,17 @@ namespace headroom {
 
 class EventBatch {
  public:
-  /// `choices` are those that the event led to in the observed run.
-  void add(const Event& event, std::span<const Notifications::Choice> choices);
+  /// `wildcard_matches` are those that the event led to in the observed run.
+  void add(const Event& event, std::span<const Notifications::WildcardMatch> wildcard_matches);
   void clear();
   [[nodiscard]] bool empty() const { return events_.empty(); }
   [[nodiscard]] bool is_full() const;
 
-  /// Gives each event to `sink.feed`, after its choices to `sink.choose`, until `sink.is_over()`.
+  /// Gives each event to `sink.feed`, after its wildcard_matches to `sink.choose`, until `sink.is_over()`.
   template <class Sink> void play(Sink& sink) const {
-    auto choice = choices_.begin();
+    auto choice = wildcard_matches_.begin();
     for (std::size_t i = 0; i < events_.size() && !sink.is_over(); ++i) {
-      for (; choice != choices_.end() && choice->first == i; ++choice) sink.choose(choice->second);
+      for (; choice != wildcard_matches_.end() && choice->first == i; ++choice) sink.repeat_match(choice->second);
       sink.feed(events_[i]);
     }
   }
@@ -30,7 +30,7 @@ class EventBatch {
 
   std::vector<Event> events_;
   std::vector<std::int64_t> lists_;
-  std::vector<std::pair<std::size_t, Notifications::Choice>> choices_; ///< By the place of their event.
+  std::vector<std::pair<std::size_t, Notifications::WildcardMatch>> wildcard_matches_; ///< By the place of their event.
 };
 
 class EventHistory {
@@ -40,7 +40,7 @@ class EventHistory {
   void append(const EventBatch& batch);
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   /// From the start, for as long as `visit` returns true.
-  void retell(const std::function<bool(const EventBatch&)>& visit) const;
+  void replay(const std::function<bool(const EventBatch&)>& visit) const;
 
  private:
   int ranks_;

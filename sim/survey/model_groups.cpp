@@ -6,21 +6,22 @@
 namespace headroom {
 
 void ModelGroupContext::cannot_judge(std::string_view resource, std::string_view why) {
-  if (std::ranges::none_of(unjudged, [&](const auto& doubt) { return doubt.second.resource == resource; }))
-    unjudged.emplace_back(++doubts_, Unjudged{std::string(resource), std::string(why)});
+  if (std::ranges::none_of(unjudged, [&](const auto& entry) { return entry.second.resource == resource; }))
+    unjudged.emplace_back(++unjudged_count_, Unjudged{std::string(resource), std::string(why)});
 }
 
 Account& ModelGroupContext::open(Resource resource) {
-  if (is_set_up) on_dissent();
-  return *books.emplace_back(&static_cast<ResourceAccount&>(host_.ledger().open(std::move(resource))));
+  if (is_set_up) on_divergence();
+  return *accounts.emplace_back(&static_cast<ResourceAccount&>(host_.ledger().open(std::move(resource))));
 }
 
 Account* ModelGroupContext::find(std::string_view resource) {
-  if (is_set_up) on_dissent();
-  const auto book = std::ranges::find_if(books, [&](const ResourceAccount* each) { return each->resource().name == resource; });
-  if (book == books.end()) return nullptr;
-  found.push_back(static_cast<std::size_t>(book - books.begin()));
-  return *book;
+  if (is_set_up) on_divergence();
+  const auto account =
+      std::ranges::find_if(accounts, [&](const ResourceAccount* each) { return each->resource().name == resource; });
+  if (account == accounts.end()) return nullptr;
+  found.push_back(static_cast<std::size_t>(account - accounts.begin()));
+  return *account;
 }
 
 bool act_alike(const ModelGroup& one, const ModelGroup& other) {
@@ -35,25 +36,25 @@ bool act_alike(const ModelGroup& one, const ModelGroup& other) {
   });
 }
 
-ProfilePartition::ProfilePartition(const Profile& of, Judge& scratch) : profile(of) {
-  std::uint64_t doubts = 0;
-  ModelGroupContext booth(scratch, doubts);
-  std::vector<std::size_t> part_of(of.models.size());
-  std::iota(part_of.begin(), part_of.end(), 0);
+ProfilePartition::ProfilePartition(const Profile& of, Judge& trial_judge) : profile(of) {
+  std::uint64_t unjudged_count = 0;
+  ModelGroupContext context(trial_judge, unjudged_count);
+  std::vector<std::size_t> group_of(of.models.size());
+  std::iota(group_of.begin(), group_of.end(), 0);
   std::vector<std::size_t> opener_of;
   for (std::size_t model = 0; model < of.models.size(); ++model) {
-    of.models[model].type->make(of.models[model].settings, booth);
-    opener_of.resize(booth.books.size(), model);
-    for (const std::size_t book : std::exchange(booth.found, {}))
-      std::ranges::replace(part_of, std::size_t{part_of[model]}, std::size_t{part_of[opener_of[book]]});
+    of.models[model].type->make(of.models[model].settings, context);
+    opener_of.resize(context.accounts.size(), model);
+    for (const std::size_t account : std::exchange(context.found, {}))
+      std::ranges::replace(group_of, std::size_t{group_of[model]}, std::size_t{group_of[opener_of[account]]});
   }
 
-  parts.resize(of.models.size());
-  for (std::size_t model = 0; model < of.models.size(); ++model) parts[part_of[model]].push_back(&of.models[model]);
-  std::vector<std::size_t> accounts(parts.size());
-  for (std::size_t book = 0; book < booth.books.size(); ++book) {
-    const std::size_t part = part_of[opener_of[book]];
-    labels.push_back({booth.books[book], part, accounts[part]++});
+  groups.resize(of.models.size());
+  for (std::size_t model = 0; model < of.models.size(); ++model) groups[group_of[model]].push_back(&of.models[model]);
+  std::vector<std::size_t> accounts(groups.size());
+  for (std::size_t account = 0; account < context.accounts.size(); ++account) {
+    const std::size_t group = group_of[opener_of[account]];
+    stated_accounts.push_back({context.accounts[account], group, accounts[group]++});
   }
 }
 

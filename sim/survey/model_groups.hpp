@@ -1,4 +1,5 @@
-// Cuts a profile into parts that have no account in common, so that each can be shared with other profiles.
+// Divides the models of a profile into groups that have no account in common, so that each can be shared with other
+// profiles.
 #pragma once
 
 #include "sim/core/judging/judge.hpp"
@@ -8,8 +9,9 @@ namespace headroom {
 /// The context of some models on a judge that is not theirs alone. They see only their own accounts.
 class ModelGroupContext final : public Context, private Ledger {
  public:
-  /// `doubts` counts the calls of `cannot_judge` over all booths, which keeps their order.
-  ModelGroupContext(Judge& host, std::uint64_t& doubts) : host_(host.context()), doubts_(doubts) {}
+  /// `unjudged_count` counts the calls of `cannot_judge` over all contexts, which keeps their order.
+  ModelGroupContext(Judge& host, std::uint64_t& unjudged_count)
+      : host_(host.context()), unjudged_count_(unjudged_count) {}
 
   [[nodiscard]] const Machine& machine() const override { return host_.machine(); }
   [[nodiscard]] Ledger& ledger() override { return *this; }
@@ -21,14 +23,14 @@ class ModelGroupContext final : public Context, private Ledger {
     return host_.needs_rendezvous(source, destination, bytes);
   }
   [[nodiscard]] int threads_in_calls(Rank rank) const override { return host_.threads_in_calls(rank); }
-  void decide(Decision /*decision*/) override { on_dissent(); }
+  void decide(Decision /*decision*/) override { on_divergence(); }
   void cannot_judge(std::string_view resource, std::string_view why) override;
 
-  /// Called when a model wants what only a judge of its own can give.
-  std::function<void()> on_dissent = [] {};
+  /// Called when a model decides something, or opens an account late. Its profiles then need a judge of their own.
+  std::function<void()> on_divergence = [] {};
   bool is_set_up = false;
-  std::vector<ResourceAccount*> books;
-  std::vector<std::size_t> found; ///< The books that a model has looked up.
+  std::vector<ResourceAccount*> accounts;
+  std::vector<std::size_t> found; ///< The accounts that a model has looked up.
   std::vector<std::pair<std::uint64_t, Unjudged>> unjudged;
 
  private:
@@ -36,7 +38,7 @@ class ModelGroupContext final : public Context, private Ledger {
   [[nodiscard]] Account* find(std::string_view resource) override;
 
   Context& host_;
-  std::uint64_t& doubts_;
+  std::uint64_t& unjudged_count_;
 };
 
 using ModelGroup = std::vector<const Profile::Choice*>;
@@ -46,18 +48,18 @@ bool act_alike(const ModelGroup& one, const ModelGroup& other);
 
 struct ProfilePartition {
   /// One of the profile's accounts, unused: it has the limits as that profile states them.
-  struct Label {
-    const ResourceAccount* book;
-    std::size_t part;
-    std::size_t place; ///< Among the accounts of that part.
+  struct StatedAccount {
+    const ResourceAccount* account;
+    std::size_t group;
+    std::size_t place; ///< Among the accounts of that group.
   };
 
-  /// The models are made once on `scratch`, which must outlive this, to see which accounts they use.
-  ProfilePartition(const Profile& of, Judge& scratch);
+  /// The models are made once on `trial_judge`, which must outlive this, to see which accounts they use.
+  ProfilePartition(const Profile& of, Judge& trial_judge);
 
   const Profile& profile;
-  std::vector<ModelGroup> parts;
-  std::vector<Label> labels;
+  std::vector<ModelGroup> groups;
+  std::vector<StatedAccount> stated_accounts;
 };
 
 } // namespace headroom

@@ -15,7 +15,7 @@ void lower(std::optional<std::int64_t>& lowest, std::optional<std::int64_t> valu
 
 template <class Sink> std::function<void()> catch_up(Sink& sink, const EventHistory& history) {
   return [&] {
-    history.retell([&](const EventBatch& batch) {
+    history.replay([&](const EventBatch& batch) {
       batch.play(sink);
       return !sink.is_over();
     });
@@ -24,38 +24,39 @@ template <class Sink> std::function<void()> catch_up(Sink& sink, const EventHist
 
 } // namespace
 
-MultiProfileJudge::MultiProfileJudge(const std::vector<Profile>& profiles, const Machine& machine, SiteResolver resolve, const Options& options)
+MultiProfileJudge::MultiProfileJudge(const std::vector<Profile>& profiles, const Machine& machine, SiteResolver resolve,
+                                     const Options& options)
     : profiles_(profiles), machine_(machine), resolve_(std::move(resolve)), options_(options) {
   if (profiles.size() == 1 || !options.observers.empty()) {
-    for (const Profile& profile : profiles) soloists_.emplace_back(profile, machine, resolve_);
+    for (const Profile& profile : profiles) own_schedules_.emplace_back(profile, machine, resolve_);
     for (RunObserver* observer : options.observers)
-      for (Schedule& soloist : soloists_) observer->follow(soloist.judge());
+      for (Schedule& own_schedule : own_schedules_) observer->follow(own_schedule.judge());
     return;
   }
   history_.emplace(machine.ranks());
-  scratch_.emplace(no_models_, machine, resolve_, false);
-  for (const Profile& profile : profiles) dissections_.emplace_back(profile, *scratch_);
+  trial_judge_.emplace(no_models_, machine, resolve_, false);
+  for (const Profile& profile : profiles) partitions_.emplace_back(profile, *trial_judge_);
   // Neighbours are of one family, and have the most in common.
   std::vector<SharedSchedule::Members> shares(std::clamp<std::size_t>(options.threads, 1, profiles.size() / 2));
   for (std::size_t i = 0; i < profiles.size(); ++i)
-    shares[i * shares.size() / profiles.size()].push_back(&dissections_[i]);
-  for (const SharedSchedule::Members& members : shares) ensembles_.emplace_back(members, machine, resolve_);
+    shares[i * shares.size() / profiles.size()].push_back(&partitions_[i]);
+  for (const SharedSchedule::Members& members : shares) shared_schedules_.emplace_back(members, machine, resolve_);
   regroup();
 }
 
 MultiProfileJudge::~MultiProfileJudge() = default;
 
-void MultiProfileJudge::hear(const EventBatch& batch, const std::function<void()>& meanwhile) {
+void MultiProfileJudge::process(const EventBatch& batch, const std::function<void()>& meanwhile) {
   Tasks tasks;
-  for (SharedSchedule& ensemble : ensembles_) tasks.emplace_back([&] { batch.play(ensemble); });
+  for (SharedSchedule& shared_schedule : shared_schedules_) tasks.emplace_back([&] { batch.play(shared_schedule); });
   if (meanwhile) tasks.push_back(meanwhile);
-  for (Schedule& soloist : soloists_)
-    if (!soloist.is_over()) tasks.emplace_back([&] { batch.play(soloist); });
+  for (Schedule& own_schedule : own_schedules_)
+    if (!own_schedule.is_over()) tasks.emplace_back([&] { batch.play(own_schedule); });
   if (history_) tasks.emplace_back([&] { history_->append(batch); });
   run(tasks);
   regroup();
   if (!history_ || history_->bytes() <= options_.most_history) return;
-  for (SharedSchedule& ensemble : ensembles_) ensemble.disband();
+  for (SharedSchedule& shared_schedule : shared_schedules_) shared_schedule.separate_all();
   regroup();
 }
 
@@ -73,29 +74,29 @@ void MultiProfileJudge::run(const Tasks& tasks) const {
 
 void MultiProfileJudge::regroup() {
   for (Tasks catching_up;; catching_up.clear()) {
-    for (SharedSchedule& ensemble : ensembles_) seat_leavers(ensemble, catching_up);
-    ensembles_.remove_if([](const SharedSchedule& ensemble) { return ensemble.is_empty(); });
+    for (SharedSchedule& shared_schedule : shared_schedules_) reschedule_leavers(shared_schedule, catching_up);
+    shared_schedules_.remove_if([](const SharedSchedule& shared_schedule) { return shared_schedule.is_empty(); });
     if (catching_up.empty()) break;
     run(catching_up);
   }
-  if (ensembles_.empty()) history_.reset();
+  if (shared_schedules_.empty()) history_.reset();
 }
 
-void MultiProfileJudge::seat_leavers(SharedSchedule& ensemble, Tasks& catching_up) {
-  SharedSchedule::Members alone = std::exchange(ensemble.alone, {});
-  const SharedSchedule::Members differing = std::exchange(ensemble.differing, {});
+void MultiProfileJudge::reschedule_leavers(SharedSchedule& shared_schedule, Tasks& catching_up) {
+  SharedSchedule::Members alone = std::exchange(shared_schedule.alone, {});
+  const SharedSchedule::Members differing = std::exchange(shared_schedule.differing, {});
   if (differing.size() > 1)
-    catching_up.push_back(catch_up(ensembles_.emplace_front(differing, machine_, resolve_), *history_));
+    catching_up.push_back(catch_up(shared_schedules_.emplace_front(differing, machine_, resolve_), *history_));
   else
     alone.insert(alone.end(), differing.begin(), differing.end());
   for (const ProfilePartition* member : alone)
-    catching_up.push_back(catch_up(soloists_.emplace_back(member->profile, machine_, resolve_), *history_));
+    catching_up.push_back(catch_up(own_schedules_.emplace_back(member->profile, machine_, resolve_), *history_));
 }
 
 std::vector<Schedule*> MultiProfileJudge::schedules() {
   std::vector<Schedule*> all;
-  for (SharedSchedule& ensemble : ensembles_) all.push_back(&ensemble.schedule());
-  for (Schedule& soloist : soloists_) all.push_back(&soloist);
+  for (SharedSchedule& shared_schedule : shared_schedules_) all.push_back(&shared_schedule.schedule());
+  for (Schedule& own_schedule : own_schedules_) all.push_back(&own_schedule);
   return all;
 }
 
@@ -116,29 +117,32 @@ std::optional<std::int64_t> MultiProfileJudge::touch_allowance(int node) {
 std::vector<Gauge> MultiProfileJudge::gauges() {
   std::vector<Gauge> all;
   const auto add = [&](std::vector<Gauge> gauges) { std::ranges::move(gauges, std::back_inserter(all)); };
-  for (SharedSchedule& ensemble : ensembles_)
-    ensemble.for_each_member([&](const ProfileState& standing) { add(ensemble.schedule().judge().gauges(standing)); });
-  for (Schedule& soloist : soloists_)
-    if (!soloist.judge().is_dying()) add(soloist.judge().gauges());
+  for (SharedSchedule& shared_schedule : shared_schedules_)
+    shared_schedule.for_each_member(
+        [&](const ProfileState& profile_state) { add(shared_schedule.schedule().judge().gauges(profile_state)); });
+  for (Schedule& own_schedule : own_schedules_)
+    if (!own_schedule.judge().is_dying()) add(own_schedule.judge().gauges());
   return all;
 }
 
-std::vector<Verdict> MultiProfileJudge::conclude(const std::function<Ending(Schedule&)>& ending_under, const Judge& hindsight) {
+std::vector<Verdict> MultiProfileJudge::conclude(const std::function<Ending(Schedule&)>& ending_under,
+                                                 const Judge& unlimited_run) {
   std::vector<Verdict> verdicts(profiles_.size());
-  const auto conclude = [&](Schedule& schedule, const Ending& ending, const ProfileState& standing) {
-    verdicts[static_cast<std::size_t>(&standing.profile - profiles_.data())] =
-        schedule.conclude(ending, standing, hindsight);
+  const auto conclude = [&](Schedule& schedule, const Ending& ending, const ProfileState& profile_state) {
+    verdicts[static_cast<std::size_t>(&profile_state.profile - profiles_.data())] =
+        schedule.conclude(ending, profile_state, unlimited_run);
   };
-  while (!ensembles_.empty()) {
-    SharedSchedule& ensemble = ensembles_.front();
-    const Ending ending = ensemble.wind_up(ending_under(ensemble.schedule()));
-    ensemble.for_each_member([&](const ProfileState& standing) { conclude(ensemble.schedule(), ending, standing); });
-    ensemble.dismiss();
+  while (!shared_schedules_.empty()) {
+    SharedSchedule& shared_schedule = shared_schedules_.front();
+    const Ending ending = shared_schedule.finish(ending_under(shared_schedule.schedule()));
+    shared_schedule.for_each_member(
+        [&](const ProfileState& profile_state) { conclude(shared_schedule.schedule(), ending, profile_state); });
+    shared_schedule.clear();
     regroup();
   }
-  for (Schedule& soloist : soloists_) {
-    const Ending ending = soloist.wind_up(ending_under(soloist));
-    conclude(soloist, ending, soloist.judge().standing());
+  for (Schedule& own_schedule : own_schedules_) {
+    const Ending ending = own_schedule.finish(ending_under(own_schedule));
+    conclude(own_schedule, ending, own_schedule.judge().profile_state());
   }
   return verdicts;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "event_batch.hpp"
-#include "sim/core/judging/schedule.hpp"
 #include "sim/core/judging/run_observer.hpp"
+#include "sim/core/judging/schedule.hpp"
 
 #include <list>
 
@@ -18,17 +18,18 @@ class MultiProfileJudge {
  public:
   struct Options {
     std::vector<RunObserver*> observers{}; ///< They need a judge for each profile.
-    unsigned threads = 1;              ///< With more, the resolver must be safe for threads.
+    unsigned threads = 1;                  ///< With more, the resolver must be safe for threads.
     /// Once the history is larger, it is dropped and every profile goes on alone.
     std::size_t most_history = std::size_t{64} << 20;
   };
 
   /// `profiles` and `machine` must outlive it.
-  MultiProfileJudge(const std::vector<Profile>& profiles, const Machine& machine, SiteResolver resolve, const Options& options);
+  MultiProfileJudge(const std::vector<Profile>& profiles, const Machine& machine, SiteResolver resolve,
+                    const Options& options);
   ~MultiProfileJudge();
 
   /// `meanwhile` runs beside the judges, if there are threads.
-  void hear(const EventBatch& batch, const std::function<void()>& meanwhile = {});
+  void process(const EventBatch& batch, const std::function<void()>& meanwhile = {});
 
   /// The lowest answer of any profile.
   [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name);
@@ -37,7 +38,7 @@ class MultiProfileJudge {
   [[nodiscard]] std::vector<Gauge> gauges();
 
   /// In the order of the profiles. `ending_under` says how the observed run ended.
-  std::vector<Verdict> conclude(const std::function<Ending(Schedule&)>& ending_under, const Judge& hindsight);
+  std::vector<Verdict> conclude(const std::function<Ending(Schedule&)>& ending_under, const Judge& unlimited_run);
 
  private:
   using Tasks = std::vector<std::function<void()>>;
@@ -45,7 +46,7 @@ class MultiProfileJudge {
   void run(const Tasks& tasks) const;
   /// Gives new schedules to the profiles that have left theirs.
   void regroup();
-  void seat_leavers(SharedSchedule& ensemble, Tasks& catching_up);
+  void reschedule_leavers(SharedSchedule& shared_schedule, Tasks& catching_up);
   std::vector<Schedule*> schedules();
 
   const std::vector<Profile>& profiles_;
@@ -53,11 +54,11 @@ class MultiProfileJudge {
   SiteResolver resolve_;
   Options options_;
   const Profile no_models_{};
-  std::optional<Judge> scratch_;
-  std::vector<ProfilePartition> dissections_;
+  std::optional<Judge> trial_judge_;
+  std::vector<ProfilePartition> partitions_;
   std::optional<EventHistory> history_;
-  std::list<SharedSchedule> ensembles_;
-  std::list<Schedule> soloists_;
+  std::list<SharedSchedule> shared_schedules_;
+  std::list<Schedule> own_schedules_;
 };
 
 } // namespace headroom

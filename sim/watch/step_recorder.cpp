@@ -65,7 +65,7 @@ void StepRecorder::follow_segments(const Event& event) {
     segments.try_emplace(window->serial, SegmentSnapshot{window->origin}).first->second.size += window->size;
   } else if (call.action == Action::Touch && event.phase == Phase::Enter) {
     if (const auto found = segments.find(window->serial); found != segments.end()) found->second.touched += event.size;
-  } else if (call.action == Action::Free && judge_.state().can_finish(judge_.state().calls_of(event.rank).back())) {
+  } else if (call.action == Action::Free && can_return(judge_.state(), judge_.state().calls_of(event.rank).back())) {
     for (auto& [node, others] : segments_) others.erase(window->serial);
   }
 }
@@ -98,10 +98,10 @@ RankSnapshot StepRecorder::state_of(Rank rank) const {
   add_resources(Scope::Rank, rank, state.resources);
   if (const auto open = run.calls_of(rank); !open.empty()) {
     state.call = origin_of(open.back().event);
-    state.status = run.can_finish(open.back()) ? Inside : Waits;
+    state.status = can_return(run, open.back()) ? Inside : Waits;
     if (state.status == Waits) state.wait = wait_in(open.back(), run);
   }
-  if (judge_.is_out(rank)) state.status = Failed;
+  if (judge_.has_no_calls_left(rank)) state.status = Failed;
   return state;
 }
 

@@ -178,6 +178,8 @@ TEST_F(Field, AnOverheadOf512DoesNotFitTheBuffer) {
   ASSERT_TRUE(exits(result, 0, "bsend-buffer"));
   ASSERT_EQ(result.verdict().unjudged.size(), 1);
   EXPECT_THAT(result.verdict().unjudged[0].why, testing::HasSubstr("but not with this library's 512"));
+  EXPECT_TRUE(fails(run(2, "mpi-abi", {"./buffered_send"}, {"--set", "bsend.fixed_size=true"}), "bsend-buffer",
+                    "MPI_Bsend", 1, "requested 40; total buffer size is 400"));
   EXPECT_TRUE(exits(run(2, "mpich", {"./buffered_send"}), 0));
 }
 

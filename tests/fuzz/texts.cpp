@@ -1,5 +1,5 @@
 // libFuzzer's way into the parsers of what people type. The input's first letter picks one.
-#include "sim/common/installation.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/platform/hostfile.hpp"

@@ -1,5 +1,5 @@
 // libFuzzer's way into the trace readers, and through them into a replay and its reports.
-#include "sim/common/installation.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "sim/replay/files.hpp"
 #include "sim/replay/replay.hpp"

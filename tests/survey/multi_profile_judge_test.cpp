@@ -1,9 +1,9 @@
 // However profiles share their work, each verdict is the one that its profile gives alone, to the last field.
 #include "sim/core/judging/without_limits.hpp"
-#include "sim/survey/multi_profile_judge.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "sim/replay/files.hpp"
 #include "sim/report/json/json.hpp"
+#include "sim/survey/multi_profile_judge.hpp"
 #include "tests/end_to_end/end_to_end.hpp"
 
 #include <set>
@@ -24,20 +24,20 @@ class Sharing : public EndToEnd {
     const Machine& machine = trace->contents().machine;
     const SiteResolver resolve = [&](SiteId site) { return trace->contents().sites.at(site); };
     const Profile no_limits = without_limits(profiles.front());
-    Judge hindsight(no_limits, machine, resolve, false);
+    Judge unlimited_run(no_limits, machine, resolve, false);
     MultiProfileJudge panel(profiles, machine, resolve, options);
     EventBatch batch;
     for (int count = 1; const Event* event = trace->next(); ++count) {
-      hindsight.process(*event);
-      batch.add(*event, hindsight.state().notifications.choices);
-      hindsight.state().notifications.clear();
+      unlimited_run.process(*event);
+      batch.add(*event, unlimited_run.state().notifications.wildcard_matches);
+      unlimited_run.state().notifications.clear();
       if (count % kEventsInBatch != 0) continue;
-      panel.hear(batch);
+      panel.process(batch);
       batch.clear();
     }
-    panel.hear(batch);
+    panel.process(batch);
     const Ending ending{named<Ending::Type>(trace->contents().end.type).value()};
-    return panel.conclude([&](Schedule&) { return Ending(ending); }, hindsight);
+    return panel.conclude([&](Schedule&) { return Ending(ending); }, unlimited_run);
   }
 
   void expect_as_alone(const Words& settings = {}) {
@@ -48,7 +48,8 @@ class Sharing : public EndToEnd {
       alone.push_back(render_json({.verdicts = {verdict}}));
       met_.insert(verdict.findings.empty() ? "none" : std::string(name_of(verdict.findings[0].kind)));
     }
-    for (const MultiProfileJudge::Options& options : {MultiProfileJudge::Options{}, {.threads = 3}, {.most_history = 500}}) {
+    for (const MultiProfileJudge::Options& options :
+         {MultiProfileJudge::Options{}, {.threads = 3}, {.most_history = 500}}) {
       const std::vector<Verdict> shared = judge(profiles, options);
       for (std::size_t i = 0; i < profiles.size(); ++i)
         ASSERT_EQ(render_json({.verdicts = {shared.at(i)}}), alone[i]) << profiles[i].name;

@@ -167,7 +167,7 @@ TEST_F(Native, BadFilesGetExit2AndTheCause) {
   const auto with = [&](std::size_t at, const std::string& bytes) {
     return std::string(fixture_).replace(at, bytes.size(), bytes);
   };
-  EXPECT_TRUE(exits(replay(write("newer", with(8, "\2"))), 2, "format version 2"));
+  EXPECT_TRUE(exits(replay(write("newer", with(8, "\3"))), 2, "format version 3"));
   EXPECT_TRUE(exits(replay(write("lies", with(12, "\xff\xff\xff\x7f"))), 2, "lengths of block 1"));
   EXPECT_TRUE(exits(replay(write("twice", fixture_ + "more")), 2, "after its end"));
   EXPECT_TRUE(exits(replay(write("empty", "")), 2, "not a trace"));

@@ -30,6 +30,8 @@ struct Arguments {
   std::optional<MPI_Group> other_group;
   std::optional<MPI_Op> op;
   std::optional<MPI_Info> info;
+  std::optional<MPI_Errhandler> errhandler;
+  std::optional<MPI_Request> one_request; ///< Passed by value, so the call cannot free it.
 
   void* made = nullptr; ///< These two point to a handle of the call's Kind.
   void* freed = nullptr;
@@ -53,6 +55,8 @@ struct Arguments {
   std::optional<int> key;
   std::optional<int> nodes;
   int reorder = 0;
+  int assertion = 0;
+  std::optional<int> lock_type;
   const int* dims = nullptr;
   const int* remain_dims = nullptr;
 

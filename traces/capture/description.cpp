@@ -23,13 +23,6 @@ bool has_receive_side(Action action) {
          action == Action::MatchProbe || action == Action::MatchedReceive;
 }
 
-bool says_true(MPI_Info info, const char* key) {
-  std::array<char, 8> value{};
-  int found = 0;
-  if (info != MPI_INFO_NULL) PMPI_Info_get(info, key, static_cast<int>(value.size()) - 1, value.data(), &found);
-  return found != 0 && std::string_view(value.data()) == "true";
-}
-
 } // namespace
 
 Rank peer_of(int rank) {
@@ -90,6 +83,9 @@ void Description::look_up_handles() {
   }
   for (MPI_Count i = 0; given_.types != nullptr && i < given_.count; ++i) list.push_back(datatype(given_.types[i]));
   if (given_.requests != nullptr) look_up_requests();
+  // It is not in the table if the program has freed it, or while another thread waits for it.
+  if (const Handle request = given_.one_request ? sink_.handles.find(Kind::Request, key_of(*given_.one_request)) : 0)
+    list.push_back(request);
   if (given_.freed != nullptr && unknown == Kind::None) look_up_freed();
 }
 
@@ -128,12 +124,8 @@ void Description::describe() {
 
   if (action == Action::Make && given_.datatype) list.push_back(event.send.datatype);
   if (action == Action::Make) std::erase(list, kNoHandle);
-  if (action == Action::OpenEpoch && given_.group)
-    for (const int rank : world_ranks(*given_.group, INT_MAX)) list.push_back(rank);
-  if (action == Action::AttachBuffer) {
-    event.flag = true;
-    event.key = MPI_BSEND_OVERHEAD;
-  }
+  if (action == Action::OpenEpoch || event.call->form == Form::Fence) describe_epoch();
+  if (action == Action::AttachBuffer) view::AttachedBuffer{given_.size, MPI_BSEND_OVERHEAD}.store_in(event);
   if (action == Action::Construct) describe_constructor();
   if (action == Action::Collective) describe_collective();
   if (has_send_side(action)) {
@@ -147,7 +139,7 @@ void Description::describe() {
   if (has_receive_side(action)) {
     describe_side(event.receive, given_.receive, event.receive.datatype);
     if (event.receive.tag == MPI_ANY_TAG) event.receive.tag = kAnyTag;
-    event.flag = event.receive.peer == kAnySource || event.receive.tag == kAnyTag;
+    view::note_wildcard(event);
   } else if (action != Action::Collective && action != Action::OneSided) {
     event.receive.datatype = kNoHandle;
   }
@@ -179,7 +171,7 @@ void Description::describe_blocks(Transfer& transfer, const Side& side, int bloc
 void Description::describe_collective() {
   const Form form = event.call->form;
   if (!given_.comm || form == Form::Barrier || unknown != Kind::None) return;
-  const Shape shape = sink_.shape_of(*given_.comm);
+  const CommShape shape = sink_.shape_of(*given_.comm);
   Rank root = given_.send.peer ? peer_of(*given_.send.peer) : kNoPeer;
   if (shape.inter && given_.send.peer == MPI_ROOT) root = kIsRoot;
   const bool is_root = root == (shape.inter ? kIsRoot : shape.rank);
@@ -189,9 +181,35 @@ void Description::describe_collective() {
   describe_sides(shape, sends, receives);
   if (form == Form::ReduceScatter) event.send.count = event.receive.count * (event.receive.blocks > 0 ? 1 : shape.size);
   event.send.peer = root;
+  if (form == Form::Neighbor) describe_neighbors();
 }
 
-void Description::describe_sides(const Shape& shape, bool sends, bool receives) {
+void Description::describe_neighbors() {
+  const auto describe_blocks_of = [&](const std::vector<int>& ranks, const Side& side, const Transfer& transfer) {
+    for (std::int64_t i = 0; const int rank : ranks) {
+      const std::int64_t count = side.counts ? side.counts[i] : transfer.count;
+      const std::int64_t size =
+          side.datatypes != nullptr && count != 0 ? sink_.size_of(side.datatypes[i]) : transfer.element_size;
+      if (rank != MPI_PROC_NULL) view::Neighbor{rank, count * size}.append_to(list);
+      ++i;
+    }
+  };
+  const Neighbors neighbors = sink_.neighbors_of(*given_.comm);
+  describe_blocks_of(neighbors.sources, given_.receive, event.receive);
+  view::Neighborhood::store_in(event, list.size() / view::Neighbor::kWidth);
+  describe_blocks_of(neighbors.destinations, given_.send, event.send);
+}
+
+void Description::describe_epoch() {
+  const auto asserts = [&](int mode) { return (given_.assertion & mode) != 0; };
+  view::EpochMode{true, given_.lock_type == MPI_LOCK_EXCLUSIVE, asserts(MPI_MODE_NOCHECK), asserts(MPI_MODE_NOPRECEDE),
+                  asserts(MPI_MODE_NOSUCCEED)}
+      .store_in(event);
+  if (given_.group)
+    for (const int rank : sink_.members_of(*given_.group, INT_MAX)) list.push_back(rank);
+}
+
+void Description::describe_sides(const CommShape& shape, bool sends, bool receives) {
   const Form form = event.call->form;
   const bool one_type = given_.datatype.has_value();
   const auto describe_if = [&](bool used, Transfer& transfer, const Side& side) {
@@ -215,52 +233,46 @@ void Description::describe_sides(const Shape& shape, bool sends, bool receives) 
 
 void Description::describe_constructor() {
   if (!given_.comm || unknown != Kind::None) return;
-  const Shape shape = sink_.shape_of(*given_.comm);
-  event.key = given_.key.value_or(shape.rank);
-  event.flag = given_.reorder != 0 || (event.call->form == Form::Shared &&
-                                       says_true(given_.info.value_or(MPI_INFO_NULL), "alloc_shared_noncontig"));
+  const CommShape shape = sink_.shape_of(*given_.comm);
+  const Form form = event.call->form;
+  view::Split split{0, given_.key.value_or(shape.rank), given_.reorder != 0};
+  if (given_.color) split.color = *given_.color == MPI_UNDEFINED ? kNoColor : *given_.color;
+  if (given_.split_type) split.color = *given_.split_type == MPI_UNDEFINED ? kNoColor : kNodeColor;
+  if (form == Form::Merge) split.key = split.key != 0 ? 1 : 0;
+  describe_members(shape, split);
+  split.store_in(event);
   event.send.tag = given_.tag;
-  if (given_.color) event.color = *given_.color == MPI_UNDEFINED ? kNoColor : *given_.color;
-  if (given_.split_type) event.color = *given_.split_type == MPI_UNDEFINED ? kNoColor : kNodeColor;
-  if (event.call->form == Form::Merge) event.key = event.key != 0 ? 1 : 0;
-  describe_members(shape);
-  if (given_.peer_comm && given_.color == shape.rank && communicator(*given_.peer_comm) != kNoHandle)
-    event.send.peer = sink_.world_rank_of(*given_.peer_comm, given_.send.peer.value_or(0));
+
+  if (form == Form::Shared && given_.info && *given_.info != MPI_INFO_NULL)
+    view::SharedWindow{sink_.is_hint_true(*given_.info, "alloc_shared_noncontig")}.store_in(event);
+  if (form != Form::Intercommunicator) return;
+  view::Leaders leaders{split.color, kNoPeer, given_.tag};
+  if (leaders.local == shape.rank && communicator(*given_.peer_comm) != kNoHandle)
+    leaders.remote = sink_.world_rank_of(*given_.peer_comm, given_.send.peer.value_or(0));
+  leaders.store_in(event);
 }
 
-/// A topology or a group stands for a color.
-void Description::describe_members(const Shape& shape) {
+/// Gives the callers of a constructor that takes a topology or a group the colors of an equivalent split.
+void Description::describe_members(const CommShape& shape, view::Split& split) {
   if (given_.dims != nullptr || given_.nodes || (event.call->form == Form::Topology && given_.count)) {
     const int* last = given_.dims + std::max<MPI_Count>(given_.count.value_or(0), 0);
     const std::int64_t members =
         given_.nodes.value_or(std::accumulate(given_.dims, last, std::int64_t{1}, std::multiplies{}));
-    event.color = shape.rank < members ? 0 : kNoColor;
+    split.color = shape.rank < members ? 0 : kNoColor;
   }
   if (given_.remain_dims != nullptr) {
     const int* remains = given_.remain_dims;
     for (const auto& [extent, coordinate] : sink_.grid_of(*given_.comm))
-      if (*remains++ == 0) event.color = event.color * extent + coordinate;
+      if (*remains++ == 0) split.color = split.color * extent + coordinate;
   }
   if (given_.group) {
-    PMPI_Group_rank(*given_.group, &event.key);
+    split.key = sink_.rank_in(*given_.group);
     const bool whole = event.call->form == Form::CreateGroup;
-    const std::vector<int> members = world_ranks(*given_.group, whole ? INT_MAX : 1);
+    const std::vector<int> members = sink_.members_of(*given_.group, whole ? INT_MAX : 1);
     if (whole) list.assign(members.begin(), members.end());
     // Ranks may give different groups, as long as those are disjoint.
-    event.color = event.key == MPI_UNDEFINED ? kNoColor : shape.inter ? 0 : members.front();
+    split.color = split.key == MPI_UNDEFINED ? kNoColor : shape.inter ? 0 : members.front();
   }
-}
-
-std::vector<int> Description::world_ranks(MPI_Group group, int most) const {
-  int size = 0;
-  PMPI_Group_size(group, &size);
-  std::vector<int> ranks(static_cast<std::size_t>(std::min(size, most)));
-  std::iota(ranks.begin(), ranks.end(), 0);
-  std::vector<int> in_world(ranks.size());
-  if (!ranks.empty())
-    PMPI_Group_translate_ranks(group, static_cast<int>(ranks.size()), ranks.data(), sink_.world_group(),
-                               in_world.data());
-  return in_world;
 }
 
 } // namespace headroom::capture

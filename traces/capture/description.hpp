@@ -1,13 +1,14 @@
 // Puts a call's arguments into the vendor-neutral terms of its enter event.
 #pragma once
 
+#include "models/api/views.hpp"
 #include "sink.hpp"
 
 namespace headroom::capture {
 
 class Description {
  public:
-  struct Request {
+  struct PassedRequest {
     Key key;
     Handle handle;
   };
@@ -24,8 +25,8 @@ class Description {
   Event event;
   Kind unknown = Kind::None;
   std::vector<std::int64_t> list;
-  std::vector<Request> requests; ///< In the places of the program's array.
-  std::vector<Handle> spent;     ///< To give back once the call is complete.
+  std::vector<PassedRequest> requests; ///< In the places of the program's array.
+  std::vector<Handle> spent;           ///< To give back once the call is complete.
   Key freed = 0;
 
  private:
@@ -37,10 +38,11 @@ class Description {
   void describe_side(Transfer& transfer, const Side& side, Handle handle);
   void describe_blocks(Transfer& transfer, const Side& side, int blocks);
   void describe_collective();
-  void describe_sides(const Shape& shape, bool sends, bool receives);
+  void describe_sides(const CommShape& shape, bool sends, bool receives);
+  void describe_neighbors();
+  void describe_epoch();
   void describe_constructor();
-  void describe_members(const Shape& shape);
-  [[nodiscard]] std::vector<int> world_ranks(MPI_Group group, int most) const;
+  void describe_members(const CommShape& shape, view::Split& split);
 
   Sink& sink_;
   const Arguments& given_;

@@ -101,23 +101,23 @@ void Interception::note_ended(std::size_t position, const MPI_Status* status, bo
   Handle& handle = description_.requests[position].handle;
   const bool is_gone = given_.requests[position] == MPI_REQUEST_NULL;
   if (handle == kNoHandle || (!is_gone && !succeeded)) return;
-  description_.list.insert(description_.list.end(), {handle, status != nullptr ? peer_of(status->MPI_SOURCE) : kNoPeer,
-                                                     status != nullptr ? status->MPI_TAG : 0});
+  view::EndedRequest{handle, status != nullptr ? peer_of(status->MPI_SOURCE) : kNoPeer,
+                     status != nullptr ? status->MPI_TAG : 0}
+      .append_to(description_.list);
   if (is_gone) description_.spent.push_back(std::exchange(handle, kNoHandle));
 }
 
 /// A query that returns derived datatypes hands out one more handle on each.
 void Interception::adopt_datatypes() {
   const Handle queried = given_.datatype ? sink_.handles.find(Kind::Datatype, key_of(*given_.datatype)) : kNoHandle;
-  std::int32_t place = 0;
+  std::int32_t position = 0;
   const auto adopt = [&](MPI_Datatype datatype) {
     if (sink_.is_predefined(datatype)) return;
     Event event{.call = description_.event.call,
                 .rank = sink_.rank,
                 .site = sink_.site_of(caller_),
-                .on = queried,
-                .handle = sink_.handles.reserve(),
-                .key = place++};
+                .handle = sink_.handles.reserve()};
+    view::ReturnedComponent{queried, position++}.store_in(event);
     sink_.enter(event);
     sink_.handles.assign(Kind::Datatype, key_of(datatype), event.handle);
     event.phase = Phase::Complete;

@@ -7,11 +7,17 @@
 
 namespace headroom::capture {
 
-struct Shape {
+struct CommShape {
   int rank = 0;
   int size = 0;
   int peers = 0; ///< The size of the remote group, or `size`.
   bool inter = false;
+};
+
+/// In the order of a neighborhood collective's blocks, with MPI_PROC_NULL beyond the edge of a grid.
+struct Neighbors {
+  std::vector<int> sources{};
+  std::vector<int> destinations{};
 };
 
 class Sink {
@@ -29,31 +35,21 @@ class Sink {
   virtual int leave(int code) = 0;
 
   virtual SiteId site_of(const Caller& caller) = 0;
-  virtual Shape shape_of(MPI_Comm comm) = 0;
+  virtual CommShape shape_of(MPI_Comm comm) = 0;
   virtual Rank world_rank_of(MPI_Comm comm, int peer) = 0;
   /// The extent and this rank's coordinate in each dimension; nothing without a Cartesian topology.
   virtual std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) = 0;
-  virtual MPI_Group world_group() = 0;
+  /// None without a topology.
+  virtual Neighbors neighbors_of(MPI_Comm comm) = 0;
+  /// The first `most` members, as ranks of MPI_COMM_WORLD.
+  virtual std::vector<int> members_of(MPI_Group group, int most) = 0;
+  /// This rank's, or MPI_UNDEFINED.
+  virtual int rank_in(MPI_Group group) = 0;
+  virtual bool is_hint_true(MPI_Info info, const char* key) = 0;
   virtual bool is_predefined(MPI_Datatype datatype) = 0;
-  virtual std::int64_t size_of(MPI_Datatype datatype) {
-    MPI_Count size = 0;
-    if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);
-    return size;
-  }
+  virtual std::int64_t size_of(MPI_Datatype datatype) = 0;
   /// How many datatypes MPI_Type_get_contents returns.
-  virtual int components_in(MPI_Datatype datatype) {
-    int combiner = 0;
-#if MPI_VERSION >= 4 && !defined(HEADROOM_MPI_H)
-    MPI_Count unused = 0;
-    MPI_Count datatypes = 0;
-    PMPI_Type_get_envelope_c(datatype, &unused, &unused, &unused, &datatypes, &combiner);
-#else
-    int unused = 0;
-    int datatypes = 0;
-    PMPI_Type_get_envelope(datatype, &unused, &unused, &datatypes, &combiner);
-#endif
-    return static_cast<int>(datatypes);
-  }
+  virtual int components_in(MPI_Datatype datatype) = 0;
 
   Rank rank = 0;
   Handles handles;

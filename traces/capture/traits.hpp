@@ -48,9 +48,9 @@ constexpr Call::Wait wait_rule_of(const Call& call) {
     case Inspect: return Call::Wait::Requests;
     case Action::Collective:
     case Construct: return Call::Wait::Members;
-    case OpenEpoch:
-      if (call.epoch == ExposureEpoch) return Call::Wait::Nothing;
-      return call.epoch == AccessEpoch ? Call::Wait::Posts : Call::Wait::Lock;
+    case OpenEpoch: return call.epoch == ExposureEpoch ? Call::Wait::Nothing : Call::Wait::Targets;
+    case CloseEpoch: return call.epoch == LockAllEpoch ? Call::Wait::Nothing : Call::Wait::Targets;
+    case OneSided: return call.returns_request() ? Call::Wait::Targets : Call::Wait::Nothing;
     case EndExposure: return Call::Wait::Origins;
     case DetachBuffer: return Call::Wait::BufferedSends;
     case Finalize: return Call::Wait::Finalize;

@@ -69,9 +69,9 @@ BlockReader::BlockReader(File file) : file_(std::move(file)), zstd_(ZSTD_createD
   std::string start;
   if (!get(start, kMagic.size() + 4)) throw Error("it is cut short before its header ends");
   if (!start.starts_with(kMagic)) throw Error("it does not start as a trace does");
-  if (const std::uint32_t version = word_at(start, kMagic.size()); version != kFormatVersion)
-    throw Error(fmt::format("it has format version {}, and this release reads version {}{}", version, kFormatVersion,
-                            version > kFormatVersion ? ": it takes a newer headroom" : ""));
+  if (const std::uint32_t version = word_at(start, kMagic.size()); version < 1 || version > kFormatVersion)
+    throw Error(fmt::format("it has format version {}, and this release reads versions 1 to {}{}", version,
+                            kFormatVersion, version > kFormatVersion ? ": it takes a newer headroom" : ""));
   while (read_packed()) {
   }
   blocks_ = 0;

@@ -14,7 +14,7 @@ struct ZSTD_DCtx_s;
 namespace headroom::trace {
 
 inline constexpr std::string_view kMagic = "\x89HRT\r\n\x1a\n";
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2; ///< Version 1 has the same encoding, with fewer facts.
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 /// Throws Error.

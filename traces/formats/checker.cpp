@@ -22,7 +22,7 @@ bool makes_handle(const Call& call) {
 }
 
 bool has_sound_blocks(const Event& event) {
-  if (event.list.size() != 2 * (std::size_t{event.send.blocks} + event.receive.blocks)) return false;
+  if (!event.has_all_blocks()) return false;
   const auto fits = [&](const Transfer& side) {
     const auto is_block = [&](std::int64_t count) {
       return is_sound({.count = count, .element_size = side.element_size});
@@ -63,18 +63,20 @@ void Checker::check(const Event& event) {
 
 bool Checker::has_sound_list(const Event& event) const {
   const Action action = event.call->action;
-  if (action == Action::Collective) return has_sound_blocks(event);
+  if (action == Action::Collective && !view::Neighborhood::of(event).is_known) return has_sound_blocks(event);
   if (event.send.blocks != 0 || event.receive.blocks != 0) return false;
-  if (action == Action::Complete && event.phase == Phase::Complete) return event.list.size() % 3 == 0;
+  if (action == Action::Collective)
+    return event.list.size() % view::Neighbor::kWidth == 0 && std::ranges::all_of(event.list, is_size);
+  if (action == Action::Complete && event.phase == Phase::Complete)
+    return event.list.size() % view::EndedRequest::kWidth == 0;
   const std::int64_t ranks = contents_.machine.ranks();
   return action != Action::OpenEpoch ||
-         std::ranges::all_of(event.list, [&](std::int64_t rank) { return rank >= 0 && rank < ranks; });
+         std::ranges::all_of(view::group(event), [&](std::int64_t rank) { return rank >= 0 && rank < ranks; });
 }
 
 void Checker::enter(const Event& event, RankState& rank) {
   const Call& call = *event.call;
-  const bool returns_request = call.timing == Timing::Nonblocking || call.timing == Timing::Persistent;
-  if (returns_request ? event.request <= kSelf : event.request != kNoHandle)
+  if (call.returns_request() ? event.request <= kSelf : event.request != kNoHandle)
     refuse_event(event, "has a request that does not fit the call");
   if (makes_handle(call) && (event.handle <= kSelf || event.handle == event.request))
     refuse_event(event, "makes no new handle");

@@ -76,7 +76,7 @@ void listen_to(OTF2_GlobalDefReaderCallbacks* on) {
 template <Type Which, auto Fill, class... Arguments>
 OTF2_CallbackCode note(OTF2_LocationRef /*location*/, OTF2_TimeStamp time, Wide /*position*/, void* thread,
                        OTF2_AttributeList* /*attributes*/, Arguments... arguments) {
-  Fill(static_cast<Thread*>(thread)->records.emplace_back(Record{Which, time}), arguments...);
+  Fill(static_cast<ArchivedThread*>(thread)->records.emplace_back(Record{Which, time}), arguments...);
   return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -106,14 +106,14 @@ void listen_to(OTF2_EvtReaderCallbacks* on) {
   OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(on, note<Type::Resume, kMode>);
 }
 
-std::vector<Process> processes_of(Definitions& all) {
+std::vector<ArchivedProcess> processes_of(Definitions& all) {
   const auto world = std::ranges::find_if(
       all.groups, [](const auto& group) { return group.second.type == OTF2_GROUP_TYPE_COMM_LOCATIONS; });
   if (world == all.groups.end() || world->second.members.empty()) throw Error("it has no MPI ranks");
   if (world->second.members.size() > kMostRanks) throw Error(fmt::format("it has more than {} ranks", kMostRanks));
-  std::map<Id, std::vector<Thread>> threads;
+  std::map<Id, std::vector<ArchivedThread>> threads;
   for (const auto& [location, process] : all.process_of_location) threads[process].push_back({location});
-  std::vector<Process> processes;
+  std::vector<ArchivedProcess> processes;
   for (const Wide location : world->second.members) {
     const auto process = all.process_of_location.find(location);
     auto own = threads.extract(process != all.process_of_location.end() ? process->second : OTF2_UNDEFINED_UINT32);
@@ -124,8 +124,8 @@ std::vector<Process> processes_of(Definitions& all) {
   return processes;
 }
 
-std::map<Id, Communicator> communicators_of(Definitions& all, std::size_t ranks) {
-  std::map<Id, Communicator> communicators;
+std::map<Id, ArchivedCommunicator> communicators_of(Definitions& all, std::size_t ranks) {
+  std::map<Id, ArchivedCommunicator> communicators;
   bool has_world = false;
   bool has_self = false;
   for (const auto& [id, comm] : all.comms) {
@@ -134,7 +134,7 @@ std::map<Id, Communicator> communicators_of(Definitions& all, std::size_t ranks)
     const auto& [type, members] = group->second;
     if (std::ranges::any_of(members, [&](Wide rank) { return rank >= ranks; }))
       throw Error(fmt::format("communicator {} has a rank that is missing", id));
-    Communicator made{.has_lifetime = comm.has_lifetime};
+    ArchivedCommunicator made{.has_lifetime = comm.has_lifetime};
     if (type != OTF2_GROUP_TYPE_COMM_SELF) made.ranks.assign(members.begin(), members.end());
     // A program may have renamed the two, so they are known by having no parent.
     const bool is_first = comm.parent == OTF2_UNDEFINED_COMM;
@@ -197,8 +197,8 @@ void Archive::read_definitions() {
 
 void Archive::open_threads() {
   OTF2_Reader* archive = reader_.get();
-  for (const Process& process : processes)
-    for (const Thread& thread : process.threads)
+  for (const ArchivedProcess& process : processes)
+    for (const ArchivedThread& thread : process.threads)
       require(OTF2_Reader_SelectLocation(archive, thread.location), "a rank");
   const bool has_mappings = OTF2_Reader_OpenDefFiles(archive) == OTF2_SUCCESS;
   require(OTF2_Reader_OpenEvtFiles(archive), "its events");
@@ -206,7 +206,7 @@ void Archive::open_threads() {
       OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete);
   listen_to(callbacks.get());
   for (std::size_t rank = 0; rank < processes.size(); ++rank)
-    for (Thread& thread : processes[rank].threads) {
+    for (ArchivedThread& thread : processes[rank].threads) {
       thread.reader = OTF2_Reader_GetEvtReader(archive, thread.location);
       if (thread.reader == nullptr)
         throw Error(fmt::format("rank {} is missing: {}.evt cannot be read", rank, thread.location));
@@ -220,7 +220,7 @@ void Archive::open_threads() {
     }
 }
 
-std::optional<Record> Archive::next(Thread& thread) {
+std::optional<Record> Archive::next(ArchivedThread& thread) {
   while (thread.records.empty() && thread.reader != nullptr) {
     Wide count = 0;
     require(OTF2_Reader_ReadLocalEvents(reader_.get(), thread.reader, kRecordsAtOnce, &count),

@@ -39,22 +39,22 @@ struct Record {
   std::uint64_t request = 0;
 };
 
-struct Communicator {
+struct ArchivedCommunicator {
   std::vector<std::int64_t> ranks{}; ///< Empty for one that is each rank's own.
   bool is_world = false;
   bool is_self = false;
   bool has_lifetime = false; ///< Its creation and destruction are recorded.
 };
 
-struct Thread {
+struct ArchivedThread {
   std::uint64_t location = 0;
   OTF2_EvtReader_struct* reader = nullptr; ///< Null once it is used up.
   std::deque<Record> records{};
 };
 
-struct Process {
+struct ArchivedProcess {
   std::string node{};
-  std::vector<Thread> threads{};
+  std::vector<ArchivedThread> threads{};
 };
 
 /// Everything here throws Error.
@@ -62,14 +62,14 @@ class Archive {
  public:
   explicit Archive(const std::filesystem::path& anchor);
 
-  std::optional<Record> next(Thread& thread);
+  std::optional<Record> next(ArchivedThread& thread);
   [[nodiscard]] std::int64_t millisecond_of(std::uint64_t time) const;
 
   std::string creator;
-  std::vector<Process> processes;             ///< By rank.
+  std::vector<ArchivedProcess> processes;     ///< By rank.
   std::map<std::uint32_t, const Call*> calls; ///< The regions that are MPI calls. Null for one that the table lacks.
-  std::map<std::uint32_t, Communicator> communicators; ///< Those of MPI.
-  std::uint64_t events = 0;                            ///< Of every sort, as far as they have been read.
+  std::map<std::uint32_t, ArchivedCommunicator> communicators; ///< Those of MPI.
+  std::uint64_t events = 0;                                    ///< Of every sort, as far as they have been read.
 
  private:
   void read_definitions();

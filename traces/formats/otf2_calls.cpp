@@ -41,7 +41,7 @@ std::uint64_t bytes_for_each(Form form, const Record& record, std::size_t member
 
 } // namespace
 
-Calls::Calls(Archive& archive, Rank rank, Contents& contents, Tally& tally)
+Calls::Calls(Archive& archive, Rank rank, Contents& contents, CallCounts& tally)
     : archive_(archive), rank_(rank), contents_(contents), tally_(tally),
       strands_(archive.processes[static_cast<std::size_t>(rank)].threads.size()) {
   add_early_communicators({});
@@ -56,7 +56,7 @@ void Calls::add_early_communicators(const Step& blank) {
     Step& step = add(calls::Comm_create_group, blank);
     step.communicator = id;
     step.list = communicator.ranks.empty() ? std::vector<std::int64_t>{rank_} : communicator.ranks;
-    step.event.key = static_cast<std::int32_t>(own - communicator.ranks.begin());
+    view::Split{.key = static_cast<std::int32_t>(own - communicator.ranks.begin())}.store_in(step.event);
   }
 }
 
@@ -75,7 +75,7 @@ std::deque<Step>* Calls::earliest() {
 }
 
 bool Calls::read_call(std::size_t thread) {
-  Thread& source = archive_.processes[static_cast<std::size_t>(rank_)].threads[thread];
+  ArchivedThread& source = archive_.processes[static_cast<std::size_t>(rank_)].threads[thread];
   std::optional<Record> enter;
   std::vector<Record> records;
   while (const std::optional<Record> record = archive_.next(source)) {
@@ -229,13 +229,13 @@ void Calls::add_constructor(const Call& call, const std::vector<Record>& records
   if (call.form == Form::CreateGroup ? !gets_one : parent == records.end()) return;
   Step& step = add(call, blank);
   if (call.form != Form::CreateGroup) step.on = parent->subject;
-  step.event.color = kNoColor;
+  view::Split{kNoColor}.store_in(step.event);
   if (!gets_one) return;
   const std::vector<std::int64_t> ranks =
       made->second.ranks.empty() ? std::vector<std::int64_t>{rank_} : made->second.ranks;
   step.communicator = made->first;
-  step.event.color = static_cast<std::int32_t>(ranks.front());
-  step.event.key = static_cast<std::int32_t>(std::ranges::find(ranks, rank_) - ranks.begin());
+  const auto position = static_cast<std::int32_t>(std::ranges::find(ranks, rank_) - ranks.begin());
+  view::Split{static_cast<std::int32_t>(ranks.front()), position}.store_in(step.event);
   if (call.form == Form::CreateGroup) step.list = ranks;
 }
 

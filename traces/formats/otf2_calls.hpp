@@ -16,7 +16,7 @@ struct Step {
   std::vector<std::int64_t> list{};
 };
 
-struct Tally {
+struct CallCounts {
   std::uint64_t collectives = 0;
   std::uint64_t creations = 0;
   std::uint64_t destructions = 0;
@@ -24,13 +24,13 @@ struct Tally {
 
 class Calls {
  public:
-  Calls(Archive& archive, Rank rank, Contents& contents, Tally& tally);
+  Calls(Archive& archive, Rank rank, Contents& contents, CallCounts& tally);
 
   /// The thread whose next event is the earliest, with that call at its front; null at the end.
   std::deque<Step>* earliest();
 
  private:
-  struct Strand {
+  struct ThreadSteps {
     std::deque<Step> steps{};
   };
 
@@ -51,8 +51,8 @@ class Calls {
   Archive& archive_;
   Rank rank_;
   Contents& contents_;
-  Tally& tally_;
-  std::vector<Strand> strands_;
+  CallCounts& tally_;
+  std::vector<ThreadSteps> strands_;
   std::map<std::uint64_t, Step*> unmatched_;
   std::map<std::uint64_t, Record> early_matches_; ///< Read before the receive, which another thread has posted.
   std::size_t added_ = 0;                         ///< Steps of the call in hand.

@@ -21,7 +21,7 @@ class Otf2Trace final : public Streams {
       contents_.add_gap({"context-ids", "the archive does not say when communicators are made and freed", true});
     contents_.add_gap({"int32", "the archive has sizes in bytes, without counts and displacements", true});
     contents_.add_gap({"node-memory", "the archive's allocations, if it has any, are not read"});
-    for (const otf2::Process& process : archive_.processes) {
+    for (const otf2::ArchivedProcess& process : archive_.processes) {
       ranks_.push_back({otf2::Calls(archive_, contents_.machine.ranks(), contents_, tally_)});
       contents_.add_rank(process.node);
     }
@@ -29,7 +29,7 @@ class Otf2Trace final : public Streams {
 
   [[nodiscard]] std::vector<Fact> facts() const override {
     std::uint64_t locations = 0;
-    for (const otf2::Process& process : archive_.processes) locations += process.threads.size();
+    for (const otf2::ArchivedProcess& process : archive_.processes) locations += process.threads.size();
     return {{"OTF2 locations", locations},
             {"OTF2 events", archive_.events},
             {"OTF2 collectives", tally_.collectives},
@@ -108,13 +108,13 @@ class Otf2Trace final : public Streams {
       state.handles.give_back(event.handle);
     if (action != Action::Complete) return;
     for (const std::int64_t handle : std::exchange(step.list, {})) {
-      step.list.insert(step.list.end(), {handle, kNoPeer, 0});
+      view::EndedRequest{static_cast<Handle>(handle)}.append_to(step.list);
       state.handles.give_back(static_cast<Handle>(handle));
     }
   }
 
   otf2::Archive archive_;
-  otf2::Tally tally_;
+  otf2::CallCounts tally_;
   std::deque<RankState> ranks_;
 };
 

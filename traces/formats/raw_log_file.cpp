@@ -15,9 +15,9 @@ LogHeader header_of(const std::filesystem::path& path) {
   LogHeader header;
   if (std::fread(&header, sizeof header, 1, open_file(path, "rbe").get()) != 1) return {};
   if (header.magic != LogHeader::kMagic) throw Error("it is not a log of the recorder's");
-  if (header.version != LogHeader::kVersion)
-    throw Error(
-        fmt::format("it has log version {}, and this release reads version {}", header.version, LogHeader::kVersion));
+  if (header.version < 1 || header.version > LogHeader::kVersion)
+    throw Error(fmt::format("it has log version {}, and this release reads versions 1 to {}", header.version,
+                            LogHeader::kVersion));
   if (header.length > std::filesystem::file_size(path) - sizeof header)
     throw Error("it is shorter than the length that its header states");
   if (header.rank != LogHeader::kNoRank &&

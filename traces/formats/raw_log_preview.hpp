@@ -1,7 +1,7 @@
 // What a first reading of a raw log finds: only a call's end tells what its wildcard matched, or that it was fatal.
 #pragma once
 
-#include "models/api/event.hpp"
+#include "models/api/views.hpp"
 
 #include <deque>
 #include <map>
@@ -14,12 +14,12 @@ inline bool has_wildcard(const Event& event) {
   return (event.receive.peer == kAnySource || event.receive.tag == kAnyTag) && event.call->timing != Timing::Persistent;
 }
 
-class Preview {
+class RawLogPreview {
  public:
   void add(const Event& event, std::uint64_t millisecond) {
     const Action action = event.call->action;
     const bool enters = event.phase == Phase::Enter;
-    Thread& thread = threads_[event.thread];
+    ThreadPreview& thread = threads_[event.thread];
     thread.depth -= enters ? 0 : 1;
     if (thread.depth == 0) thread.outermost = events_;
     if (event.call->kind != Kind::Memory && ((thread.depth == 0 && !aborted) || action == Action::Abort))
@@ -57,25 +57,25 @@ class Preview {
   bool aborted = false;
 
  private:
-  struct Thread {
+  struct ThreadPreview {
     std::int64_t depth = 0;
     std::uint64_t outermost = 0;         ///< The number of its last event outside other calls.
-    std::optional<std::size_t> wildcard; ///< Of the blocking call in hand.
+    std::optional<std::size_t> wildcard; ///< Of the present blocking call.
   };
 
-  void complete(const Event& event, Thread& thread) {
-    if (const auto open = std::exchange(thread.wildcard, std::nullopt); open && event.flag && !event.failed)
+  void complete(const Event& event, ThreadPreview& thread) {
+    if (const auto open = std::exchange(thread.wildcard, std::nullopt);
+        open && view::is_wildcard(event) && !event.failed)
       matches[*open] = {event.receive.peer, event.receive.tag};
-    for (std::size_t i = 0; event.call->action == Action::Complete && i + 2 < event.list.size(); i += 3)
-      if (const auto open = by_request_.extract(static_cast<Handle>(event.list[i])); open && event.list[i + 1] >= 0)
-        matches[open.mapped()] = {static_cast<Rank>(event.list[i + 1]), static_cast<std::int32_t>(event.list[i + 2])};
+    for (const auto [request, source, tag] : view::EndedRequest::of(event))
+      if (const auto open = by_request_.extract(request); open && source >= 0) matches[open.mapped()] = {source, tag};
     if (event.call->action == Action::Cancel)
-      for (const std::int64_t request : event.list) by_request_.erase(static_cast<Handle>(request));
+      for (const std::int64_t request : view::requests(event)) by_request_.erase(static_cast<Handle>(request));
   }
 
   std::uint64_t events_ = 0;
   std::map<Handle, std::size_t> by_request_;
-  std::map<std::uint16_t, Thread> threads_;
+  std::map<std::uint16_t, ThreadPreview> threads_;
 };
 
 } // namespace headroom::trace

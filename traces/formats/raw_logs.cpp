@@ -77,7 +77,7 @@ class RawLogs final : public Streams {
  private:
   struct RankState {
     RawLog log;
-    Preview preview{};
+    RawLogPreview preview{};
     std::uint64_t events = 0;
     std::vector<SiteId> sites{0};
     TimedEvent timed{};
@@ -126,9 +126,9 @@ class RawLogs final : public Streams {
     }
     if (event.phase == Phase::Enter || event.call->action != Action::Complete) return;
     // The status of a send holds whatever was there, and would not compress.
-    state.list.assign(event.list.begin(), event.list.end());
-    for (std::size_t i = 0; i + 2 < state.list.size(); i += 3)
-      std::tie(state.list[i + 1], state.list[i + 2]) = std::pair(kNoPeer, 0);
+    state.list.clear();
+    for (const view::EndedRequest ended : view::EndedRequest::of(event))
+      view::EndedRequest{ended.request}.append_to(state.list);
     event.list = state.list;
   }
 

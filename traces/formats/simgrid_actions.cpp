@@ -67,7 +67,7 @@ std::int64_t Actions::type_size() {
   return 1;
 }
 
-std::optional<Event> Actions::enter(std::string_view action, Words arguments) {
+std::optional<Event> Actions::enter(std::string_view action, ActionFields arguments) {
   arguments_ = arguments;
   list_.clear();
   std::optional<Event> event = translate(action);
@@ -85,7 +85,7 @@ void Actions::complete(Event& event) {
   if (event.failed) event.list = {};
   if (event.failed || event.call->action != Action::Complete) return;
   for (const std::int64_t handle : std::exchange(list_, {})) {
-    list_.insert(list_.end(), {handle, kNoPeer, 0});
+    view::EndedRequest{static_cast<Handle>(handle)}.append_to(list_);
     handles_.give_back(static_cast<Handle>(handle));
   }
   event.list = list_;
@@ -159,7 +159,7 @@ Event Actions::message(const Call& call) {
   if (side.count < 0 || (side.tag != kAnyTag && (tag < 0 || tag > INT32_MAX)))
     throw Error("the tag or the count is out of range");
   side.element_size = type_size();
-  event.flag = side.peer == kAnySource || side.tag == kAnyTag;
+  view::note_wildcard(event);
   if (call.timing == Timing::Nonblocking) {
     event.request = handles_.reserve();
     const Rank other = std::max(side.peer, kNoPeer);

@@ -8,7 +8,7 @@
 
 namespace headroom::trace {
 
-using Words = std::span<const std::string_view>;
+using ActionFields = std::span<const std::string_view>;
 
 /// A whole number as the format has them: "2000" or "1e6".
 std::optional<std::int64_t> whole_number(std::string_view word);
@@ -18,7 +18,7 @@ class Actions {
   Actions(Rank rank, Contents& contents) : rank_(rank), contents_(&contents) {}
 
   /// The enter event of an action, or nothing for one that is no call. Throws Error.
-  std::optional<Event> enter(std::string_view action, Words arguments);
+  std::optional<Event> enter(std::string_view action, ActionFields arguments);
   /// Makes it the complete event.
   void complete(Event& event);
 
@@ -46,7 +46,7 @@ class Actions {
 
   Rank rank_;
   Contents* contents_;
-  Words arguments_; ///< Those that have not been read.
+  ActionFields arguments_; ///< Those that have not been read.
   std::int64_t default_size_ = 1;
   capture::Handles handles_;
   std::multimap<Envelope, Handle> pending_;

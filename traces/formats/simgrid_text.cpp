@@ -209,7 +209,7 @@ class TextTrace final : public Streams {
     const std::vector<std::string_view> words = words_of(line);
     std::string action(words.at(1));
     for (char& letter : action) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    const Words arguments = Words(words).subspan(2);
+    const ActionFields arguments = ActionFields(words).subspan(2);
     if (action == "location") {
       state.actions.site = site_at(arguments);
       return false;
@@ -225,7 +225,7 @@ class TextTrace final : public Streams {
     return event.has_value();
   }
 
-  SiteId site_at(Words place) {
+  SiteId site_at(ActionFields place) {
     const auto line = place.size() == 2 ? whole_number(place[1]) : std::nullopt;
     if (!line) throw Error("expected 'location FILE LINE'");
     const Frame frame{.file = std::string(place[0]), .line = static_cast<int>(*line)};

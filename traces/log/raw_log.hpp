@@ -12,8 +12,8 @@ inline constexpr std::string_view kLogSuffix = ".hrlog";
 
 struct LogHeader {
   static constexpr std::array<char, 8> kMagic{'\x89', 'H', 'R', 'L', '\r', '\n', '\x1a', '\n'};
-  static constexpr std::uint32_t kVersion = 1;
-  static constexpr std::int32_t kNoRank = -1; ///< MPI_Init has not returned, or the process was spawned.
+  static constexpr std::uint32_t kVersion = 2; ///< As that of the trace format.
+  static constexpr std::int32_t kNoRank = -1;  ///< MPI_Init has not returned, or the process was spawned.
 
   std::array<char, 8> magic = kMagic;
   std::uint32_t version = kVersion;

@@ -6,13 +6,13 @@
 
 namespace headroom::recorder {
 
-enum class Code : std::uint8_t {
+enum class CodeOwner : std::uint8_t {
   Program,
   Binding, ///< MPI's Fortran or C++ interface, which calls for the program.
   Library, ///< MPI's own, as in MPI-IO, that of its network layers, or the recorder.
 };
 
 /// Both files are named as the loader names them.
-Code code_in(const std::string& file, const std::string& library_file);
+CodeOwner code_in(const std::string& file, const std::string& library_file);
 
 } // namespace headroom::recorder

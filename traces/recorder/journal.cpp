@@ -60,7 +60,7 @@ std::vector<std::string> command_line() {
 
 Journal::Journal(const std::string& folder, std::string_view library_version, const char* library_file)
     : log(folder), stacks_([library_file](const std::string& loaded) {
-        return code_in(loaded, library_file) == Code::Program ? file_of(loaded) : "";
+        return code_in(loaded, library_file) == CodeOwner::Program ? file_of(loaded) : "";
       }) {
   output_.tag(trace::Tag::Header);
   output_.text(library_version);

@@ -24,14 +24,14 @@ Writes a log for each rank into FOLDER, which all nodes must see. The second for
 a launcher that does not pass its environment on. 'headroom trace pack' makes the trace.
 )";
 
-struct Request {
+struct RecordOptions {
   fs::path folder;
   bool join = false;
   Words command;
 };
 
-Request parse(const Words& words) {
-  Request request;
+RecordOptions parse(const Words& words) {
+  RecordOptions request;
   auto word = words.begin();
   for (; word != words.end() && *word != "--"; ++word) {
     if (*word == "--join")
@@ -94,7 +94,7 @@ std::map<std::string, std::string> preloading() {
           {"LD_LIBRARY_PATH", extended("LD_LIBRARY_PATH", preload.parent_path())}};
 }
 
-[[noreturn]] void launch(Request request) {
+[[noreturn]] void launch(RecordOptions request) {
   std::map<std::string, std::string> variables = preloading();
   fs::create_directories(request.folder);
   if (!request.join && !fs::is_empty(request.folder))

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace headroom::recorder {
 namespace {
@@ -64,7 +65,7 @@ int RealRank::enter(Event& event) {
   event.thread = thread->number;
   event.handled = errors_return_;
   // Where C's handles are not Fortran's integers, the binding passes a temporary of its own.
-  if (std::is_pointer_v<MPI_Comm> && thread->caller == Code::Binding) event.variable = 0;
+  if (std::is_pointer_v<MPI_Comm> && thread->caller == CodeOwner::Binding) event.variable = 0;
   if (event.send.tag > highest_tag_) note_tag(event.send.tag);
   if (poll_) journal.write(*std::exchange(poll_, std::nullopt));
   if (std::exchange(polling_, false) && event.call->timing == Timing::Polling) {
@@ -97,7 +98,7 @@ void RealRank::note_tag(std::int32_t tag) {
 void RealRank::name_rank() {
   MPI_Comm parent = MPI_COMM_NULL;
   PMPI_Comm_get_parent(&parent);
-  const capture::Shape world = shape_of(MPI_COMM_WORLD);
+  const capture::CommShape world = shape_of(MPI_COMM_WORLD);
   if (parent == MPI_COMM_NULL) journal.log.set_rank(world.rank, world.size);
 }
 
@@ -105,8 +106,8 @@ SiteId RealRank::site_of(const capture::Caller& caller) {
   return journal.site_of(thread->stacks, caller, thread->script.bytes);
 }
 
-capture::Shape RealRank::shape_of(MPI_Comm comm) {
-  capture::Shape shape;
+capture::CommShape RealRank::shape_of(MPI_Comm comm) {
+  capture::CommShape shape;
   int inter = 0;
   PMPI_Comm_rank(comm, &shape.rank);
   PMPI_Comm_size(comm, &shape.size);
@@ -118,7 +119,7 @@ capture::Shape RealRank::shape_of(MPI_Comm comm) {
 }
 
 Rank RealRank::world_rank_of(MPI_Comm comm, int peer) {
-  const capture::Shape shape = shape_of(comm);
+  const capture::CommShape shape = shape_of(comm);
   if (peer < 0 || peer >= shape.peers) return INT32_MAX;
   MPI_Group group = MPI_GROUP_NULL;
   (shape.inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group);
@@ -140,6 +141,68 @@ std::vector<std::pair<int, int>> RealRank::grid_of(MPI_Comm comm) {
   std::vector<std::pair<int, int>> grid;
   for (std::size_t i = 0; i + 1 < extents.size(); ++i) grid.emplace_back(extents[i], coordinates[i]);
   return grid;
+}
+
+capture::Neighbors RealRank::neighbors_of(MPI_Comm comm) {
+  int topology = MPI_UNDEFINED;
+  PMPI_Topo_test(comm, &topology);
+  capture::Neighbors neighbors;
+  std::vector<int>& sources = neighbors.sources;
+  int count = 0;
+  if (topology == MPI_DIST_GRAPH) {
+    int outgoing = 0;
+    int weighted = 0;
+    PMPI_Dist_graph_neighbors_count(comm, &count, &outgoing, &weighted);
+    // Sources, destinations and the weights of both. One entry more keeps a list that is empty from being null.
+    std::array<std::vector<int>, 4> lists;
+    lists.fill(std::vector<int>(static_cast<std::size_t>(std::max(count, outgoing)) + 1));
+    PMPI_Dist_graph_neighbors(comm, count, lists[0].data(), lists[2].data(), outgoing, lists[1].data(),
+                              lists[3].data());
+    return {{lists[0].begin(), lists[0].begin() + count}, {lists[1].begin(), lists[1].begin() + outgoing}};
+  }
+  if (topology == MPI_GRAPH) {
+    const int own = shape_of(comm).rank;
+    PMPI_Graph_neighbors_count(comm, own, &count);
+    sources.resize(static_cast<std::size_t>(count));
+    if (count > 0) PMPI_Graph_neighbors(comm, own, count, sources.data());
+  } else if (topology == MPI_CART) {
+    PMPI_Cartdim_get(comm, &count);
+    sources.resize(2 * static_cast<std::size_t>(count));
+    for (std::size_t axis = 0; 2 * axis < sources.size(); ++axis)
+      PMPI_Cart_shift(comm, static_cast<int>(axis), 1, &sources[2 * axis], &sources[2 * axis + 1]);
+  }
+  neighbors.destinations = sources;
+  return neighbors;
+}
+
+std::vector<int> RealRank::members_of(MPI_Group group, int most) {
+  int size = 0;
+  PMPI_Group_size(group, &size);
+  std::vector<int> ranks(static_cast<std::size_t>(std::min(size, most)));
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::vector<int> in_world(ranks.size());
+  if (!ranks.empty())
+    PMPI_Group_translate_ranks(group, static_cast<int>(ranks.size()), ranks.data(), world_group(), in_world.data());
+  return in_world;
+}
+
+int RealRank::rank_in(MPI_Group group) {
+  int own = MPI_UNDEFINED;
+  PMPI_Group_rank(group, &own);
+  return own;
+}
+
+bool RealRank::is_hint_true(MPI_Info info, const char* key) {
+  std::array<char, 8> value{};
+  int found = 0;
+  PMPI_Info_get(info, key, static_cast<int>(value.size()) - 1, value.data(), &found);
+  return found != 0 && std::string_view(value.data()) == "true";
+}
+
+std::int64_t RealRank::size_of(MPI_Datatype datatype) {
+  MPI_Count size = 0;
+  if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);
+  return size;
 }
 
 MPI_Group RealRank::world_group() {

@@ -9,16 +9,16 @@
 
 namespace headroom::recorder {
 
-struct Thread {
+struct RecordedThread {
   std::uint16_t number = 0;
   int depth = 0;     ///< Of MPI calls.
   bool busy = false; ///< In the recorder, whose own calls and blocks are not the program's.
   bool in_alloc_mem = false;
   capture::CallStacks::Cache stacks{};
-  trace::Output script{};      ///< The interpreter's frames at the call in hand.
-  Code caller = Code::Program; ///< Of the call in hand.
-  std::unordered_map<const void*, Code> callers{};
-  std::vector<void*> freed{}; ///< Large blocks, inside the call in hand.
+  trace::Output script{};                ///< The interpreter's frames at the present call.
+  CodeOwner caller = CodeOwner::Program; ///< Of the present call.
+  std::unordered_map<const void*, CodeOwner> callers{};
+  std::vector<void*> freed{}; ///< Large blocks, inside the present call.
 };
 
 /// Its user holds a lock.
@@ -33,10 +33,14 @@ class RealRank final : public capture::Sink {
   int leave(int code) override { return code; }
 
   SiteId site_of(const capture::Caller& caller) override;
-  capture::Shape shape_of(MPI_Comm comm) override;
+  capture::CommShape shape_of(MPI_Comm comm) override;
   Rank world_rank_of(MPI_Comm comm, int peer) override;
   std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) override;
-  MPI_Group world_group() override;
+  capture::Neighbors neighbors_of(MPI_Comm comm) override;
+  std::vector<int> members_of(MPI_Group group, int most) override;
+  int rank_in(MPI_Group group) override;
+  bool is_hint_true(MPI_Info info, const char* key) override;
+  std::int64_t size_of(MPI_Datatype datatype) override;
   bool is_predefined(MPI_Datatype datatype) override;
   int components_in(MPI_Datatype datatype) override;
 
@@ -44,10 +48,11 @@ class RealRank final : public capture::Sink {
   void forget_block(void* block);
 
   Journal journal;
-  Thread* thread = nullptr; ///< The one that holds the lock.
+  RecordedThread* thread = nullptr; ///< The one that holds the lock.
 
  private:
   void write_both(Event event);
+  MPI_Group world_group();
   void name_rank();
   void note_tag(std::int32_t tag);
 

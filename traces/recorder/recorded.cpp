@@ -18,41 +18,40 @@ const char* library_file = nullptr;
 std::mutex mutex;
 bool is_forked = false; ///< A child shares the mapping, and must not write to it.
 
-Thread& this_thread() {
+RecordedThread& this_thread() {
   static std::atomic<std::uint16_t> threads = 0;
-  thread_local Thread* thread = nullptr;
-  if (thread == nullptr) thread = new Thread{threads++};
+  thread_local RecordedThread* thread = nullptr;
+  if (thread == nullptr) thread = new RecordedThread{threads++};
   return *thread;
 }
 
 /// A thread's turn in the recorder. It leaves errno as it was.
-class Turn {
+class RecorderLock {
  public:
-  explicit Turn(Thread& thread) : thread_(thread) {
+  explicit RecorderLock(RecordedThread& thread) : thread_(thread) {
     thread_.busy = true;
     mutex.lock();
     real_rank->thread = &thread_;
   }
-  ~Turn() {
+  ~RecorderLock() {
     mutex.unlock();
     thread_.busy = false;
     errno = errno_;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  RecorderLock(const RecorderLock&) = delete;
+  RecorderLock& operator=(const RecorderLock&) = delete;
 
  private:
-  Thread& thread_;
+  RecordedThread& thread_;
   int errno_ = errno;
 };
 
 bool lacks_pointers(const Call& call, const capture::Arguments& given) {
-  const bool returns_request = call.timing == Timing::Nonblocking || call.timing == Timing::Persistent;
-  return (returns_request && given.request == nullptr) ||
+  return (call.returns_request() && given.request == nullptr) ||
          (call.kind != Kind::None && call.form != Form::Borrowed && given.made == nullptr && given.freed == nullptr);
 }
 
-Code code_at(const void* address, Thread& thread) {
+CodeOwner code_at(const void* address, RecordedThread& thread) {
   const auto [known, is_new] = thread.callers.try_emplace(address);
   if (is_new) known->second = code_in(capture::object_at(address), library_file);
   return known->second;
@@ -60,25 +59,25 @@ Code code_at(const void* address, Thread& thread) {
 
 /// An attribute's callback that ends in MPI_Comm_free returns straight into the library, so its
 /// caller does not tell. The library would not free a communicator of the program's.
-bool frees_programs_communicator(const Call& call, const capture::Arguments& given, Thread& thread) {
+bool frees_programs_communicator(const Call& call, const capture::Arguments& given, RecordedThread& thread) {
   if (call.action != Action::Free || call.kind != Kind::Communicator) return false;
-  const Turn turn(thread);
+  const RecorderLock turn(thread);
   const auto key = capture::key_at(call.kind, given.freed);
   return key && real_rank->handles.find(call.kind, *key) != kNoHandle;
 }
 
 void note_block(HeadroomCaller caller, void* block, std::size_t bytes) {
-  Thread& thread = this_thread();
+  RecordedThread& thread = this_thread();
   if (is_forked || thread.busy) return;
-  if (!thread.in_alloc_mem && (thread.depth > 0 || code_at(caller.address, thread) == Code::Library)) return;
-  const Turn turn(thread);
+  if (!thread.in_alloc_mem && (thread.depth > 0 || code_at(caller.address, thread) == CodeOwner::Library)) return;
+  const RecorderLock turn(thread);
   thread.script.bytes.clear();
   real_rank->note_block({caller.address, caller.frame}, block, bytes);
 }
 
 /// Inside a call the library may hold a lock that the thread whose turn it is waits for, so the block is noted later.
 void forget_block(void* block) {
-  Thread& thread = this_thread();
+  RecordedThread& thread = this_thread();
   if (is_forked || thread.busy) return;
   if (thread.depth > 0) {
     thread.busy = true;
@@ -86,7 +85,7 @@ void forget_block(void* block) {
     thread.busy = false;
     return;
   }
-  const Turn turn(thread);
+  const RecorderLock turn(thread);
   real_rank->forget_block(block);
 }
 
@@ -94,12 +93,12 @@ void forget_block(void* block) {
 
 const HeadroomEntry* entries = nullptr;
 
-Recorded::Recorded(const Call& call, capture::Arguments& given, HeadroomCaller caller) {
-  Thread& thread = this_thread();
+RecordedCall::RecordedCall(const Call& call, capture::Arguments& given, HeadroomCaller caller) {
+  RecordedThread& thread = this_thread();
   ++thread.depth;
   if (is_forked || thread.busy || lacks_pointers(call, given)) return;
   thread.caller = code_at(caller.address, thread);
-  if (thread.caller == Code::Library && !frees_programs_communicator(call, given, thread)) return;
+  if (thread.caller == CodeOwner::Library && !frees_programs_communicator(call, given, thread)) return;
   thread.in_alloc_mem = &call == &calls::Alloc_mem;
   if (thread.in_alloc_mem) return;
   // Inside another call, Python's frames are still those of that call.
@@ -109,24 +108,24 @@ Recorded::Recorded(const Call& call, capture::Arguments& given, HeadroomCaller c
     write_python_frames(script);
     thread.script = std::move(script);
   }
-  const Turn turn(thread);
+  const RecorderLock turn(thread);
   if (call.action == Action::Local)
     real_rank->journal.write_gap("all", "the program calls " + std::string(call.name) + ", which is not recorded");
   else if (real_rank->journal.log.is_open())
     interception_.emplace(call, given, capture::Caller{caller.address, caller.frame});
 }
 
-Recorded::~Recorded() {
-  Thread& thread = this_thread();
+RecordedCall::~RecordedCall() {
+  RecordedThread& thread = this_thread();
   thread.in_alloc_mem = false;
   if (--thread.depth > 0 || thread.freed.empty() || thread.busy) return;
-  const Turn turn(thread);
+  const RecorderLock turn(thread);
   for (void* block : std::exchange(thread.freed, {})) real_rank->forget_block(block);
 }
 
-int Recorded::finish(int code) {
+int RecordedCall::finish(int code) {
   if (!interception_) return code;
-  const Turn turn(this_thread());
+  const RecorderLock turn(this_thread());
   return interception_->finish(code);
 }
 

@@ -7,12 +7,12 @@
 namespace headroom::recorder {
 
 /// Threads take turns in the recorder, but not in the library's call.
-class Recorded {
+class RecordedCall {
  public:
-  Recorded(const Call& call, capture::Arguments& given, HeadroomCaller caller);
-  ~Recorded();
-  Recorded(const Recorded&) = delete;
-  Recorded& operator=(const Recorded&) = delete;
+  RecordedCall(const Call& call, capture::Arguments& given, HeadroomCaller caller);
+  ~RecordedCall();
+  RecordedCall(const RecordedCall&) = delete;
+  RecordedCall& operator=(const RecordedCall&) = delete;
 
   int finish(int code);
 

@@ -1,6 +1,6 @@
 #include "sim/cli/options/live_run.hpp"
 #include "sim/cli/parsing/command.hpp"
-#include "sim/common/installation.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/learn/lesson_runner.hpp"
 #include "sim/profiles/values.hpp"

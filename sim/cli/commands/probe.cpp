@@ -1,6 +1,6 @@
 #include "sim/cli/options/shared_options.hpp"
-#include "sim/common/counts.hpp"
-#include "sim/common/installation.hpp"
+#include "sim/core/support/counts.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/probe/nearest.hpp"

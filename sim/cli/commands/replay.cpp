@@ -32,7 +32,7 @@ class ReplayCommand : public Command {
     in_use.emplace_back(operands.front());
     reports_.check(in_use);
     if (machine_.platform.empty() && !machine_.hostfile.empty()) throw UserError("--hostfile goes with --platform");
-    replay::Changes changes{{}, machine_.ranks_per_node, machine_.node_memory, machine_.shm_size};
+    replay::MachineOverrides changes{{}, machine_.ranks_per_node, machine_.node_memory, machine_.shm_size};
     platform::TimedReplay timed{};
     if (!machine_.platform.empty())
       changes.machine = (timed = platform::time_on_platform(operands.front(), machine_)).machine;

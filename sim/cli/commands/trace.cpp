@@ -1,5 +1,5 @@
 #include "sim/cli/options/shared_options.hpp"
-#include "sim/common/counts.hpp"
+#include "sim/core/support/counts.hpp"
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"

@@ -1,6 +1,6 @@
 // smpirun starts its wrapper with: smpimain PROGRAM --cfg=... --log=... PLATFORM ARGS...
 #include "sim/cli/options/live_run.hpp"
-#include "sim/common/counts.hpp"
+#include "sim/core/support/counts.hpp"
 #include "sim/core/support/user_error.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "live_run.hpp"
 
-#include "sim/common/counts.hpp"
+#include "sim/core/support/counts.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/launch/target_ranks.hpp"
 #include "sim/replay/files.hpp"

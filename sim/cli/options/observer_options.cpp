@@ -1,6 +1,6 @@
 #include "observer_options.hpp"
 
-#include "sim/common/counts.hpp"
+#include "sim/core/support/counts.hpp"
 #include "sim/core/support/user_error.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "shared_options.hpp"
 
-#include "sim/common/counts.hpp"
-#include "sim/common/installation.hpp"
+#include "sim/core/support/counts.hpp"
+#include "sim/core/support/installation.hpp"
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/cli/parsing/command.hpp"
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 #include "sim/platform/machine_spec.hpp"
 #include "sim/profiles/catalogue.hpp"
 #include "sim/report/formats.hpp"

@@ -1,7 +1,7 @@
 // A subcommand describes its options as data. Only parser.cpp sees CLI11, which is slow to compile.
 #pragma once
 
-#include "sim/common/words.hpp"
+#include "sim/core/support/words.hpp"
 
 #include <cstdint>
 #include <functional>

@@ -30,8 +30,8 @@ Objects objects_from(const std::vector<Origin>& origins, Rank rank, const Owners
   return found;
 }
 
-Population population_of(const Objects& by_age) {
-  Population population;
+LiveObjects population_of(const Objects& by_age) {
+  LiveObjects population;
   if (by_age.empty()) return population;
   population.kind = by_age.front()->kind;
   population.count = std::ssize(by_age);
@@ -81,13 +81,14 @@ std::vector<Pin> pins_of(const Objects& made, const Ownership& objects, const Si
 
 } // namespace
 
-std::vector<Suspect> suspects_of(const ResourceAccount& book, int owner, const RunState& state, const SiteResolver& resolve) {
+std::vector<HolderEvidence> suspects_of(const ResourceAccount& account, int owner, const RunState& state,
+                                        const SiteResolver& resolve) {
   const Ownership& objects = state.objects;
-  std::vector<Holding> holdings = book.balance(owner).holdings;
+  std::vector<Holding> holdings = account.balance(owner).holdings;
   std::erase_if(holdings, [](const Holding& holding) { return holding.amount <= 0; });
   std::ranges::stable_sort(holdings, std::greater{}, &Holding::amount);
 
-  std::vector<std::pair<Suspect, std::vector<Origin>>> lines;
+  std::vector<std::pair<HolderEvidence, std::vector<Origin>>> lines;
   for (const Holding& holding : holdings) {
     const auto& [origin, role] = holding.claim;
     const Holder holder{std::string(origin.call != nullptr ? origin.call->name : "MPI_Init"), 0, resolve(origin.site),
@@ -97,14 +98,14 @@ std::vector<Suspect> suspects_of(const ResourceAccount& book, int owner, const R
       return other.call == holder.call && other.role == holder.role && same_lines(other.site, holder.site);
     });
     auto& [suspect, origins] =
-        known != lines.end() ? *known : lines.emplace_back(Suspect{holder, holding, {}}, std::vector<Origin>{});
+        known != lines.end() ? *known : lines.emplace_back(HolderEvidence{holder, holding, {}}, std::vector<Origin>{});
     suspect.holder.count += holding.amount;
     suspect.holder.returned += holding.returned;
     if (origin.call != nullptr) origins.push_back(origin);
   }
   std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) { return line.first.holder.count; });
 
-  std::vector<Suspect> suspects;
+  std::vector<HolderEvidence> suspects;
   for (auto& [suspect, origins] : lines) {
     if (suspects.size() < kExamined && suspect.holder.role == Role::Program && !origins.empty()) {
       const Objects made = objects_from(origins, suspect.holding.rank, objects);
@@ -112,8 +113,8 @@ std::vector<Suspect> suspects_of(const ResourceAccount& book, int owner, const R
       if (suspect.population.freed > 0) suspect.holder.pinned_by = pins_of(made, objects, resolve);
     }
     if (suspects.size() < kExamined && suspect.holder.role == Role::Unexpected)
-      if (const QueuedMessage* message = state.messaging.passed_over(suspect.holding.claim.origin,
-                                                             book.resource().scope == Scope::Rank ? owner : kNoPeer))
+      if (const QueuedMessage* message = state.messaging.passed_over(
+              suspect.holding.claim.origin, account.resource().scope == Scope::Rank ? owner : kNoPeer))
         suspect.passed_over = *message;
     suspects.push_back(std::move(suspect));
   }

@@ -1,15 +1,15 @@
 // Who holds a resource: by call stack, and through the ownership graph.
 #pragma once
 
-#include "sim/core/ledger/ledger.hpp"
 #include "phrases.hpp"
+#include "sim/core/ledger/ledger.hpp"
 #include "sim/core/mpi/run_state.hpp"
 #include "site_resolver.hpp"
 
 namespace headroom {
 
 /// What the objects that one site made, and that are still alive, say about the program.
-struct Population {
+struct LiveObjects {
   Kind kind = Kind::None;
   std::int64_t count = 0;
   std::int64_t last_call_index = 0; ///< Of the newest.
@@ -21,14 +21,15 @@ struct Population {
 };
 
 /// One line of a finding's holders, with what the diagnosis needs.
-struct Suspect {
+struct HolderEvidence {
   Holder holder;
   Holding holding; ///< The largest, where the compiler has made several call sites of one line.
-  Population population;
+  LiveObjects population;
   std::optional<Message> passed_over{}; ///< Of waiting messages: one that the receiver has left for later ones.
 };
 
 /// Largest first. Their counts add up to the owner's use.
-std::vector<Suspect> suspects_of(const ResourceAccount& book, int owner, const RunState& state, const SiteResolver& resolve);
+std::vector<HolderEvidence> suspects_of(const ResourceAccount& account, int owner, const RunState& state,
+                                        const SiteResolver& resolve);
 
 } // namespace headroom

@@ -33,13 +33,13 @@ std::string_view release_call(const Pin& pin) {
   return pin.call.ends_with("_init") ? release_call(Kind::Request) : "MPI_Wait";
 }
 
-bool is_pinned(const Suspect& suspect) {
+bool is_pinned(const HolderEvidence& suspect) {
   return !suspect.holder.pinned_by.empty() && 2 * suspect.population.freed > suspect.population.count;
 }
 
 /// A program that can no longer name an object cannot mean to free it later.
-bool looks_leaked(const Suspect& suspect) {
-  const Population& objects = suspect.population;
+bool looks_leaked(const HolderEvidence& suspect) {
+  const LiveObjects& objects = suspect.population;
   const Holding& holding = suspect.holding;
   if (suspect.passed_over && holding.growths >= kFewestForALeak) return true;
   if (suspect.holder.role != Role::Program || holding.growths < kFewestForALeak) return false;
@@ -50,8 +50,8 @@ bool looks_leaked(const Suspect& suspect) {
   return 2 * (holding.last.steps - holding.first.steps) >= pieces && holding.returned == 0;
 }
 
-std::string why_demand(const Suspect& suspect, std::string_view unit) {
-  const Population& objects = suspect.population;
+std::string why_demand(const HolderEvidence& suspect, std::string_view unit) {
+  const LiveObjects& objects = suspect.population;
   const std::string holds = fmt::format("{} holds {}", line_of(suspect.holder), amount(suspect.holder.count, unit));
   if (suspect.holder.role == Role::InFlight) return holds + " for operations that are under way at the same time";
   if (suspect.holder.role == Role::Kept) return holds + ", which the library keeps on purpose";
@@ -61,7 +61,7 @@ std::string why_demand(const Suspect& suspect, std::string_view unit) {
   return holds + " at once";
 }
 
-Remedy reduce_demand(const Suspect& suspect, const Finding& finding) {
+Remedy reduce_demand(const HolderEvidence& suspect, const Finding& finding) {
   const Holder& holder = suspect.holder;
   const std::int64_t room = finding.limit.value_or(0) - (finding.in_use - holder.count);
   const std::string bound = fmt::format("so that {} never needs more than {} at once", line_of(holder),
@@ -94,8 +94,8 @@ Remedy hold_back(const Holder& sender, const Finding& finding) {
           .site = sender.site};
 }
 
-std::string settled(const std::vector<Suspect>& suspects) {
-  const Suspect& top = suspects.front();
+std::string settled(const std::vector<HolderEvidence>& suspects) {
+  const HolderEvidence& top = suspects.front();
   if (top.holder.role != Role::Program) return "the program has no handle to free for the largest holder";
   if (top.population.still_used) return "the old handles are still being used";
   if (top.population.count >= kFewestForALeak && top.population.variables > 0)
@@ -103,13 +103,13 @@ std::string settled(const std::vector<Suspect>& suspects) {
   return "no line adds to its share step by step";
 }
 
-void infer_cause(Finding& finding, const std::vector<Suspect>& suspects) {
-  const Suspect& top = suspects.front();
+void infer_cause(Finding& finding, const std::vector<HolderEvidence>& suspects) {
+  const HolderEvidence& top = suspects.front();
   const std::string held = amount(top.holder.count, finding.unit);
-  std::vector<Suspect> leaking;
+  std::vector<HolderEvidence> leaking;
   std::ranges::copy_if(suspects, std::back_inserter(leaking), looks_leaked);
   std::int64_t leaked = 0;
-  for (const Suspect& suspect : leaking) leaked += suspect.holder.count;
+  for (const HolderEvidence& suspect : leaking) leaked += suspect.holder.count;
 
   if (top.holder.role == Role::Defect) {
     finding.cause = explain_leak(top, finding.unit);
@@ -135,8 +135,8 @@ void infer_cause(Finding& finding, const std::vector<Suspect>& suspects) {
 
 } // namespace
 
-void diagnose(Finding& finding, const Breach& breach, const std::vector<Suspect>& suspects) {
-  for (const Suspect& suspect : suspects) finding.holders.push_back(suspect.holder);
+void diagnose(Finding& finding, const Breach& breach, const std::vector<HolderEvidence>& suspects) {
+  for (const HolderEvidence& suspect : suspects) finding.holders.push_back(suspect.holder);
   if (breach.cause) {
     finding.cause = breach.cause;
   } else if (finding.kind == FindingKind::Fragmented) {
@@ -155,9 +155,9 @@ void diagnose(Finding& finding, const Breach& breach, const std::vector<Suspect>
     finding.remedies.insert(finding.remedies.begin(), {.text = breach.remedy});
 }
 
-Reason explain_leak(const Suspect& suspect, std::string_view unit) {
+Reason explain_leak(const HolderEvidence& suspect, std::string_view unit) {
   const Holder& holder = suspect.holder;
-  const Population& objects = suspect.population;
+  const LiveObjects& objects = suspect.population;
   const std::string held = amount(holder.count, unit);
   if (holder.role == Role::Defect)
     return {Cause::LibraryDefect, fmt::format("the library has kept {} that it took for {} and should have given back",
@@ -187,7 +187,7 @@ Reason explain_leak(const Suspect& suspect, std::string_view unit) {
   return {Cause::Leak, evidence};
 }
 
-std::string how_to_release(const Suspect& suspect) {
+std::string how_to_release(const HolderEvidence& suspect) {
   const Holder& holder = suspect.holder;
   const Kind kind = suspect.population.kind;
   if (holder.role == Role::Unexpected || holder.role == Role::InFlight)
@@ -204,12 +204,12 @@ std::string how_to_release(const Suspect& suspect) {
                      line_of(holder));
 }
 
-std::vector<Remedy> mend_leaks(const std::vector<Suspect>& leaking, const Finding& finding) {
+std::vector<Remedy> mend_leaks(const std::vector<HolderEvidence>& leaking, const Finding& finding) {
   std::vector<Remedy> remedies;
   std::int64_t peak = finding.in_use;
-  for (const Suspect& suspect : leaking) {
+  for (const HolderEvidence& suspect : leaking) {
     if (suspect.holder.role == Role::Defect) continue;
-    const Population& objects = suspect.population;
+    const LiveObjects& objects = suspect.population;
     const std::int64_t pieces = objects.count > 0 ? objects.count : suspect.holding.growths;
     const std::int64_t each = (suspect.holder.count + pieces - 1) / pieces;
     peak -= suspect.holder.count - each * (objects.overwritten ? objects.variables : 1);
@@ -244,7 +244,7 @@ void add_library_remedies(Finding& finding, const Limit& limit, Demand demand) {
                               .value = value});
 }
 
-void apply_hindsight(Finding& finding, const ResourceAccount& later, const Origin& largest) {
+void correct_from_whole_run(Finding& finding, const ResourceAccount& later, const Origin& largest) {
   if (!finding.cause || finding.cause->cause != Cause::Leak || finding.holders.empty()) return;
   bool seen = false;
   for (int owner = 0; owner < later.owners(); ++owner)

@@ -15,14 +15,14 @@ constexpr std::size_t kOwnersExamined = 4;
 constexpr std::int64_t kSameStep = 16;    // Calls. Of ranks that fail this close together, the lowest runs first.
 constexpr std::int64_t kFarOff = 1 << 24; // Calls. A level that would take longer to reach its bound is only noted.
 
-struct Run {
+struct LeakContext {
   const RunState& state;
   const SiteResolver& resolve;
   bool finished;
 };
 
 /// A send that is still under way at the program's end was never received.
-bool stays_held(const Holding& holding, const Run& run) {
+bool stays_held(const Holding& holding, const LeakContext& run) {
   const auto [origin, role] = holding.claim;
   if (holding.amount <= 0 || origin.call == nullptr || role == Role::Kept) return false;
   return role != Role::InFlight || (run.finished && origin.call->action == Action::Send);
@@ -40,7 +40,7 @@ bool has_levelled_off(const Holding& holding, const Activity& activity) {
 }
 
 /// What can be told without looking at the objects.
-bool keeps_growing(const Holding& holding, const Run& run, bool level) {
+bool keeps_growing(const Holding& holding, const LeakContext& run, bool level) {
   const Activity& activity = run.state.activities[holding.rank];
   const std::int64_t fewest = !run.finished || level ? 16 : spans_steps(holding) ? 3 : 8;
   const std::int64_t span = holding.last.calls - holding.first.calls;
@@ -50,9 +50,9 @@ bool keeps_growing(const Holding& holding, const Run& run, bool level) {
 }
 
 /// A pool is made in one go, or is used after it is made, and the program keeps every handle.
-bool is_pool(const Suspect& suspect, const Run& run) {
+bool is_pool(const HolderEvidence& suspect, const LeakContext& run) {
   const Holding& holding = suspect.holding;
-  const Population& objects = suspect.population;
+  const LiveObjects& objects = suspect.population;
   if (suspect.holder.role != Role::Program) return false;
   const std::int64_t after = run.state.activities[holding.rank].calls - holding.last.calls;
   const bool to_the_end = after <= 2 * holding.longest_pause + 8;
@@ -78,29 +78,32 @@ std::span<const Rise> rises_until(const Balance& balance, std::uint32_t grown) {
   return rises;
 }
 
-Finding finding_of(const ResourceAccount& book, int owner, const std::vector<Suspect>& suspects, const Suspect& blamed) {
-  const Limit& limit = book.limit(owner);
-  Finding finding{.resource = book.resource().name, .unit = book.resource().unit, .scope = book.resource().scope};
+Finding finding_of(const ResourceAccount& account, int owner, const std::vector<HolderEvidence>& suspects,
+                   const HolderEvidence& blamed) {
+  const Limit& limit = account.limit(owner);
+  Finding finding{
+      .resource = account.resource().name, .unit = account.resource().unit, .scope = account.resource().scope};
   finding.rank = blamed.holding.rank;
   finding.call = blamed.holder.call;
   finding.site = blamed.holder.site;
   finding.limit = limit.value;
-  finding.in_use = book.in_use(owner);
+  finding.in_use = account.in_use(owner);
   if (limit.value) finding.provenance = limit.provenance;
   finding.evidence = limit.evidence;
-  for (const Suspect& suspect : suspects) finding.holders.push_back(suspect.holder);
-  for (int other = 0; other < book.owners(); ++other)
-    for (const Holding& holding : book.balance(other).holdings)
+  for (const HolderEvidence& suspect : suspects) finding.holders.push_back(suspect.holder);
+  for (int other = 0; other < account.owners(); ++other)
+    for (const Holding& holding : account.balance(other).holdings)
       if (holding.claim == blamed.holding.claim && holding.amount > 0) finding.ranks.push_back(holding.rank);
   std::ranges::sort(finding.ranks);
   return finding;
 }
 
-void describe_leak(Finding& finding, const ResourceAccount& book, int owner, const std::vector<Suspect>& leaking) {
-  const Limit& limit = book.limit(owner);
+void describe_leak(Finding& finding, const ResourceAccount& account, int owner,
+                   const std::vector<HolderEvidence>& leaking) {
+  const Limit& limit = account.limit(owner);
   finding.severity = Severity::Warning;
   finding.kind = FindingKind::Leak;
-  if (book.resource().level) {
+  if (account.resource().level) {
     finding.summary = fmt::format("{} comes ever closer to the limit on {}", finding.call, finding.resource);
     finding.certainty = Certainty::Conditional;
     finding.notes.emplace_back("this assumes that the value would go on rising; a longer run shows if it starts over");
@@ -120,20 +123,20 @@ void describe_leak(Finding& finding, const ResourceAccount& book, int owner, con
                                            : "this library's limit is not known, so there is no forecast");
 }
 
-std::optional<Finding> leak_of(const ResourceAccount& book, int owner, const Run& run) {
-  const Balance& balance = book.balance(owner);
-  const bool level = book.resource().level;
-  const std::vector<Suspect> suspects = suspects_of(book, owner, run.state, run.resolve);
-  std::vector<Suspect> leaking;
-  std::ranges::copy_if(suspects, std::back_inserter(leaking), [&](const Suspect& suspect) {
+std::optional<Finding> leak_of(const ResourceAccount& account, int owner, const LeakContext& run) {
+  const Balance& balance = account.balance(owner);
+  const bool level = account.resource().level;
+  const std::vector<HolderEvidence> suspects = suspects_of(account, owner, run.state, run.resolve);
+  std::vector<HolderEvidence> leaking;
+  std::ranges::copy_if(suspects, std::back_inserter(leaking), [&](const HolderEvidence& suspect) {
     const std::uint32_t grown = number_of(suspect.holding, balance);
     return keeps_growing(suspect.holding, run, level) && (level || !is_pool(suspect, run)) &&
            is_steady(balance.rises, grown);
   });
   if (leaking.empty()) return std::nullopt;
 
-  Finding finding = finding_of(book, owner, suspects, leaking.front());
-  describe_leak(finding, book, owner, leaking);
+  Finding finding = finding_of(account, owner, suspects, leaking.front());
+  describe_leak(finding, account, owner, leaking);
   const std::uint32_t grown = number_of(leaking.front().holding, balance);
   const auto rises = rises_until(balance, grown);
   if (!rises.empty()) finding.call_index = rises.back().call_index;
@@ -153,12 +156,12 @@ std::optional<Finding> leak_of(const ResourceAccount& book, int owner, const Run
 }
 
 /// The owners that hold most through holdings of some sort, the lowest first among equals.
-template <class Counts> std::vector<int> leading_owners(const ResourceAccount& book, Counts counts) {
+template <class Counts> std::vector<int> leading_owners(const ResourceAccount& account, Counts counts) {
   std::vector<std::pair<std::int64_t, int>> owners;
-  for (int owner = 0; owner < book.owners(); ++owner) {
+  for (int owner = 0; owner < account.owners(); ++owner) {
     std::int64_t held = 0;
-    for (const Holding& holding : book.balance(owner).holdings) held += counts(holding) ? holding.amount : 0;
-    if (held > 0) owners.emplace_back(-(held + book.in_use(owner)), owner);
+    for (const Holding& holding : account.balance(owner).holdings) held += counts(holding) ? holding.amount : 0;
+    if (held > 0) owners.emplace_back(-(held + account.in_use(owner)), owner);
   }
   std::ranges::sort(owners);
   std::vector<int> leading;
@@ -168,11 +171,11 @@ template <class Counts> std::vector<int> leading_owners(const ResourceAccount& b
 
 std::int64_t urgency(const Finding& finding) { return finding.forecast ? finding.forecast->calls : INT64_MAX; }
 
-std::optional<Finding> soonest_leak(const ResourceAccount& book, const Run& run) {
+std::optional<Finding> soonest_leak(const ResourceAccount& account, const LeakContext& run) {
   std::optional<Finding> soonest;
-  const auto growing = [&](const Holding& holding) { return keeps_growing(holding, run, book.resource().level); };
-  for (const int owner : leading_owners(book, growing))
-    if (auto leak = leak_of(book, owner, run); leak && (!soonest || urgency(*leak) < urgency(*soonest) - kSameStep))
+  const auto growing = [&](const Holding& holding) { return keeps_growing(holding, run, account.resource().level); };
+  for (const int owner : leading_owners(account, growing))
+    if (auto leak = leak_of(account, owner, run); leak && (!soonest || urgency(*leak) < urgency(*soonest) - kSameStep))
       soonest = std::move(leak);
   return soonest;
 }
@@ -185,46 +188,47 @@ bool is_named(const std::vector<Finding>& findings, const std::string& call, con
   });
 }
 
-void add_unfreed(std::vector<Finding>& findings, const ResourceAccount& book, const Run& run) {
+void add_unfreed(std::vector<Finding>& findings, const ResourceAccount& account, const LeakContext& run) {
   const auto is_handle = [&](const Holding& holding) {
     return stays_held(holding, run) && holding.claim.role == Role::Program &&
            holding.claim.origin.call->kind != Kind::Memory && holding.claim.origin.call->action != Action::AttachRegion;
   };
-  const std::vector<int> owners = book.resource().level ? std::vector<int>{} : leading_owners(book, is_handle);
+  const std::vector<int> owners = account.resource().level ? std::vector<int>{} : leading_owners(account, is_handle);
   if (owners.empty()) return;
-  const std::vector<Suspect> suspects = suspects_of(book, owners.front(), run.state, run.resolve);
-  std::vector<Suspect> unfreed;
-  std::ranges::copy_if(suspects, std::back_inserter(unfreed), [&](const Suspect& suspect) {
+  const std::vector<HolderEvidence> suspects = suspects_of(account, owners.front(), run.state, run.resolve);
+  std::vector<HolderEvidence> unfreed;
+  std::ranges::copy_if(suspects, std::back_inserter(unfreed), [&](const HolderEvidence& suspect) {
     return is_handle(suspect.holding) && suspect.population.count > 0 &&
            !is_named(findings, suspect.holder.call, suspect.holder.site) &&
            std::ranges::none_of(suspect.holder.pinned_by,
                                 [&](const Pin& pin) { return is_named(findings, pin.call, pin.site); });
   });
   if (unfreed.empty()) return;
-  Finding finding = finding_of(book, owners.front(), suspects, unfreed.front());
+  Finding finding = finding_of(account, owners.front(), suspects, unfreed.front());
   finding.severity = Severity::Note;
   finding.kind = FindingKind::Unfreed;
   finding.call_index = unfreed.front().population.last_call_index;
   finding.summary = fmt::format("{} holds {} at MPI_Finalize, and does not grow", finding.call,
                                 amount(unfreed.front().holder.count, finding.unit));
-  for (const Suspect& suspect : unfreed)
+  for (const HolderEvidence& suspect : unfreed)
     finding.remedies.push_back({.text = how_to_release(suspect), .site = suspect.holder.site});
   findings.push_back(std::move(finding));
 }
 
 } // namespace
 
-std::vector<Finding> find_leaks(const AccountList& books, const RunState& state, const SiteResolver& resolve,
+std::vector<Finding> find_leaks(const AccountList& accounts, const RunState& state, const SiteResolver& resolve,
                                 bool finished) {
-  const Run run{state, resolve, finished};
+  const LeakContext run{state, resolve, finished};
   std::vector<Finding> leaks;
-  for (const ResourceAccount& book : books)
-    if (auto leak = soonest_leak(book, run)) leaks.push_back(std::move(*leak));
+  for (const ResourceAccount& account : accounts)
+    if (auto leak = soonest_leak(account, run)) leaks.push_back(std::move(*leak));
   std::ranges::stable_sort(leaks, {}, [](const Finding& leak) { return std::pair(leak.severity, urgency(leak)); });
 
   const auto is_level = [&](const Finding& leak) {
-    return std::ranges::any_of(
-        books, [&](const ResourceAccount& book) { return book.resource().name == leak.resource && book.resource().level; });
+    return std::ranges::any_of(accounts, [&](const ResourceAccount& account) {
+      return account.resource().name == leak.resource && account.resource().level;
+    });
   };
   std::vector<Finding> findings;
   for (Finding& leak : leaks)
@@ -233,7 +237,7 @@ std::vector<Finding> find_leaks(const AccountList& books, const RunState& state,
         }))
       findings.push_back(std::move(leak));
   if (finished)
-    for (const ResourceAccount& book : books) add_unfreed(findings, book, run);
+    for (const ResourceAccount& account : accounts) add_unfreed(findings, account, run);
   return findings;
 }
 

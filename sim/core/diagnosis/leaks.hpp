@@ -9,7 +9,7 @@ namespace headroom {
 
 /// Warnings first, the soonest forecast leading. If the run has not `finished`, the program might
 /// yet have freed everything: then only long growth counts, and nothing is called unfreed.
-std::vector<Finding> find_leaks(const AccountList& books, const RunState& state, const SiteResolver& resolve,
+std::vector<Finding> find_leaks(const AccountList& accounts, const RunState& state, const SiteResolver& resolve,
                                 bool finished);
 
 } // namespace headroom

@@ -40,14 +40,14 @@ Real through(Law law, Points::const_iterator end, int ranks) {
   return sum;
 }
 
-class Curve {
+class FittedCurve {
  public:
-  explicit Curve(Points points) : points_(std::move(points)) {
+  explicit FittedCurve(Points points) : points_(std::move(points)) {
     if (points_.size() < 2) return;
     const auto [low, high] = std::minmax_element(points_.begin(), points_.end(),
                                                  [](const auto& a, const auto& b) { return a.second < b.second; });
     const Real growth = high->second - low->second;
-    good_ = choose(0.5) || choose(kTolerance * growth) || growth <= kNoise * high->second;
+    good_ = repeat_match(0.5) || repeat_match(kTolerance * growth) || growth <= kNoise * high->second;
     // With no law, go on as the last two runs do.
     if (!good_ && rises(Law::Linear)) law_ = Law::Linear;
     good_ = good_ && points_.size() >= 3;
@@ -64,7 +64,7 @@ class Curve {
 
  private:
   /// Takes the simplest law that, without the largest run, foretells that run and all the others.
-  bool choose(Real tolerance) {
+  bool repeat_match(Real tolerance) {
     for (const Law law : {Law::Constant, Law::Logarithmic, Law::Linear, Law::Quadratic}) {
       if (std::ssize(points_) <= points_needed(law) || !rises(law)) continue;
       const auto close = [&](const auto& point) {
@@ -101,15 +101,15 @@ std::int64_t peak_of(const Observation& run, const std::string& resource) {
 
 /// Runs that ended at a limit are left out: their peaks are cut off.
 template <class Wanted>
-Curve curve_of(const std::vector<Observation>& runs, const std::string& resource, Wanted wanted) {
+FittedCurve curve_of(const std::vector<Observation>& runs, const std::string& resource, Wanted wanted) {
   Points points;
   for (const Observation& run : runs)
     if (run.verdict.outcome == Outcome::Ok && wanted(run)) points[run.ranks] = peak_of(run, resource);
-  return Curve(std::move(points));
+  return FittedCurve(std::move(points));
 }
 
 /// What one more rank on a node adds to the peak, at each size of the job that was run in two placements.
-Curve share_of_a_rank(const std::vector<Observation>& runs, const std::string& resource) {
+FittedCurve share_of_a_rank(const std::vector<Observation>& runs, const std::string& resource) {
   Points points;
   for (const Observation& dense : runs)
     for (const Observation& sparse : runs)
@@ -117,13 +117,13 @@ Curve share_of_a_rank(const std::vector<Observation>& runs, const std::string& r
           sparse.verdict.outcome == Outcome::Ok)
         points[dense.ranks] = static_cast<Real>(peak_of(dense, resource) - peak_of(sparse, resource)) /
                               (dense.per_node - sparse.per_node);
-  return Curve(std::move(points));
+  return FittedCurve(std::move(points));
 }
 
 /// A resource's peak at any rank count.
-class Projection {
+class PeakByRanks {
  public:
-  Projection(const std::vector<Observation>& runs, const ResourceUse& use, int per_node)
+  PeakByRanks(const std::vector<Observation>& runs, const ResourceUse& use, int per_node)
       : scope_(use.scope), per_node_(per_node), sparse_(sparsest(runs)),
         node_(curve_of(runs, use.resource, [](const Observation& run) { return run.ranks == run.per_node; })),
         job_(curve_of(runs, use.resource, [&](const Observation& run) { return run.per_node == sparse_; })),
@@ -156,15 +156,15 @@ class Projection {
   [[nodiscard]] bool uses_job(int ranks) const { return job_has_full_nodes_ || ranks > per_node_; }
   [[nodiscard]] Real added_by_job(int ranks) const { return job_.at(ranks) - job_.at(per_node_); }
   [[nodiscard]] bool multiplies(int ranks) const {
-    return scope_ == Scope::Node && !job_has_full_nodes_ && ranks > per_node_ && added_by_job(ranks) > 0;
+    return scope_ != Scope::Rank && !job_has_full_nodes_ && ranks > per_node_ && added_by_job(ranks) > 0;
   }
 
   Scope scope_;
   int per_node_;
-  int sparse_; ///< Ranks on a node in the runs of `job_`.
-  Curve node_; ///< One node, filling up.
-  Curve job_;  ///< More and more nodes, each with the same ranks.
-  Curve share_;
+  int sparse_;       ///< Ranks on a node in the runs of `job_`.
+  FittedCurve node_; ///< One node, filling up.
+  FittedCurve job_;  ///< More and more nodes, each with the same ranks.
+  FittedCurve share_;
   bool job_has_full_nodes_;
 };
 
@@ -175,7 +175,7 @@ bool failed_on(const Verdict& verdict, const std::string& resource) {
 }
 
 /// The lowest count in (passes, fails] whose peak is over the limit.
-int first_over(const Projection& projection, std::int64_t limit, int passes, int fails) {
+int first_over(const PeakByRanks& projection, std::int64_t limit, int passes, int fails) {
   while (fails - passes > 1) {
     const int middle = passes + (fails - passes) / 2;
     (std::round(projection.at(middle)) > limit ? fails : passes) = middle;
@@ -186,7 +186,7 @@ int first_over(const Projection& projection, std::int64_t limit, int passes, int
 /// `dense` are the runs that are placed as the target is, in ascending order.
 Growth grow(const std::vector<Observation>& runs, const std::vector<const Observation*>& dense, const ResourceUse& use,
             JobShape target) {
-  const Projection projection(runs, use, target.per_node);
+  const PeakByRanks projection(runs, use, target.per_node);
   Growth growth{.resource = use.resource,
                 .unit = use.unit,
                 .law = projection.law(target.ranks),

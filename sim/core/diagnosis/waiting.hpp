@@ -1,10 +1,29 @@
+// Puts into words what a call waits for.
 #pragma once
 
+#include "models/api/finding.hpp"
 #include "sim/core/mpi/run_state.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace headroom {
 
-/// Whom and what a call that cannot finish waits for, as in a deadlock's finding but without the site.
-Wait wait_in(const OpenCall& call, const RunState& state);
+struct BlockedCall {
+  const OpenCall* call = nullptr;
+  std::vector<Rank> awaited{};        ///< The first few, ascending.
+  std::vector<std::string> reasons{}; ///< "for rank 1 to receive 8192 bytes with tag 0". Never empty.
+  std::optional<HeldSend> held{};     ///< A message of its own that only the eager limit holds back.
+  bool is_assumed = false;            ///< The profile does not say that its library waits here.
+
+  /// As in a deadlock's finding.
+  [[nodiscard]] Wait as_wait(Site site) const;
+};
+
+BlockedCall explain_wait(const OpenCall& call, const RunState& state);
+
+/// The same as a Wait, without the site.
+inline Wait wait_in(const OpenCall& call, const RunState& state) { return explain_wait(call, state).as_wait({}); }
 
 } // namespace headroom

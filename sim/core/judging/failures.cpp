@@ -10,7 +10,7 @@
 namespace headroom {
 namespace {
 
-constexpr std::int64_t kGraceCalls = 256;
+constexpr std::int64_t kCallsAfterFailure = 256;
 constexpr std::size_t kMostFailures = 100;
 
 Reaction reaction_in(const Decision& decision, const Call* call) {
@@ -33,13 +33,14 @@ void Failures::decide(Decision decision) {
   std::ranges::sort(ranks);
   Pending pending{std::move(decision), {}};
   for (const Rank rank : ranks) {
-    if (rank < 0 || rank >= machine_.ranks()) throw std::out_of_range(fmt::format("a model struck rank {}", rank));
+    if (rank < 0 || rank >= machine_.ranks())
+      throw std::out_of_range(fmt::format("a model decided on rank {}, which the job does not have", rank));
     const Effect effect = reaction_in(pending.decision, state_.activities[rank].latest.origin.call).effect;
-    if (is_out(rank) && !state_.activities.closing) continue;
-    // A library takes early messages only inside a call, so even the memory that they fill kills a rank there.
+    if (has_no_calls_left(rank) && !state_.activities.closing) continue;
+    // A library takes in unexpected messages only inside a call, so the memory that they fill kills a rank only there.
     const bool by_own_doing = is_signal(effect) && rank == state_.activities.caller;
     if (!pending.decision.next_call && (is_in_call(rank) || state_.activities.closing || by_own_doing)) {
-      strike(rank, pending);
+      apply(rank, pending);
     } else if (!deferred_.contains(rank)) {
       if (pending.decision.breach && !pending.facts) pending.facts = facts_of(*pending.decision.breach, rank);
       deferred_.emplace(rank, pending);
@@ -49,21 +50,21 @@ void Failures::decide(Decision decision) {
 }
 
 /// A communicator cannot be made without some of its members, so the others fail as those did.
-void Failures::refuse_constructor(const std::vector<Rank>& struck) {
-  const auto first = strikes_.find(struck.front());
-  if (first == strikes_.end() || first->second.fatal) return;
-  for (const Rank rank : state_.collectives.closing_ranks()) strikes_.emplace(rank, first->second);
+void Failures::refuse_constructor(const std::vector<Rank>& affected) {
+  const auto first = errors_.find(affected.front());
+  if (first == errors_.end() || first->second.fatal) return;
+  for (const Rank rank : state_.collectives.closing_ranks()) errors_.emplace(rank, first->second);
 }
 
 bool Failures::is_in_call(Rank rank) const { return !state_.calls_of(rank).empty(); }
 
 void Failures::on_enter(const Event& event) {
-  if (is_fatal()) --grace_[static_cast<std::size_t>(event.rank)];
+  if (is_fatal()) --calls_left_[static_cast<std::size_t>(event.rank)];
   if (deferred_.empty() || event.call->kind == Kind::Memory || event.call->action == Action::Touch) return;
-  if (auto waiting = deferred_.extract(event.rank)) strike(event.rank, waiting.mapped());
+  if (auto waiting = deferred_.extract(event.rank)) apply(event.rank, waiting.mapped());
 }
 
-void Failures::strike(Rank rank, Pending& pending) {
+void Failures::apply(Rank rank, Pending& pending) {
   const CallRef& call = state_.activities[rank].latest;
   const Reaction reaction = reaction_in(pending.decision, call.origin.call);
   const Effect effect = reaction.effect;
@@ -78,7 +79,7 @@ void Failures::strike(Rank rank, Pending& pending) {
   const bool handled = effect == Effect::Fail && call.handled;
   handled_ = handled_ || handled;
   const bool fatal = !handled || !enacted_;
-  strikes_.insert_or_assign(rank, EnactedError{effect, reaction.error_class, text, fatal});
+  errors_.insert_or_assign(rank, EnactedError{effect, reaction.error_class, text, fatal});
   if (rank == state_.activities.caller || state_.activities.closing) state_.notifications.refused = true;
   state_.notifications.woken.push_back(rank);
   if (fatal) kill(rank, effect);
@@ -87,12 +88,12 @@ void Failures::strike(Rank rank, Pending& pending) {
 void Failures::kill(Rank rank, Effect effect) {
   ends_at_once_ = ends_at_once_ || is_signal(effect);
   if (!is_fatal()) {
-    grace_.assign(machine_.node_of.size(), ends_at_once_ ? 0 : kGraceCalls);
-    // Ranks take turns here that would run side by side: rank 0 gets as far as the first to fail did.
+    calls_left_.assign(machine_.node_of.size(), ends_at_once_ ? 0 : kCallsAfterFailure);
+    // Real ranks run side by side and would fail together. The lowest one is reported, so it may catch up.
     if (!ends_at_once_)
-      grace_[0] += std::max<std::int64_t>(state_.activities[rank].calls - state_.activities[0].calls, 0);
+      calls_left_[0] += std::max<std::int64_t>(state_.activities[rank].calls - state_.activities[0].calls, 0);
   }
-  grace_[static_cast<std::size_t>(rank)] = 0;
+  calls_left_[static_cast<std::size_t>(rank)] = 0;
 }
 
 void Failures::record(Rank rank, Pending& pending, const Reaction& reaction, const std::string& text) {
@@ -106,7 +107,7 @@ void Failures::record(Rank rank, Pending& pending, const Reaction& reaction, con
   if (same != entries_.end()) {
     ranks = std::move(same->finding.ranks);
   } else if (is_fatal() || entries_.size() >= kMostFailures) {
-    return; // What a dying job meets next may be a mere consequence.
+    return; // A further failure in a dying job may only follow from the first.
   }
   if (const auto place = std::ranges::lower_bound(ranks, rank); place == ranks.end() || *place != rank)
     ranks.insert(place, rank);
@@ -137,17 +138,17 @@ void Failures::record(Rank rank, Pending& pending, const Reaction& reaction, con
 }
 
 Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
-  const auto& book = static_cast<const ResourceAccount&>(*breach.account);
-  const Resource& resource = book.resource();
+  const auto& account = static_cast<const ResourceAccount&>(*breach.account);
+  const Resource& resource = account.resource();
   Entry entry{
       {.kind = breach.kind, .resource = resource.name, .unit = resource.unit, .scope = resource.scope, .rank = rank},
       {},
       {},
-      breach.limit.value_or(book.limit(breach.owner))};
+      breach.limit.value_or(account.limit(breach.owner))};
   Finding& finding = entry.finding;
   if (resource.scope == Scope::Rank && breach.owner != rank) finding.owner = breach.owner;
   finding.limit = entry.limit.value;
-  finding.in_use = breach.in_use.value_or(book.in_use(breach.owner));
+  finding.in_use = breach.in_use.value_or(account.in_use(breach.owner));
   finding.requested = breach.requested;
   finding.provenance = entry.limit.provenance;
   finding.evidence = entry.limit.evidence;
@@ -156,8 +157,8 @@ Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
   finding.bitmaps = breach.bitmaps;
   finding.notes = breach.notes;
 
-  const auto suspects =
-      breach.in_use || resource.level ? std::vector<Suspect>{} : suspects_of(book, breach.owner, state_, resolve_);
+  const auto suspects = breach.in_use || resource.level ? std::vector<HolderEvidence>{}
+                                                        : suspects_of(account, breach.owner, state_, resolve_);
   if (!suspects.empty()) entry.largest_holder = suspects.front().holding.claim.origin;
   diagnose(finding, breach, suspects);
   const bool drifts = machine_.ranks() > 1 && rank != state_.activities.caller && !state_.activities.closing;
@@ -186,13 +187,13 @@ std::string Failures::fill(const std::string& text, const Decision& decision, Ra
 }
 
 std::optional<EnactedError> Failures::take_error(Rank rank) {
-  if (strikes_.empty()) return std::nullopt;
-  auto found = strikes_.extract(rank);
+  if (errors_.empty()) return std::nullopt;
+  auto found = errors_.extract(rank);
   return found ? std::optional(std::move(found.mapped())) : std::nullopt;
 }
 
 std::vector<Failures::Entry> Failures::conclude() {
-  for (auto& [rank, pending] : std::exchange(deferred_, {})) strike(rank, pending);
+  for (auto& [rank, pending] : std::exchange(deferred_, {})) apply(rank, pending);
   return entries_;
 }
 

@@ -1,8 +1,8 @@
 #include "judge.hpp"
 
+#include "models/api/slots.hpp"
 #include "sim/core/diagnosis/diagnosis.hpp"
 #include "sim/core/diagnosis/leaks.hpp"
-#include "models/api/slots.hpp"
 
 #include <fmt/core.h>
 
@@ -13,12 +13,13 @@ namespace headroom {
 
 Judge::Judge(const Profile& profile, const Machine& machine, SiteResolver resolve, bool enacted)
     : profile_(profile), machine_(machine), resolve_(std::move(resolve)), state_(machine, models_),
-      books_(machine, state_.activities), failures_(machine, state_, resolve_, enacted) {
+      accounts_(machine, state_.activities), failures_(machine, state_, resolve_, enacted) {
   for (const auto& [type, settings] : profile.models) {
     std::unique_ptr<Model> model = type->make(settings, *this);
     if (slot_map_ == nullptr) slot_map_ = dynamic_cast<const SlotMap*>(model.get());
     models_.add(std::move(model));
   }
+  if (profile.waits_only_where_it_must) models_.ignore(Hook::Synchronizes);
 }
 
 void Judge::process(const Event& event) {
@@ -33,7 +34,7 @@ void Judge::apply(const Event& event) {
     return;
   }
   state_.open(event);
-  if (event.call->kind != Kind::Memory && event.call->action != Action::Touch) books_.on_enter(event.rank);
+  if (event.call->kind != Kind::Memory && event.call->action != Action::Touch) accounts_.on_enter(event.rank);
   failures_.on_enter(event);
   if (const ObjectRecord* bad = state_.bad_handle_in(event); bad != nullptr && !crash_)
     crash_ = {Ending::Type::Limit,
@@ -46,16 +47,10 @@ void Judge::apply(const Event& event) {
   state_.begin(event);
 }
 
-bool Judge::admits(const Event& next) const {
-  const OpenCall* call = state_.call_of(next.rank, next.thread);
-  if (call == nullptr) return true;
-  return next.phase == Phase::Complete ? state_.can_finish(*call, next) : state_.can_finish(*call);
-}
-
-ProfileState Judge::standing() const {
-  ProfileState standing{profile_, {}, unjudged_};
-  standing.books.assign(books_.all().begin(), books_.all().end());
-  return standing;
+ProfileState Judge::profile_state() const {
+  ProfileState profile_state{profile_, {}, unjudged_};
+  profile_state.accounts.assign(accounts_.all().begin(), accounts_.all().end());
+  return profile_state;
 }
 
 bool Judge::look_past_deadlock(const std::string& assumption) {
@@ -110,25 +105,25 @@ void Judge::cannot_judge(std::string_view resource, std::string_view why) {
     unjudged_.push_back({std::string(resource), std::string(why)});
 }
 
-std::vector<Gauge> Judge::gauges(const ProfileState& standing) const {
+std::vector<Gauge> Judge::gauges(const ProfileState& profile_state) const {
   std::vector<Gauge> gauges;
-  for (const ResourceAccount& book : standing.books) {
-    const int owner = book.fullest(&Balance::in_use);
-    const Balance& balance = book.balance(owner);
+  for (const ResourceAccount& account : profile_state.accounts) {
+    const int owner = account.fullest(&Balance::in_use);
+    const Balance& balance = account.balance(owner);
     if (balance.peak == 0) continue;
     const Holding& top = *std::ranges::max_element(balance.holdings, {}, &Holding::amount);
-    Gauge& gauge = gauges.emplace_back(Gauge{standing.profile.name, book.resource().name, book.resource().unit,
-                                             balance.in_use, book.limit(owner).value});
-    if (gauge.limit) gauge.provenance = book.limit(owner).provenance;
+    Gauge& gauge = gauges.emplace_back(Gauge{profile_state.profile.name, account.resource().name,
+                                             account.resource().unit, balance.in_use, account.limit(owner).value});
+    if (gauge.limit) gauge.provenance = account.limit(owner).provenance;
     if (const Origin& origin = top.claim.origin; top.amount > 0 && origin.call != nullptr)
       gauge.largest = {std::string(origin.call->name), top.amount, resolve_(origin.site), top.claim.role, top.returned};
   }
   return gauges;
 }
 
-Verdict Judge::conclude(Ending ending, const ProfileState& standing, const Judge* hindsight) {
-  Verdict verdict{standing.profile.name, standing.profile.title, standing.profile.current};
-  verdict.findings = failures(hindsight);
+Verdict Judge::conclude(Ending ending, const ProfileState& profile_state, const Judge* unlimited_run) {
+  Verdict verdict{profile_state.profile.name, profile_state.profile.title, profile_state.profile.current};
+  verdict.findings = failures(unlimited_run);
   verdict.ending = std::move(ending);
   if (crash_) {
     verdict.ending = *crash_;
@@ -139,8 +134,10 @@ Verdict Judge::conclude(Ending ending, const ProfileState& standing, const Judge
                       fatal.site,          fatal.signal};
   } else if (const auto& mismatch = state_.collectives.mismatch(); mismatch && !deadlock_) {
     verdict.ending = mismatch_ending(*mismatch);
+  } else if (verdict.ending.type == Ending::Type::Unsupported && !deadlock_ && is_deadlocked(state_)) {
+    add_deadlock(verdict, unlimited_run); // This library would have hung in the call that could not be simulated.
   } else if (deadlock_ || verdict.ending.type == Ending::Type::Deadlock) {
-    add_deadlock(verdict, hindsight);
+    add_deadlock(verdict, unlimited_run);
   }
 
   const Ending::Type type = verdict.ending.type;
@@ -150,24 +147,24 @@ Verdict Judge::conclude(Ending ending, const ProfileState& standing, const Judge
     verdict.outcome = Outcome::Limit;
   } else if (type == Ending::Type::Finished || type == Ending::Type::Cut) {
     verdict.outcome = type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::Ok;
-    verdict.findings = find_leaks(standing.books, state_, resolve_, type == Ending::Type::Finished);
+    verdict.findings = find_leaks(profile_state.accounts, state_, resolve_, type == Ending::Type::Finished);
   } else {
     verdict.outcome = Outcome::ProgramFailed;
   }
-  if (hindsight != nullptr && failures_.was_handled())
+  if (unlimited_run != nullptr && failures_.was_handled())
     could_differ("the program handles this error itself, and would have gone on from there");
   verdict.could_differ = could_differ_;
-  add_resources(verdict, standing);
+  add_resources(verdict, profile_state);
   return verdict;
 }
 
-std::vector<Finding> Judge::failures(const Judge* hindsight) {
+std::vector<Finding> Judge::failures(const Judge* unlimited_run) {
   std::vector<Finding> findings;
   for (auto& [finding, origin, largest_holder, limit] : failures_.conclude()) {
-    const ResourceAccount* later = hindsight != nullptr ? hindsight->books_.find(finding.resource) : nullptr;
+    const ResourceAccount* later = unlimited_run != nullptr ? unlimited_run->accounts_.find(finding.resource) : nullptr;
     Demand demand;
     if (later != nullptr) {
-      apply_hindsight(finding, *later, largest_holder);
+      correct_from_whole_run(finding, *later, largest_holder);
       demand = {later->use().peak, true};
     }
     add_library_remedies(finding, limit, demand);
@@ -176,7 +173,7 @@ std::vector<Finding> Judge::failures(const Judge* hindsight) {
   return findings;
 }
 
-Ending Judge::mismatch_ending(const Mismatch& mismatch) const {
+Ending Judge::mismatch_ending(const CollectiveMismatch& mismatch) const {
   const Site site = resolve_(mismatch.origin.site);
   return {Ending::Type::MpiError,
           fmt::format("collectives do not match: rank {} called {} at {}, where rank {} called {}{} at {}",
@@ -186,7 +183,7 @@ Ending Judge::mismatch_ending(const Mismatch& mismatch) const {
           mismatch.rank, std::string(mismatch.origin.call->name), site};
 }
 
-void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
+void Judge::add_deadlock(Verdict& verdict, const Judge* unlimited_run) {
   const bool looked_past = deadlock_.has_value();
   if (!looked_past) deadlock_ = analyse_deadlock(state_, models_, resolve_);
   const bool stuck_again = looked_past && verdict.ending.type == Ending::Type::Deadlock && !buffering_cured_deadlock();
@@ -198,8 +195,8 @@ void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
         fmt::format("this library would hang even earlier, in {} at {}, where it does not buffer the message",
                     deadlock_->eager->call, place(deadlock_->eager->site)));
   if (!finding.resource.empty()) {
-    const std::int64_t later = hindsight != nullptr ? hindsight->state_.messaging.largest_send() : 0;
-    add_library_remedies(finding, deadlock_->limit, {std::max(deadlock_->largest, later), hindsight != nullptr});
+    const std::int64_t later = unlimited_run != nullptr ? unlimited_run->state_.messaging.largest_send() : 0;
+    add_library_remedies(finding, deadlock_->limit, {std::max(deadlock_->largest, later), unlimited_run != nullptr});
   }
   if (deadlock_->eager && !looked_past) {
     finding.certainty = Certainty::Conditional;
@@ -211,10 +208,10 @@ void Judge::add_deadlock(Verdict& verdict, const Judge* hindsight) {
   verdict.findings.push_back(std::move(finding));
 }
 
-void Judge::add_resources(Verdict& verdict, const ProfileState& standing) {
-  verdict.unjudged = standing.unjudged;
-  for (const ResourceAccount& book : standing.books) {
-    ResourceUse use = book.use();
+void Judge::add_resources(Verdict& verdict, const ProfileState& profile_state) {
+  verdict.unjudged = profile_state.unjudged;
+  for (const ResourceAccount& account : profile_state.accounts) {
+    ResourceUse use = account.use();
     if (use.peak == 0 && std::ranges::count(verdict.findings, use.resource, &Finding::resource) == 0) continue;
     if (!use.known && use.peak > use.at_least &&
         std::ranges::count(verdict.unjudged, use.resource, &Unjudged::resource) == 0)

@@ -1,18 +1,20 @@
 // Follows a run under one profile, and gives its verdict.
 #pragma once
 
-#include "sim/core/diagnosis/deadlock.hpp"
 #include "failures.hpp"
 #include "progress.hpp"
+#include "sim/core/diagnosis/deadlock.hpp"
+#include "sim/core/mpi/wait_rules.hpp"
+#include "sim/core/profile.hpp"
 
 namespace headroom {
 
 class SlotMap;
 
-/// What one profile's models have come to.
+/// The accounts of one profile, and what its models could not judge.
 struct ProfileState {
   const Profile& profile;
-  AccountList books{};
+  AccountList accounts{};
   std::vector<Unjudged> unjudged{};
 };
 
@@ -24,21 +26,21 @@ class Judge final : private Context {
   /// The events of one rank must come in program order, and only when it `admits` them.
   void process(const Event& event);
   /// Whether this profile would have let the rank get as far as this event by now.
-  [[nodiscard]] bool admits(const Event& next) const;
+  [[nodiscard]] bool admits(const Event& next) const { return headroom::admits(state_, next); }
 
   [[nodiscard]] RunState& state() { return state_; }
   [[nodiscard]] const RunState& state() const { return state_; }
-  [[nodiscard]] const ProfileLedger& accounts() const { return books_; }
+  [[nodiscard]] const ProfileLedger& accounts() const { return accounts_; }
   [[nodiscard]] const ModelSet& models() const { return models_; }
   [[nodiscard]] ModelSet& models() { return models_; }
   [[nodiscard]] Context& context() { return *this; }
-  [[nodiscard]] ProfileState standing() const;
+  [[nodiscard]] ProfileState profile_state() const;
   [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] const Machine& machine() const override { return machine_; }
 
   std::optional<EnactedError> take_error(Rank rank) { return failures_.take_error(rank); }
   /// The job is dying of a limit, and this rank has had its last call.
-  [[nodiscard]] bool is_out(Rank rank) const { return failures_.is_out(rank); }
+  [[nodiscard]] bool has_no_calls_left(Rank rank) const { return failures_.has_no_calls_left(rank); }
   [[nodiscard]] bool is_dying() const { return failures_.is_fatal(); }
   /// No further event can change the verdict.
   [[nodiscard]] bool is_over() const {
@@ -56,14 +58,14 @@ class Judge final : private Context {
   void observe(std::function<void(const Event&)> observer) { observers_.push_back(std::move(observer)); }
   [[nodiscard]] Site site(SiteId id) const { return resolve_(id); }
   [[nodiscard]] const SlotMap* slot_map() const { return slot_map_; }
-  [[nodiscard]] std::vector<Gauge> gauges() const { return gauges(standing()); }
-  [[nodiscard]] std::vector<Gauge> gauges(const ProfileState& standing) const;
-  /// `hindsight` has followed the same run to its end without limits.
-  Verdict conclude(Ending ending, const ProfileState& standing, const Judge* hindsight);
-  Verdict conclude(Ending ending) { return conclude(std::move(ending), standing(), nullptr); }
+  [[nodiscard]] std::vector<Gauge> gauges() const { return gauges(profile_state()); }
+  [[nodiscard]] std::vector<Gauge> gauges(const ProfileState& profile_state) const;
+  /// `unlimited_run` has followed the same run to its end without limits.
+  Verdict conclude(Ending ending, const ProfileState& profile_state, const Judge* unlimited_run);
+  Verdict conclude(Ending ending) { return conclude(std::move(ending), profile_state(), nullptr); }
 
  private:
-  [[nodiscard]] Ledger& ledger() override { return books_; }
+  [[nodiscard]] Ledger& ledger() override { return accounts_; }
   [[nodiscard]] const Object* object(Rank rank, Handle handle) const override {
     return state_.objects.find(rank, handle);
   }
@@ -75,17 +77,17 @@ class Judge final : private Context {
 
   void apply(const Event& event);
   [[nodiscard]] bool buffering_cured_deadlock() const;
-  [[nodiscard]] std::vector<Finding> failures(const Judge* hindsight);
-  [[nodiscard]] Ending mismatch_ending(const Mismatch& mismatch) const;
-  void add_deadlock(Verdict& verdict, const Judge* hindsight);
-  static void add_resources(Verdict& verdict, const ProfileState& standing);
+  [[nodiscard]] std::vector<Finding> failures(const Judge* unlimited_run);
+  [[nodiscard]] Ending mismatch_ending(const CollectiveMismatch& mismatch) const;
+  void add_deadlock(Verdict& verdict, const Judge* unlimited_run);
+  static void add_resources(Verdict& verdict, const ProfileState& profile_state);
 
   const Profile& profile_;
   const Machine& machine_;
   SiteResolver resolve_;
   ModelSet models_;
   RunState state_;
-  ProfileLedger books_;
+  ProfileLedger accounts_;
   Failures failures_;
   std::optional<Deadlock> deadlock_;
   std::size_t released_ = 0; ///< The messages that were buffered to look past it.

@@ -1,4 +1,4 @@
-// Looks on while a run is judged, for whatever wants more than the verdict.
+// Follows a run while it is judged, for a feature that needs more than the verdict, such as --steps.
 #pragma once
 
 #include "sim/core/verdict.hpp"
@@ -9,7 +9,7 @@ namespace headroom {
 
 class Judge;
 
-/// A live run happens in a child process, so all that a observer has seen must go through its output.
+/// A live run happens in a child process, so an observer passes on what it has seen as text.
 class RunObserver {
  public:
   virtual ~RunObserver() = default;

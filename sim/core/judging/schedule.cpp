@@ -9,9 +9,15 @@ namespace {
 
 constexpr std::size_t kBacklogBetweenChecks = 1 << 14;
 
-/// The program would have gone on, although perhaps another way, had this call come out otherwise.
-bool leaves_a_choice(const Event& event) {
+/// A poll may fail, and MPI_Waitany may return another request. The program would then go on, perhaps another way.
+bool has_other_results(const Event& event) {
   return event.call->timing == Timing::Polling || event.call->form == Form::Any;
+}
+
+/// Traces of format version 1 lack the neighbors of a collective, the type of a lock, and MPI_Win_wait.
+bool lacks_wait_facts(const Event& event) {
+  if (event.call->form == Form::Neighbor) return !view::Neighborhood::of(event).is_known;
+  return event.call->action == Action::OpenEpoch && !view::EpochMode::of(event).is_known;
 }
 
 } // namespace
@@ -21,25 +27,31 @@ Schedule::Schedule(const Profile& profile, const Machine& machine, SiteResolver 
       next_check_(kBacklogBetweenChecks) {}
 
 void Schedule::feed(const Event& event) {
-  if (over_ || judge_.is_out(event.rank)) return;
-  read_tag_bound_ = read_tag_bound_ || event.call->action == Action::ReadTagBound;
-  saw_wildcard_ =
-      saw_wildcard_ || event.receive.peer == kAnySource || (event.flag && event.call->action != Action::Construct);
+  if (over_ || judge_.has_no_calls_left(event.rank)) return;
+  if (event.phase == Phase::Enter) note_open_questions(event);
   if (!holds(event.rank) && judge_.admits(event)) {
     process(event);
     drain();
     return;
   }
   reordered_ = true;
-  backlogs_[static_cast<std::size_t>(event.rank)].push_back({++places_, StoredEvent(event)});
+  backlogs_[static_cast<std::size_t>(event.rank)].push_back({++sequence_, StoredEvent(event)});
   if (++held_ < next_check_) return;
   while (is_stuck() && unblock()) {
   }
   next_check_ = held_ + std::max(kBacklogBetweenChecks, backlogs_.size());
 }
 
-void Schedule::choose(const Notifications::Choice& choice) {
-  if (!over_) judge_.state().messaging.choose(choice);
+/// Notes what may keep this schedule from being the run that the library would make.
+void Schedule::note_open_questions(const Event& event) {
+  read_tag_bound_ = read_tag_bound_ || event.call->action == Action::ReadTagBound;
+  has_threads_ = has_threads_ || (event.thread != 0 && event.call->kind != Kind::Memory);
+  saw_wildcard_ = saw_wildcard_ || view::is_wildcard(event);
+  if (unrecorded_wait_ == nullptr && lacks_wait_facts(event)) unrecorded_wait_ = event.call;
+}
+
+void Schedule::repeat_match(const Notifications::WildcardMatch& choice) {
+  if (!over_) judge_.state().messaging.repeat_match(choice);
 }
 
 void Schedule::process(const Event& event) {
@@ -52,36 +64,40 @@ void Schedule::drain() {
   if (held_ == 0 && turns_.empty()) return notifications.clear();
   for (;;) {
     for (const Rank rank : notifications.woken)
-      if (holds(rank)) turns_.emplace(backlogs_[static_cast<std::size_t>(rank)].front().place, rank);
+      if (holds(rank)) turns_.emplace(backlogs_[static_cast<std::size_t>(rank)].front().sequence, rank);
     notifications.clear();
     if (turns_.empty() || over_) return;
-    const auto [place, rank] = turns_.top();
+    const auto [sequence, rank] = turns_.top();
     turns_.pop();
     const auto& backlog = backlogs_[static_cast<std::size_t>(rank)];
-    if (!backlog.empty() && backlog.front().place == place &&
-        (judge_.is_out(rank) || judge_.admits(*backlog.front().event)))
+    if (!backlog.empty() && backlog.front().sequence == sequence &&
+        (judge_.has_no_calls_left(rank) || judge_.admits(*backlog.front().event)))
       release_first(rank);
   }
 }
 
 void Schedule::release_first(Rank rank) {
   auto& backlog = backlogs_[static_cast<std::size_t>(rank)];
-  if (!judge_.is_out(rank)) process(*backlog.front().event);
+  if (!judge_.has_no_calls_left(rank)) process(*backlog.front().event);
   backlog.pop_front();
   --held_;
   judge_.state().notifications.woken.push_back(rank);
 }
 
 bool Schedule::is_stuck() const {
+  const RunState& state = judge_.state();
   for (Rank rank = 0; rank < std::ssize(backlogs_); ++rank) {
-    if (!holds(rank) && !judge_.is_out(rank) && !judge_.state().activities[rank].finalizing) return false;
+    const bool has_ended = state.activities[rank].finalizing && state.calls_of(rank).empty();
+    // A blocked call of one thread does not stop the events of another.
+    const bool is_waiting = holds(rank) || (is_blocked(state, rank) && !has_threads_);
+    if (!is_waiting && !has_ended && !judge_.has_no_calls_left(rank)) return false;
   }
   return !over_;
 }
 
 bool Schedule::unblock() {
   if (over_ || held_ == 0) return false;
-  if (!judge_.is_dying() && (force_a_poll() || judge_.look_past_deadlock())) {
+  if (!judge_.is_dying() && (let_one_call_through() || judge_.look_past_deadlock())) {
     drain();
     return true;
   }
@@ -89,21 +105,33 @@ bool Schedule::unblock() {
   return false;
 }
 
-bool Schedule::force_a_poll() {
+bool Schedule::let_one_call_through() {
   for (Rank rank = 0; rank < std::ssize(backlogs_); ++rank) {
     if (!holds(rank)) continue;
-    const Event& next = *backlogs_[static_cast<std::size_t>(rank)].front().event;
-    if (next.phase != Phase::Complete || !leaves_a_choice(next)) continue;
-    judge_.could_differ(fmt::format("{} would have come out otherwise under this library, and the program hangs if it "
-                                    "insists on that result",
-                                    next.call->name));
+    const auto& backlog = backlogs_[static_cast<std::size_t>(rank)];
+    const Event& next = *backlog.front().event;
+    const auto is_of_other_thread = [&](const HeldEvent& held) {
+      return held.event->thread != next.thread && held.event->call->kind != Kind::Memory;
+    };
+    if (next.phase != Phase::Complete) continue;
+    if (has_other_results(next))
+      judge_.could_differ(
+          fmt::format("{} would have come out otherwise under this library, and the program hangs if it "
+                      "insists on that result",
+                      next.call->name));
+    else if (has_threads_ && std::ranges::any_of(backlog, is_of_other_thread))
+      judge_.could_differ(fmt::format("{} would have waited under this library, and the program hangs unless another "
+                                      "thread of that rank goes on meanwhile",
+                                      next.call->name));
+    else
+      continue;
     release_first(rank);
     return true;
   }
   return false;
 }
 
-Ending Schedule::wind_up(Ending ending) {
+Ending Schedule::finish(Ending ending) {
   // Where the events merely stop, a held rank may have been about to be set free.
   const bool whole = ending.type == Ending::Type::Finished || ending.type == Ending::Type::Deadlock;
   while ((whole || is_stuck()) && unblock()) {
@@ -112,10 +140,20 @@ Ending Schedule::wind_up(Ending ending) {
   return ending;
 }
 
-Verdict Schedule::conclude(Ending ending, const ProfileState& standing, const Judge& hindsight) {
+Verdict Schedule::conclude(Ending ending, const ProfileState& profile_state, const Judge& unlimited_run) {
   if (read_tag_bound_)
     judge_.could_differ("the program reads MPI_TAG_UB, and may choose other tags under this library");
-  Verdict verdict = judge_.conclude(std::move(ending), standing, &hindsight);
+  Verdict verdict = judge_.conclude(std::move(ending), profile_state, &unlimited_run);
+  const RunState& state = judge_.state();
+  // Without a held message, the ranks wait for no more than they did in the run that was recorded.
+  if (unrecorded_wait_ != nullptr && (state.messaging.has_ever_held() || state.collectives.has_ever_held()) &&
+      verdict.outcome != Outcome::Limit &&
+      std::ranges::count(verdict.unjudged, "eager-buffers", &Unjudged::resource) == 0)
+    verdict.unjudged.push_back({"eager-buffers", fmt::format("the trace does not say whom {} waits for, so a deadlock "
+                                                             "through it would be missed; record it again",
+                                                             unrecorded_wait_->name)});
+  if (reordered_ && state.epochs.lock_order_matters())
+    verdict.could_differ.emplace_back("this library holds ranks back, so they may get their locks in another order");
 
   if (reordered_ && saw_wildcard_)
     verdict.could_differ.emplace_back(

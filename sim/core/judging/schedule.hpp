@@ -3,6 +3,8 @@
 
 #include "judge.hpp"
 
+#include <boost/container/deque.hpp>
+
 #include <queue>
 
 namespace headroom {
@@ -16,42 +18,47 @@ class Schedule {
   void feed(const Event& event);
   /// Makes a receive from any source match as it did when it was observed. Call it before the later
   /// of the send and the receive is fed.
-  void choose(const Notifications::Choice& choice);
+  void repeat_match(const Notifications::WildcardMatch& choice);
 
   /// Whether events of this rank are waiting.
   [[nodiscard]] bool holds(Rank rank) const { return held_ != 0 && !backlogs_[static_cast<std::size_t>(rank)].empty(); }
-  /// Deals with a standstill: a poll may come out otherwise, or it is a deadlock. False if nothing moves.
+  /// Whether no rank can go on under this profile, whatever events are still to come.
+  [[nodiscard]] bool is_stuck() const;
+  /// For a schedule that is stuck: lets a call through that the program could have done without, or else looks past
+  /// the deadlock. False if nothing moves.
   bool unblock();
   [[nodiscard]] bool is_over() const { return over_; }
   [[nodiscard]] Judge& judge() { return judge_; }
 
   /// From how the observed run ended, to how it would have under this profile.
-  Ending wind_up(Ending ending);
-  /// `ending` comes from `wind_up`.
-  Verdict conclude(Ending ending, const ProfileState& standing, const Judge& hindsight);
+  Ending finish(Ending ending);
+  /// `ending` comes from `finish`.
+  Verdict conclude(Ending ending, const ProfileState& profile_state, const Judge& unlimited_run);
 
  private:
-  struct Held {
-    std::uint64_t place;
+  struct HeldEvent {
+    std::uint64_t sequence;
     StoredEvent event;
   };
-  using Turn = std::pair<std::uint64_t, Rank>;
+  using ReadyRank = std::pair<std::uint64_t, Rank>;
 
   void process(const Event& event);
   void drain();
   void release_first(Rank rank);
-  [[nodiscard]] bool is_stuck() const;
-  bool force_a_poll();
+  void note_open_questions(const Event& event);
+  bool let_one_call_through();
 
   Judge judge_;
-  std::vector<boost::container::deque<Held>> backlogs_;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
-  std::uint64_t places_ = 0;
+  std::vector<boost::container::deque<HeldEvent>> backlogs_;
+  std::priority_queue<ReadyRank, std::vector<ReadyRank>, std::greater<>> turns_;
+  std::uint64_t sequence_ = 0;
   std::size_t held_ = 0;
   std::size_t next_check_;
   bool reordered_ = false;
+  bool has_threads_ = false;
   bool saw_wildcard_ = false;
   bool read_tag_bound_ = false;
+  const Call* unrecorded_wait_ = nullptr; ///< A call whose event does not say what it waits for.
   bool over_ = false;
 };
 

@@ -1,4 +1,4 @@
-// With these two, a judge sees what the whole run needs.
+// A judge with this profile on this machine never holds a rank back or ends the run, and so sees all that it needs.
 #pragma once
 
 #include "sim/core/profile.hpp"
@@ -7,6 +7,7 @@ namespace headroom {
 
 inline Profile without_limits(Profile profile) {
   for (Profile::Choice& model : profile.models) model.settings = {};
+  profile.waits_only_where_it_must = true;
   return profile;
 }
 

@@ -17,10 +17,10 @@ Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) {
 
 const Balance ResourceAccount::kUnused{};
 
-ResourceAccount::ResourceAccount(Resource resource, const Machine& machine, const Activities& activities, Unplaced& unplaced)
-    : activities_(activities),
-      owners_(resource.scope == Scope::Rank ? machine.ranks() : static_cast<int>(machine.nodes.size())),
-      resource_(std::move(resource)), machine_(machine), unplaced_(unplaced) {}
+ResourceAccount::ResourceAccount(Resource resource, const Machine& machine, const Activities& activities,
+                                 AccountsByRank& awaiting_call)
+    : activities_(activities), owners_(machine.owners(resource.scope)), resource_(std::move(resource)),
+      machine_(machine), awaiting_call_(awaiting_call) {}
 
 inline Balance& ResourceAccount::own_balance(int owner) {
   if (balances_.empty()) [[unlikely]]
@@ -30,7 +30,7 @@ inline Balance& ResourceAccount::own_balance(int owner) {
 
 inline void ResourceAccount::sample(Rank rank, std::int64_t in_use) {
   const auto calls = static_cast<std::size_t>(activities_[rank].calls);
-  std::int64_t& highest = samples_[calls >> shift_ < samples_.size() ? calls >> shift_ : stretch_at(calls)];
+  std::int64_t& highest = samples_[calls >> shift_ < samples_.size() ? calls >> shift_ : interval_at(calls)];
   highest = std::max(highest, in_use);
 }
 
@@ -60,7 +60,7 @@ void ResourceAccount::charge(int owner, std::int64_t amount, const Claim& claim)
   held.amount += amount;
   balance.in_use += amount;
   balance.peak = std::max(balance.peak, balance.in_use);
-  if (held.amount > held.most || balance.in_use > balance.crest) note_rise(balance, rank, held);
+  if (held.amount > held.most || balance.in_use > balance.peak_since_growth) note_rise(balance, rank, held);
   sample(rank, balance.in_use);
   for (ResourceAccount* total : totals_) total->charge(owner_in(*total, owner), amount, claim);
 }
@@ -81,7 +81,9 @@ void ResourceAccount::reach(int owner, std::int64_t value, const Origin& origin)
 }
 
 int ResourceAccount::owner_in(const ResourceAccount& total, int owner) const {
-  return resource_.scope == Scope::Rank && total.resource().scope == Scope::Node ? machine_.node(owner) : owner;
+  if (resource_.scope == Scope::Rank) return machine_.owner(total.resource().scope, owner);
+  return resource_.scope == Scope::Nic && total.resource().scope == Scope::Node ? owner / machine_.nics_per_node
+                                                                                : owner;
 }
 
 void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding) {
@@ -97,7 +99,7 @@ void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding) {
     holding.last = {clock.calls, clock.steps};
     holding.most = holding.amount;
   }
-  balance.crest = balance.in_use;
+  balance.peak_since_growth = balance.in_use;
   const CallRef& call = activities_[rank].latest;
   const auto grown = grew ? static_cast<std::uint32_t>(&holding - balance.holdings.data()) + 1 : 0;
   Rise rise{call.origin, rank, grown, call.index, call.calls, balance.in_use};
@@ -110,7 +112,7 @@ void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding) {
     return;
   }
   if (rise.origin.call == nullptr && (rises.empty() || rises.back().origin.call != nullptr))
-    unplaced_[static_cast<std::size_t>(rank)].push_back(this);
+    awaiting_call_[static_cast<std::size_t>(rank)].push_back(this);
   if (const std::ptrdiff_t kept = std::clamp(32768 / owners_, 32, 4096); std::ssize(rises) == 2 * kept)
     rises.erase(rises.begin(), rises.begin() + kept);
   rises.push_back(rise);
@@ -125,15 +127,15 @@ void ResourceAccount::on_enter(Rank rank) {
     *rise = {call.origin, rank, rise->grown, call.index, call.calls, rise->in_use};
 }
 
-std::size_t ResourceAccount::stretch_at(std::size_t calls) {
+std::size_t ResourceAccount::interval_at(std::size_t calls) {
   for (; calls >> shift_ >= kSamples; ++shift_) {
     samples_.resize(kSamples, -1);
     for (std::size_t i = 0; i < kSamples / 2; ++i) samples_[i] = std::max(samples_[2 * i], samples_[2 * i + 1]);
     samples_.resize(kSamples / 2);
   }
-  const std::size_t stretch = calls >> shift_;
-  if (stretch >= samples_.size()) samples_.resize(stretch + 1, -1);
-  return stretch;
+  const std::size_t interval = calls >> shift_;
+  if (interval >= samples_.size()) samples_.resize(interval + 1, -1);
+  return interval;
 }
 
 int ResourceAccount::fullest(std::int64_t Balance::*measure) const {
@@ -163,15 +165,17 @@ ResourceUse ResourceAccount::use() const {
 }
 
 Account& ProfileLedger::open(Resource resource) {
-  return books_.emplace_back(std::move(resource), machine_, activities_, unplaced_);
+  return accounts_.emplace_back(std::move(resource), machine_, activities_, awaiting_call_);
 }
 
-Account* ProfileLedger::find(std::string_view resource) { return const_cast<ResourceAccount*>(std::as_const(*this).find(resource)); }
+Account* ProfileLedger::find(std::string_view resource) {
+  return const_cast<ResourceAccount*>(std::as_const(*this).find(resource));
+}
 
 const ResourceAccount* ProfileLedger::find(std::string_view resource) const {
-  const auto found =
-      std::ranges::find(books_, resource, [](const ResourceAccount& book) { return std::string_view(book.resource().name); });
-  return found == books_.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(
+      accounts_, resource, [](const ResourceAccount& account) { return std::string_view(account.resource().name); });
+  return found == accounts_.end() ? nullptr : &*found;
 }
 
 } // namespace headroom

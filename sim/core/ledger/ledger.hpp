@@ -1,8 +1,8 @@
 // The ledger of one profile, with the records that blame, forecasts and charts need.
 #pragma once
 
-#include "sim/core/mpi/activity.hpp"
 #include "models/api/model.hpp"
+#include "sim/core/mpi/activity.hpp"
 #include "sim/core/verdict.hpp"
 
 #include <deque>
@@ -19,7 +19,7 @@ struct Holding {
   };
 
   Claim claim;
-  Rank rank = 0; ///< Whose clocks the marks are in.
+  Rank rank = 0; ///< The marks count the calls of this rank.
   std::int64_t amount = 0;
   std::int64_t returned = 0;
   std::int64_t most = 0;
@@ -42,7 +42,7 @@ struct Rise {
 struct Balance {
   std::int64_t in_use = 0;
   std::int64_t peak = 0;
-  std::int64_t crest = 0; ///< The highest use since a holding last grew.
+  std::int64_t peak_since_growth = 0; ///< The highest use since a holding last grew.
   std::vector<Holding> holdings;
   std::vector<Rise> rises; ///< The latest. A run that does not grow adds none.
   std::unique_ptr<Limit> limit;
@@ -50,12 +50,13 @@ struct Balance {
 
 class ResourceAccount;
 using AccountList = std::vector<std::reference_wrapper<const ResourceAccount>>;
-/// By rank: the books in which its last rises wait for their call.
-using Unplaced = std::vector<std::vector<ResourceAccount*>>;
+/// For each rank, the accounts that rose while it was between two calls.
+using AccountsByRank = std::vector<std::vector<ResourceAccount*>>;
 
 class ResourceAccount final : public Account {
  public:
-  ResourceAccount(Resource resource, const Machine& machine, const Activities& activities, Unplaced& unplaced);
+  ResourceAccount(Resource resource, const Machine& machine, const Activities& activities,
+                  AccountsByRank& awaiting_call);
 
   [[nodiscard]] const Resource& resource() const override { return resource_; }
   [[nodiscard]] std::int64_t in_use(int owner) const override { return balance(owner).in_use; }
@@ -68,7 +69,7 @@ class ResourceAccount final : public Account {
   /// States the limits as `other` does, which is the same account under a profile with the same values.
   void take_limits_of(const ResourceAccount& other);
 
-  /// What rose while a rank was between two calls would have struck it in the second.
+  /// Attributes to this call what rose since the rank left its last one: a failure would have shown here.
   void on_enter(Rank rank);
 
   [[nodiscard]] int owners() const { return owners_; }
@@ -87,41 +88,41 @@ class ResourceAccount final : public Account {
   Balance& own_balance(int owner);
   void note_rise(Balance& balance, Rank rank, Holding& holding);
   void sample(Rank rank, std::int64_t in_use);
-  std::size_t stretch_at(std::size_t calls);
+  std::size_t interval_at(std::size_t calls);
   [[nodiscard]] Rank clock_of(int owner) const { return resource_.scope == Scope::Rank ? owner : activities_.caller; }
   [[nodiscard]] int owner_in(const ResourceAccount& total, int owner) const;
 
   const Activities& activities_;
-  std::vector<Balance> balances_;     ///< Empty until it is used, as most books never are.
-  std::vector<std::int64_t> samples_; ///< The highest use in each stretch of 2^shift calls; -1 if unchanged.
+  std::vector<Balance> balances_;     ///< Empty until it is used, as most accounts never are.
+  std::vector<std::int64_t> samples_; ///< The highest use in each interval of 2^shift calls; -1 if unchanged.
   int shift_ = 0;
   int owners_;
   std::vector<ResourceAccount*> totals_;
   Resource resource_;
   const Machine& machine_;
-  Unplaced& unplaced_;
+  AccountsByRank& awaiting_call_;
 };
 
 class ProfileLedger final : public Ledger {
  public:
   ProfileLedger(const Machine& machine, const Activities& activities)
-      : machine_(machine), activities_(activities), unplaced_(machine.node_of.size()) {}
+      : machine_(machine), activities_(activities), awaiting_call_(machine.node_of.size()) {}
 
   Account& open(Resource resource) override;
   [[nodiscard]] Account* find(std::string_view resource) override;
   [[nodiscard]] const ResourceAccount* find(std::string_view resource) const;
   void on_enter(Rank rank) {
-    std::vector<ResourceAccount*>& waiting = unplaced_[static_cast<std::size_t>(rank)];
-    for (ResourceAccount* book : waiting) book->on_enter(rank);
+    std::vector<ResourceAccount*>& waiting = awaiting_call_[static_cast<std::size_t>(rank)];
+    for (ResourceAccount* account : waiting) account->on_enter(rank);
     waiting.clear();
   }
-  [[nodiscard]] const std::deque<ResourceAccount>& all() const { return books_; }
+  [[nodiscard]] const std::deque<ResourceAccount>& all() const { return accounts_; }
 
  private:
   const Machine& machine_;
   const Activities& activities_;
-  std::deque<ResourceAccount> books_;
-  Unplaced unplaced_;
+  std::deque<ResourceAccount> accounts_;
+  AccountsByRank awaiting_call_;
 };
 
 } // namespace headroom

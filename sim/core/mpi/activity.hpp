@@ -1,4 +1,4 @@
-// How far each rank has come: the clocks that blame and forecasts are told in.
+// How far each rank has come, counted in calls. Blame and forecasts use these counts in place of time.
 #pragma once
 
 #include "models/api/event.hpp"
@@ -29,8 +29,8 @@ class Activity {
   std::int64_t calls = 0; ///< Without polls that found nothing: how often those run is mere timing.
   std::int64_t steps = 0; ///< Calls that communicated and waited. They tell a time loop from a set-up loop.
   std::vector<Span> sites;
-  int open = 0; ///< Calls that it is inside.
-  bool finalizing = false;
+  int open = 0;            ///< How many calls it is inside.
+  bool finalizing = false; ///< It has entered MPI_Finalize.
 
   void enter(const Event& event) {
     latest = {origin_of(event), ++count_of(event.call), ++calls, event.handled};
@@ -39,7 +39,6 @@ class Activity {
     if (span.first == 0) span.first = calls;
     span.last = calls;
     ++open;
-    finalizing = finalizing || event.call->action == Action::Finalize;
   }
 
   void complete(const Event& event) {
@@ -75,7 +74,7 @@ class Activity {
 struct Activities {
   std::vector<Activity> ranks;
   Rank caller = 0;      ///< Whose event is being processed.
-  bool closing = false; ///< The models hear of a collective, so each member is taken to be in that call.
+  bool closing = false; ///< The models are in `on_collective`, so each member is taken to be in that call.
 
   Activity& operator[](Rank rank) { return ranks[static_cast<std::size_t>(rank)]; }
   const Activity& operator[](Rank rank) const { return ranks[static_cast<std::size_t>(rank)]; }

@@ -1,41 +1,61 @@
-// Brings the members of a collective call together, and makes what a constructor makes.
+// Brings the members of a collective call together, says when each may leave it, and makes what a constructor makes.
 #pragma once
 
-#include "messaging.hpp"
+#include "notifications.hpp"
+#include "ownership.hpp"
 
 #include <map>
+#include <optional>
 #include <tuple>
 
 namespace headroom {
 
 /// One collective call, over all its members.
 struct CollectiveOp {
+  /// A member that another one exchanges a block with in a neighborhood collective.
+  struct AwaitedNeighbor {
+    int member = 0;
+    std::optional<std::int64_t> held_bytes{}; ///< Set for a destination, which only the eager limit makes it wait for.
+  };
+
   struct Entry {
     Rank rank = 0;
     bool present = false;
-    bool held = false; ///< Only the profile's eager limit keeps this member from leaving.
+    bool held = false; ///< In a rooted call: only the eager limit keeps this member from leaving.
     StoredEvent event{};
     CallRef call{};
     Object on{};
-    Membership membership{};
+    Membership membership{}; ///< In a constructor, until that has made the new object.
+    std::vector<AwaitedNeighbor> neighbors{};
   };
 
+  Entry& operator[](int member) { return entries[static_cast<std::size_t>(member)]; }
+  const Entry& operator[](int member) const { return entries[static_cast<std::size_t>(member)]; }
+
   std::vector<Entry> entries;
-  std::size_t first_side = 0;
+  std::size_t first_side = 0; ///< How many entries the first group has.
   std::size_t entered = 0;
   std::size_t prefix = 0; ///< The members before this one have all entered.
   int first = -1;         ///< The member that came first.
   Rank root = kNoPeer;
-  bool done = false;
+  bool done = false;             ///< All have entered, and the models know.
+  std::shared_ptr<void> payload; ///< Free for the driver: a live run keeps here what the members exchange.
 };
 
 /// Two members entered different collectives.
-struct Mismatch {
+struct CollectiveMismatch {
   Rank rank;
   Origin origin;
   Rank other_rank;
   Origin other_origin;
   bool roots_differ;
+};
+
+/// A block that would have gone at once under a higher eager limit.
+struct HeldSend {
+  Origin origin;
+  Rank destination = 0;
+  std::int64_t bytes = 0;
 };
 
 class Collectives {
@@ -45,51 +65,64 @@ class Collectives {
 
   /// `on` is the communicator, window or file.
   CollectiveMember enter(const Event& event, ObjectRecord& on) { return enter(event, on, on); }
-  /// `series` counts the turns. A persistent request has its own, since ranks may start theirs in any order.
+  /// Calls are matched in the order in which they are entered on `series`. A persistent request is a series of its
+  /// own, since ranks may start theirs in any order.
   CollectiveMember enter(const Event& event, ObjectRecord& on, ObjectRecord& series);
-  /// Seats a new persistent collective with those that the other members make in the same place of their order.
+  /// Matches a new persistent collective with the Nth one that each other member makes on that communicator.
   void prepare(ObjectRecord& request);
-  [[nodiscard]] bool may_leave(const CollectiveMember& participant) const;
-  /// The members whose absence keeps this one waiting, up to `most`.
-  [[nodiscard]] std::vector<Rank> awaited_by(const CollectiveMember& participant, std::size_t most) const;
 
-  /// The members of the collective that the models are hearing of.
+  [[nodiscard]] bool may_leave(const CollectiveMember& participant) const;
+  /// For a member that may not leave: the ranks that it waits for, up to `most`.
+  [[nodiscard]] std::vector<Rank> awaited_by(const CollectiveMember& participant, std::size_t most) const;
+  /// For a member that may not leave: a block of its own that the eager limit holds back.
+  [[nodiscard]] std::optional<HeldSend> held_send_of(const CollectiveMember& participant) const;
+
+  /// During `on_collective`: the members of that collective.
   [[nodiscard]] std::vector<Rank> closing_ranks() const;
-  /// What the closing constructor makes for this rank only seems to work.
+  /// During `on_collective`: what the constructor makes for this rank only seems to work.
   void mark_bad(Rank rank);
-  [[nodiscard]] const std::optional<Mismatch>& mismatch() const { return mismatch_; }
+  [[nodiscard]] const std::optional<CollectiveMismatch>& mismatch() const { return mismatch_; }
   /// From now on nobody waits because of an eager limit.
   void release_held() { released_ = true; }
+  [[nodiscard]] bool has_ever_held() const { return has_ever_held_; }
 
  private:
-  using GroupKey = std::tuple<std::uint64_t, std::int32_t, std::vector<std::int64_t>>;
-  using BridgeKey = std::tuple<Rank, Rank, std::int32_t>;
+  using Entries = std::vector<CollectiveOp::Entry*>;
+  using GroupKey = std::tuple<std::uint64_t, std::int32_t, std::vector<std::int64_t>>; ///< Serial, tag and group.
+  using LeadersKey = std::tuple<Rank, Rank, std::int32_t>; ///< Local leader, remote leader and tag.
 
-  CollectiveMember join_team(ObjectRecord& on);
+  CollectiveMember join_series(ObjectRecord& series);
   CollectiveMember join_group(const Event& event, const ObjectRecord& on);
   bool agrees(const CollectiveOp& operation, const Event& event);
-  [[nodiscard]] bool is_held(const CollectiveOp& operation, int member) const;
-  void bridge(const std::shared_ptr<CollectiveOp>& side);
+  void note_eager_limit(CollectiveOp& operation, int member);
+  void wake_dependents(const CollectiveOp& operation, int member, std::size_t former_prefix);
+  void wake_present(const CollectiveOp& operation);
+  [[nodiscard]] bool is_awaited(const CollectiveOp& operation, const CollectiveOp::AwaitedNeighbor& neighbor) const;
+  void join_sides(const std::shared_ptr<CollectiveOp>& side);
   void close(CollectiveOp& operation, CollectiveOp* other_side);
-  std::vector<ObjectRecord*> construct(const std::vector<CollectiveOp::Entry*>& entries, std::size_t first_side);
-  void wake(const CollectiveOp& operation);
-  CommContextPtr new_team(std::vector<Rank> ranks, std::vector<Rank> remote);
-  static void membership(ObjectRecord& record, const CommContextPtr& context, int member);
+  void tell_models(const Entries& entries, std::size_t first_side);
+
+  // In constructors.cpp.
+  std::vector<ObjectRecord*> construct(const Entries& entries, std::size_t first_side);
+  void publish(const Entries& entries, const std::vector<ObjectRecord*>& made);
+  CommContextPtr new_context(std::vector<Rank> ranks, std::vector<Rank> remote);
+  static void enrol(ObjectRecord& record, const CommContextPtr& context, int member);
 
   const Machine& machine_;
   const ModelSet& models_;
   Ownership& objects_;
   Activities& activities_;
   Notifications& notifications_;
-  std::map<GroupKey, std::shared_ptr<CollectiveOp>> groups_;
-  std::map<BridgeKey, std::shared_ptr<CollectiveOp>> bridges_;
-  /// By the communicator's serial and the place in its order: the context, and how many have joined it.
+  std::map<GroupKey, std::shared_ptr<CollectiveOp>> open_groups_;     ///< Of MPI_Comm_create_group.
+  std::map<LeadersKey, std::shared_ptr<CollectiveOp>> waiting_sides_; ///< Of MPI_Intercomm_create.
+  /// By the communicator's serial and the number of the persistent collective: its series, and how many have made it.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::pair<CommContextPtr, std::size_t>> preparing_;
-  std::optional<Mismatch> mismatch_;
+  std::optional<CollectiveMismatch> mismatch_;
   std::uint64_t serials_ = 0;
-  std::vector<CollectiveOp::Entry*> closing_;
+  Entries closing_;
   std::vector<Rank> bad_;
   bool released_ = false;
+  bool has_ever_held_ = false;
 };
 
 } // namespace headroom

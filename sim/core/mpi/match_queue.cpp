@@ -17,9 +17,9 @@ using EnvelopeKey = std::tuple<std::uint64_t, Rank, std::int32_t, std::uint64_t>
 using AgeKey = std::pair<std::uint64_t, std::uint64_t>;
 
 EnvelopeKey by_envelope(const Entry& entry) {
-  return {entry.envelope.context, entry.envelope.source, entry.envelope.tag, entry.place};
+  return {entry.envelope.context, entry.envelope.source, entry.envelope.tag, entry.sequence};
 }
-AgeKey by_age(const Entry& entry) { return {entry.envelope.context, entry.place}; }
+AgeKey by_age(const Entry& entry) { return {entry.envelope.context, entry.sequence}; }
 
 bool is_wild(const Envelope& envelope) { return envelope.source == kAnySource || envelope.tag == kAnyTag; }
 
@@ -53,29 +53,30 @@ MatchQueue::MatchQueue(MatchQueue&&) noexcept = default;
 MatchQueue::~MatchQueue() = default;
 
 void MatchQueue::insert(const Entry& entry) {
-  auto place = few_.end();
-  while (place != few_.begin() && place[-1].place > entry.place) --place;
-  few_.insert(place, entry);
-  if (!index_ && few_.size() <= kMostScanned) return;
+  auto position = short_queue_.end();
+  while (position != short_queue_.begin() && position[-1].sequence > entry.sequence) --position;
+  short_queue_.insert(position, entry);
+  if (!index_ && short_queue_.size() <= kMostScanned) return;
   if (!index_) index_ = std::make_unique<Index>();
-  for (const Entry& each : few_) {
+  for (const Entry& each : short_queue_) {
     index_->entries.insert(each);
     if (is_wild(each.envelope)) ++index_->wildcards;
   }
-  few_.clear();
+  short_queue_.clear();
 }
 
-void MatchQueue::erase(const Envelope& envelope, std::uint64_t place) {
+void MatchQueue::erase(const Envelope& envelope, std::uint64_t sequence) {
   if (!index_) {
-    if (const auto found = std::ranges::find(few_, place, &Entry::place); found != few_.end()) few_.erase(found);
+    if (const auto found = std::ranges::find(short_queue_, sequence, &Entry::sequence); found != short_queue_.end())
+      short_queue_.erase(found);
     return;
   }
-  if (index_->entries.erase(by_envelope({envelope, place})) != 0 && is_wild(envelope)) --index_->wildcards;
+  if (index_->entries.erase(by_envelope({envelope, sequence})) != 0 && is_wild(envelope)) --index_->wildcards;
   if (index_->entries.empty()) index_.reset();
 }
 
 std::optional<Entry> MatchQueue::oldest_accepted_by(const Envelope& receive) const {
-  for (const Entry& entry : few_)
+  for (const Entry& entry : short_queue_)
     if (accepts(receive, entry.envelope)) return entry;
   if (!index_) return std::nullopt;
   if (!is_wild(receive)) return index_->oldest_with(receive);
@@ -87,14 +88,15 @@ std::optional<Entry> MatchQueue::oldest_accepted_by(const Envelope& receive) con
 }
 
 std::optional<Entry> MatchQueue::oldest_accepting(const Envelope& message) const {
-  for (const Entry& entry : few_)
+  for (const Entry& entry : short_queue_)
     if (accepts(entry.envelope, message)) return entry;
   if (!index_) return std::nullopt;
   std::optional<Entry> oldest = index_->oldest_with(message);
   if (index_->wildcards == 0) return oldest;
   const auto [context, source, tag] = message;
-  for (const Envelope& wild : {Envelope{context, kAnySource, tag}, {context, source, kAnyTag}, {context, kAnySource, kAnyTag}})
-    if (const auto found = index_->oldest_with(wild); found && (!oldest || found->place < oldest->place))
+  for (const Envelope& wild :
+       {Envelope{context, kAnySource, tag}, {context, source, kAnyTag}, {context, kAnySource, kAnyTag}})
+    if (const auto found = index_->oldest_with(wild); found && (!oldest || found->sequence < oldest->sequence))
       oldest = found;
   return oldest;
 }

@@ -19,7 +19,7 @@ class MatchQueue {
  public:
   struct Entry {
     Envelope envelope;
-    std::uint64_t place = 0; ///< Grows with each entry.
+    std::uint64_t sequence = 0; ///< Grows with each entry.
     std::uint32_t id = 0;
   };
 
@@ -27,9 +27,9 @@ class MatchQueue {
   MatchQueue(MatchQueue&&) noexcept;
   ~MatchQueue();
 
-  [[nodiscard]] bool empty() const { return few_.empty() && !index_; }
+  [[nodiscard]] bool empty() const { return short_queue_.empty() && !index_; }
   void insert(const Entry& entry);
-  void erase(const Envelope& envelope, std::uint64_t place);
+  void erase(const Envelope& envelope, std::uint64_t sequence);
 
   /// Among messages: the oldest that a receive with this envelope accepts.
   [[nodiscard]] std::optional<Entry> oldest_accepted_by(const Envelope& receive) const;
@@ -39,7 +39,7 @@ class MatchQueue {
  private:
   struct Index;
   /// A short queue is scanned faster than it is indexed. Only one of the two is in use at a time.
-  std::vector<Entry> few_;
+  std::vector<Entry> short_queue_;
   std::unique_ptr<Index> index_;
 };
 

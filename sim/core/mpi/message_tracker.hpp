@@ -1,4 +1,4 @@
-// The messages that have been sent and not received, for a observer.
+// Follows the messages that have been sent and not received, for an observer of the run.
 #pragma once
 
 #include "messaging.hpp"
@@ -10,12 +10,13 @@ namespace headroom {
 class MessageTracker {
  public:
   /// After each event. Follows the messages that `matters` picks, and tells `on_match` of each that is received.
-  template <class Filter, class OnMatch> void update(const Notifications& notifications, Filter matters, OnMatch on_match) {
-    // The driver clears the signals when it likes, so one may be seen twice.
-    for (const QueuedMessage& message : notifications.sent) {
-      if (message.place <= newest_) continue;
-      newest_ = message.place;
-      if (matters(message)) waiting_.emplace(message.place, message);
+  template <class Filter, class OnMatch>
+  void update(const Notifications& notifications, Filter matters, OnMatch on_match) {
+    // The driver need not clear the notifications after each event, so one may be seen twice.
+    for (const auto& [message, sequence] : notifications.sent) {
+      if (sequence <= newest_) continue;
+      newest_ = sequence;
+      if (matters(message)) waiting_.emplace(sequence, message);
     }
     for (const Notifications::Match& match : notifications.matches)
       if (const auto found = waiting_.extract(match.message)) on_match(found.mapped());

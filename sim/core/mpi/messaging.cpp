@@ -1,15 +1,12 @@
 #include "messaging.hpp"
 
+#include "sim/core/support/invariant.hpp"
+
 namespace headroom {
 namespace {
 
-Rank in_world(const Object& on, Rank peer) { return peer < 0 ? peer : peers_of(on)[static_cast<std::size_t>(peer)]; }
-
-Envelope envelope_of(const ObjectRecord& receive) { return {receive.membership.context->serial, receive.peer, receive.tag}; }
-
-Rank local_rank(const Membership& membership) {
-  const auto first_side = static_cast<int>(membership.context->sides[0]->ranks.size());
-  return membership.member < first_side ? membership.member : membership.member - first_side;
+Envelope envelope_of(const ObjectRecord& receive) {
+  return {receive.membership.context->serial, receive.peer, receive.tag};
 }
 
 void describe(ObjectRecord& request, Direction direction, const Transfer& transfer) {
@@ -32,46 +29,56 @@ void Messaging::send(ObjectRecord& request, const Event& event) {
     objects_.announce(request);
     return;
   }
-  QueuedMessage& message = write(request, event);
-  in_hand_ = &message;
+  QueuedMessage& message = new_message(request, event);
+  being_sent_ = &message;
   models_.send(message);
-  in_hand_ = nullptr;
+  being_sent_ = nullptr;
   request.sent_at_once = !message.rendezvous;
   if (!notifications_.refused) objects_.announce(request);
   if (notifications_.refused) {
     discard(message);
     return;
   }
-  notifications_.sent.push_back(message);
-  if (message.rendezvous && event.call->form != Form::Buffered) {
-    begin(request);
-    request.message = message.id;
-    message.request = request.id;
-    message.held = event.call->form != Form::Synchronous;
-    held_ += message.held ? 1 : 0;
-  }
+  notifications_.sent.push_back({message, message.sequence});
+  if (message.rendezvous) await_receive(message, request);
   arrive(message);
 }
 
-QueuedMessage& Messaging::write(const ObjectRecord& request, const Event& event) {
+/// A buffered send returns at once, and its message waits in the attached buffer.
+void Messaging::await_receive(QueuedMessage& message, ObjectRecord& request) {
+  const Form mode = message.origin.call->form;
+  message.held = mode != Form::Synchronous;
+  held_ += message.held ? 1 : 0;
+  has_ever_held_ = has_ever_held_ || message.held;
+  if (mode == Form::Buffered) {
+    message.in_attached_buffer = true;
+    ++mailbox(message.source).buffered_sends;
+    return;
+  }
+  begin(request);
+  request.message = message.id;
+  message.request = request.id;
+}
+
+QueuedMessage& Messaging::new_message(const ObjectRecord& request, const Event& event) {
   if (unused_.empty()) {
     unused_.push_back(static_cast<MessageId>(messages_.size()));
     messages_.emplace_back();
   }
   QueuedMessage& message = messages_[unused_.back()];
   static_cast<Message&>(message) = {.id = unused_.back(),
-                                   .source = request.rank,
-                                   .destination = request.peer,
-                                   .tag = request.tag,
-                                   .bytes = request.size,
-                                   .origin = request.origin,
-                                   .rendezvous = event.call->form == Form::Synchronous ||
-                                                 models_.needs_rendezvous(request.rank, request.peer, request.size)};
+                                    .source = request.rank,
+                                    .destination = request.peer,
+                                    .tag = request.tag,
+                                    .bytes = request.size,
+                                    .origin = request.origin,
+                                    .rendezvous = event.call->form == Form::Synchronous ||
+                                                  models_.needs_rendezvous(request.rank, request.peer, request.size)};
   unused_.pop_back();
   message.thread = event.thread;
   message.communicator = request.membership.context->serial;
-  message.place = ++places_;
-  message.sender = local_rank(request.membership);
+  message.sequence = ++sequence_;
+  message.sender = request.membership.local_rank();
   message.sending = true;
   return message;
 }
@@ -79,7 +86,7 @@ QueuedMessage& Messaging::write(const ObjectRecord& request, const Event& event)
 void Messaging::arrive(QueuedMessage& message) {
   Mailbox& box = mailbox(message.destination);
   if (const auto posted = box.posted.oldest_accepting(message.envelope())) {
-    box.posted.erase(posted->envelope, posted->place);
+    box.posted.erase(posted->envelope, posted->sequence);
     ObjectRecord& receive = objects_[posted->id];
     deliver(message, receive);
     finish(receive);
@@ -92,16 +99,15 @@ void Messaging::arrive(QueuedMessage& message) {
     return;
   }
   message.queued = true;
-  if (const Form mode = message.origin.call->form; mode != Form::Synchronous && mode != Form::Buffered)
-    largest_send_ = std::max(largest_send_, message.bytes);
-  box.unexpected.insert({message.envelope(), message.place, message.id});
+  if (message.origin.call->form != Form::Synchronous) largest_send_ = std::max(largest_send_, message.bytes);
+  box.unexpected.insert({message.envelope(), message.sequence, message.id});
   notifications_.woken.push_back(message.destination);
   if (!message.rendezvous) finish_send(message);
 }
 
 void Messaging::receive(ObjectRecord& request, const Event& event) {
   describe(request, Direction::Receive, event.receive);
-  notifications_.posted.push_back(request.turn = ++places_);
+  notifications_.posted.push_back(request.sequence = ++sequence_);
   Mailbox& box = mailbox(request.rank);
   if (request.peer == kAnySource) {
     request.wildcard = ++box.wildcards;
@@ -114,33 +120,36 @@ void Messaging::receive(ObjectRecord& request, const Event& event) {
   objects_.announce(request);
   if (found || request.peer == kNoPeer || notifications_.refused) return;
   begin(request);
-  box.posted.insert({envelope_of(request), request.turn, request.id});
+  box.posted.insert({envelope_of(request), request.sequence, request.id});
 }
 
 void Messaging::receive_probed(ObjectRecord& request, ObjectRecord& probed) {
   QueuedMessage& message = messages_[std::exchange(probed.message, kNoMessage)];
   request.direction = Direction::Receive;
   request.peer = message.source;
-  notifications_.posted.push_back(request.turn = ++places_);
+  notifications_.posted.push_back(request.sequence = ++sequence_);
   deliver(message, request);
   objects_.announce(request);
 }
 
 void Messaging::deliver(QueuedMessage& message, ObjectRecord& receive) {
-  notifications_.matches.push_back({message.place, receive.turn});
+  notifications_.matches.push_back({message.sequence, receive.sequence});
   if (receive.wildcard != 0) {
     mailbox(receive.rank).open_wildcards.erase(receive.wildcard);
-    notifications_.choices.push_back({receive.rank, receive.wildcard, message.source});
+    notifications_.wildcard_matches.push_back({receive.rank, receive.wildcard, message.source});
   }
-  if (Mailbox& box = mailbox(receive.rank); !box.unexpected.empty()) box.newest_received[message.source] = message.place;
+  if (Mailbox& box = mailbox(receive.rank); !box.unexpected.empty())
+    box.newest_received[message.source] = message.sequence;
   if (!message.unexpected) models_.match(message);
   discard(message);
 }
 
 void Messaging::finish_send(QueuedMessage& message) {
   if (std::exchange(message.sending, false)) models_.send_done(message);
+  if (std::exchange(message.held, false)) --held_;
+  if (std::exchange(message.in_attached_buffer, false) && --mailbox(message.source).buffered_sends == 0)
+    notifications_.woken.push_back(message.source);
   if (message.request == kNoObject) return;
-  held_ -= message.held ? 1 : 0;
   ObjectRecord& request = objects_[std::exchange(message.request, kNoObject)];
   request.message = kNoMessage;
   finish(request);
@@ -149,7 +158,7 @@ void Messaging::finish_send(QueuedMessage& message) {
 void Messaging::discard(QueuedMessage& message) {
   reserve(message);
   if (message.unexpected) models_.match(message);
-  if (message.held && message.request == kNoObject) --released_;
+  if (message.released) --released_;
   finish_send(message);
   unused_.push_back(message.id);
   message = {};
@@ -162,7 +171,7 @@ bool Messaging::withdraw(ObjectRecord& request) {
     return true;
   }
   Mailbox& box = mailbox(request.rank);
-  box.posted.erase(envelope_of(request), request.turn);
+  box.posted.erase(envelope_of(request), request.sequence);
   box.open_wildcards.erase(request.wildcard);
   finish(request);
   return true;
@@ -174,9 +183,9 @@ const QueuedMessage* Messaging::probe(const ObjectRecord& communicator, const Tr
   return found ? &messages_[found->id] : nullptr;
 }
 
-const QueuedMessage* Messaging::near_miss(const ObjectRecord& receive) const {
-  const auto found = mailboxes_[static_cast<std::size_t>(receive.rank)].unexpected.oldest_accepted_by(
-      {receive.membership.context->serial, receive.peer, kAnyTag});
+const QueuedMessage* Messaging::oldest_from(const ObjectRecord& on, Rank source) const {
+  const auto found = mailboxes_[static_cast<std::size_t>(on.rank)].unexpected.oldest_accepted_by(
+      {on.membership.context->serial, source, kAnyTag});
   return found ? &messages_[found->id] : nullptr;
 }
 
@@ -188,38 +197,48 @@ const QueuedMessage* Messaging::passed_over(const Origin& send, Rank destination
       continue;
     const auto& newest = mailboxes_[static_cast<std::size_t>(message.destination)].newest_received;
     const auto later = newest.find(message.source);
-    balance += later != newest.end() && later->second > message.place ? 1 : -1;
-    if (oldest == nullptr || message.place < oldest->place) oldest = &message;
+    balance += later != newest.end() && later->second > message.sequence ? 1 : -1;
+    if (oldest == nullptr || message.sequence < oldest->sequence) oldest = &message;
   }
   return balance > 0 ? oldest : nullptr;
 }
 
-void Messaging::reserve(const QueuedMessage& message) {
-  if (std::exchange(messages_[message.id].queued, false))
-    mailbox(message.destination).unexpected.erase(message.envelope(), message.place);
+const QueuedMessage* Messaging::oldest_buffered_send(Rank rank) const {
+  const QueuedMessage* oldest = nullptr;
+  for (const QueuedMessage& message : messages_)
+    if (message.in_attached_buffer && message.source == rank &&
+        (oldest == nullptr || message.sequence < oldest->sequence))
+      oldest = &message;
+  return oldest;
 }
 
-void Messaging::choose(const Notifications::Choice& choice) {
-  Mailbox& box = mailbox(choice.rank);
-  if (choice.wildcard > box.wildcards) {
-    box.open_wildcards[choice.wildcard].source = choice.source;
+void Messaging::reserve(const QueuedMessage& message) {
+  if (std::exchange(messages_[message.id].queued, false))
+    mailbox(message.destination).unexpected.erase(message.envelope(), message.sequence);
+}
+
+void Messaging::repeat_match(const Notifications::WildcardMatch& observed) {
+  Mailbox& box = mailbox(observed.rank);
+  if (observed.wildcard > box.wildcards) {
+    box.open_wildcards[observed.wildcard].source = observed.source;
     return;
   }
-  const auto open = box.open_wildcards.find(choice.wildcard);
+  const auto open = box.open_wildcards.find(observed.wildcard);
   if (open == box.open_wildcards.end()) return;
   ObjectRecord& request = objects_[open->second.request];
-  box.posted.erase(envelope_of(request), request.turn);
-  request.peer = choice.source;
-  box.posted.insert({envelope_of(request), request.turn, request.id});
+  box.posted.erase(envelope_of(request), request.sequence);
+  request.peer = observed.source;
+  box.posted.insert({envelope_of(request), request.sequence, request.id});
 }
 
 void Messaging::force_rendezvous() {
-  if (in_hand_ != nullptr) in_hand_->rendezvous = true;
+  if (being_sent_ != nullptr) being_sent_->rendezvous = true;
 }
 
 void Messaging::release_held() {
   for (QueuedMessage& message : messages_)
-    if (message.held && message.request != kNoObject) {
+    if (message.held) {
+      message.released = true;
       ++released_;
       finish_send(message);
     }
@@ -231,6 +250,7 @@ void Messaging::begin(ObjectRecord& request) {
 }
 
 void Messaging::finish(ObjectRecord& request) {
+  HEADROOM_INVARIANT(request.pending, "a transfer finishes once");
   request.pending = false;
   notifications_.woken.push_back(request.rank);
   objects_.release(request.id);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "match_queue.hpp"
+#include "notifications.hpp"
 #include "ownership.hpp"
 
 #include <map>
@@ -10,44 +11,17 @@
 
 namespace headroom {
 
+/// A message from its send until its receive, with what only the core needs to know of it.
 struct QueuedMessage : Message {
-  std::uint64_t place = 0;
-  ObjectId request = kNoObject; ///< The send that waits for the match.
-  bool sending = false;         ///< `on_send_done` is still to come.
-  bool queued = false;
-  bool held = false; ///< Only the profile's eager limit makes it a rendezvous.
+  std::uint64_t sequence = 0;      ///< Among all sends and receives of the run, from 1.
+  ObjectId request = kNoObject;    ///< The send that waits for the match.
+  bool sending = false;            ///< `on_send_done` is still to come.
+  bool queued = false;             ///< It is in its receiver's queue of unexpected messages.
+  bool held = false;               ///< Only the profile's eager limit keeps it at the sender.
+  bool released = false;           ///< It was held, until `release_held`.
+  bool in_attached_buffer = false; ///< A buffered send whose data has not left.
 
   [[nodiscard]] Envelope envelope() const { return {communicator, source, tag}; }
-};
-
-/// What the last events set going, for whoever drives the core. The driver clears it.
-struct Notifications {
-  /// A message and a receive, each by its place: ids are reused at once, and places never.
-  struct Match {
-    std::uint64_t message;
-    std::uint64_t receive;
-  };
-  /// The source that a rank's Nth receive from any source has got.
-  struct Choice {
-    Rank rank;
-    std::uint64_t wildcard;
-    Rank source;
-  };
-
-  std::vector<Rank> woken;           ///< Their calls may be able to finish now.
-  std::vector<QueuedMessage> sent;          ///< In the order of the call's sends. One to nobody has no place.
-  std::vector<std::uint64_t> posted; ///< The places of the call's receives, in their order.
-  std::vector<Match> matches;
-  std::vector<Choice> choices;
-  bool refused = false; ///< A model has refused the call in hand.
-
-  void clear() {
-    woken.clear();
-    sent.clear();
-    posted.clear();
-    matches.clear();
-    choices.clear();
-  }
 };
 
 class Messaging {
@@ -63,26 +37,32 @@ class Messaging {
   bool withdraw(ObjectRecord& request);
 
   [[nodiscard]] const QueuedMessage* probe(const ObjectRecord& communicator, const Transfer& wanted) const;
-  /// A message from the source that a pending receive waits for, but with another tag.
-  [[nodiscard]] const QueuedMessage* near_miss(const ObjectRecord& receive) const;
+  /// The oldest unexpected message from a source, with any tag. `on` is a receive or a communicator.
+  [[nodiscard]] const QueuedMessage* oldest_from(const ObjectRecord& on, Rank source) const;
   /// The oldest waiting message of a send, if its receiver has passed over most of them for later ones.
   /// kNoPeer stands for any destination.
   [[nodiscard]] const QueuedMessage* passed_over(const Origin& send, Rank destination) const;
   /// Takes a probed message out of the queue.
   void reserve(const QueuedMessage& message);
 
-  /// Makes a wildcard come out as it did in the observed run.
-  void choose(const Notifications::Choice& choice);
+  /// Makes a receive from any source match the source that it matched in the observed run.
+  void repeat_match(const Notifications::WildcardMatch& observed);
   /// The message of the present `on_send` waits for its receive.
   void force_rendezvous();
-  /// Buffers every held message after all.
+  /// Lets every held message leave its sender, as if there were no eager limit.
   void release_held();
   /// How many of those are still unreceived.
   [[nodiscard]] std::size_t released_unmatched() const { return released_; }
   [[nodiscard]] std::size_t held() const { return held_; }
-  /// Of the sends that may rely on being buffered.
+  [[nodiscard]] bool has_ever_held() const { return has_ever_held_; }
+  /// The bytes of the largest message that arrived before its receive, and so may rely on being buffered.
   [[nodiscard]] std::int64_t largest_send() const { return largest_send_; }
 
+  /// Whether MPI_Buffer_detach has to wait, and the oldest message that it waits for.
+  [[nodiscard]] bool has_buffered_sends(Rank rank) const {
+    return mailboxes_[static_cast<std::size_t>(rank)].buffered_sends > 0;
+  }
+  [[nodiscard]] const QueuedMessage* oldest_buffered_send(Rank rank) const;
   const QueuedMessage& operator[](MessageId id) const { return messages_[id]; }
 
  private:
@@ -93,12 +73,14 @@ class Messaging {
   struct Mailbox {
     MatchQueue posted;
     MatchQueue unexpected;
-    std::unordered_map<Rank, std::uint64_t> newest_received; ///< The place of that message, by its source.
+    std::unordered_map<Rank, std::uint64_t> newest_received; ///< Its sequence number, by source.
+    std::size_t buffered_sends = 0;                          ///< The rank's own that are `in_attached_buffer`.
     std::uint64_t wildcards = 0;
     std::map<std::uint64_t, Wildcard> open_wildcards; ///< Posted and not chosen, or chosen and not posted.
   };
 
-  QueuedMessage& write(const ObjectRecord& request, const Event& event);
+  QueuedMessage& new_message(const ObjectRecord& request, const Event& event);
+  void await_receive(QueuedMessage& message, ObjectRecord& request);
   void arrive(QueuedMessage& message);
   void deliver(QueuedMessage& message, ObjectRecord& receive);
   void finish_send(QueuedMessage& message);
@@ -113,16 +95,22 @@ class Messaging {
   std::vector<Mailbox> mailboxes_;
   std::deque<QueuedMessage> messages_;
   std::vector<MessageId> unused_;
-  QueuedMessage* in_hand_ = nullptr;
-  std::uint64_t places_ = 0;
+  QueuedMessage* being_sent_ = nullptr;
+  std::uint64_t sequence_ = 0;
   std::size_t held_ = 0;
   std::size_t released_ = 0;
   std::int64_t largest_send_ = 0;
+  bool has_ever_held_ = false;
 };
 
 /// The ranks of MPI_COMM_WORLD that a point-to-point call on this object can name.
 inline const std::vector<Rank>& peers_of(const Object& object) {
   return object.group->remote.empty() ? object.group->ranks : object.group->remote;
+}
+
+/// A peer of such a call as a rank of MPI_COMM_WORLD. kNoPeer and kAnySource stay as they are.
+inline Rank in_world(const Object& on, Rank peer) {
+  return peer < 0 ? peer : peers_of(on)[static_cast<std::size_t>(peer)];
 }
 
 } // namespace headroom

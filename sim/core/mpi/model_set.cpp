@@ -31,14 +31,26 @@ void ModelSet::remove(const Model& model) {
 }
 
 bool ModelSet::needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const {
-  if (arbiter_ != nullptr) return arbiter_->needs_rendezvous(source, destination, bytes);
+  if (shared_queries_ != nullptr) return shared_queries_->needs_rendezvous(source, destination, bytes);
   const Limit* limit = eager_limit(source, destination);
   return limit != nullptr && limit->exceeded_by(bytes);
 }
 
 bool ModelSet::pins(const Object& holder, const Object& held) const {
-  if (arbiter_ != nullptr) return arbiter_->pins(holder, held);
+  if (shared_queries_ != nullptr) return shared_queries_->pins(holder, held);
   return std::ranges::all_of(listening_to(Hook::Pins), [&](const Model* model) { return model->pins(holder, held); });
+}
+
+LibraryWaits ModelSet::library_waits(const Event& event, const Object& on) const {
+  if (shared_queries_ != nullptr)
+    return shared_queries_->synchronizes(event, on) ? LibraryWaits::Yes : LibraryWaits::No;
+  LibraryWaits waits = LibraryWaits::No;
+  for (const Model* model : listening_to(Hook::Synchronizes)) {
+    const std::optional<bool> answer = model->synchronizes(event, on);
+    if (answer == true) return LibraryWaits::Yes;
+    if (!answer) waits = LibraryWaits::Assumed;
+  }
+  return waits;
 }
 
 const Limit* ModelSet::eager_limit(Rank source, Rank destination) const {
@@ -66,10 +78,11 @@ std::optional<std::int64_t> ModelSet::constant(std::string_view name) const {
 
 void ModelSet::silence() {
   all_.clear();
-  arbiter_ = nullptr;
+  shared_queries_ = nullptr;
   enter_ = {};
   complete_ = {};
-  hooks_ = {};
+  for (unsigned hook = 0; hook < kHookCount; ++hook)
+    if (static_cast<Hook>(hook) != Hook::Synchronizes) hooks_.at(hook).clear();
   create_ = {};
   destroy_ = {};
 }

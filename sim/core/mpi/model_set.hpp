@@ -1,13 +1,20 @@
 // The models of one profile, each called only for what it asked for.
 #pragma once
 
-#include "sim/core/profile.hpp"
+#include "models/api/model.hpp"
 
 #include <array>
 #include <memory>
 #include <vector>
 
 namespace headroom {
+
+/// Whether a call that has the trait MayNotWait waits under a profile.
+enum class LibraryWaits : std::uint8_t {
+  No,
+  Yes,
+  Assumed, ///< The profile does not say. The standard allows the wait, so a portable program must bear it.
+};
 
 /// Answers for the models of several profiles that share a schedule.
 class SharedQueries {
@@ -16,14 +23,16 @@ class SharedQueries {
 
   virtual bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) = 0;
   virtual bool pins(const Object& holder, const Object& held) = 0;
+  virtual bool synchronizes(const Event& event, const Object& on) = 0;
 };
 
 class ModelSet {
  public:
   const Model& add(std::unique_ptr<Model> model);
-  /// It hears nothing more.
+  /// The model is not called any more.
   void remove(const Model& model);
-  void defer_to(SharedQueries& arbiter) { arbiter_ = &arbiter; }
+  void defer_to(SharedQueries& shared_queries) { shared_queries_ = &shared_queries; }
+  void ignore(Hook hook) { hooks_[static_cast<unsigned>(hook)].clear(); }
   [[nodiscard]] const std::vector<Model*>& listening_to(Hook hook) const { return hooks_[static_cast<unsigned>(hook)]; }
 
   void enter(const Event& event) const {
@@ -46,12 +55,13 @@ class ModelSet {
 
   [[nodiscard]] bool pins(const Object& holder, const Object& held) const;
   [[nodiscard]] bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const;
+  [[nodiscard]] LibraryWaits library_waits(const Event& event, const Object& on) const;
   /// The lowest known limit between two ranks, or null.
   [[nodiscard]] const Limit* eager_limit(Rank source, Rank destination) const;
   [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const;
   [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const;
 
-  /// From now on the models hear nothing, and no message needs a rendezvous.
+  /// From now on the models get no events, and no message needs a rendezvous. Calls wait for other ranks as before.
   void silence();
 
  private:
@@ -63,7 +73,7 @@ class ModelSet {
 
   std::vector<std::unique_ptr<Model>> owned_;
   std::vector<Model*> all_;
-  SharedQueries* arbiter_ = nullptr;
+  SharedQueries* shared_queries_ = nullptr;
   std::array<std::vector<Model*>, kActionCount> enter_;
   std::array<std::vector<Model*>, kActionCount> complete_;
   std::array<std::vector<Model*>, kHookCount> hooks_;

@@ -51,7 +51,7 @@ void Ownership::release(ObjectId id) {
   for (;;) {
     if (ObjectRecord& record = *by_id_[id]; --record.references == 0) {
       if (record.announced) models_.destroy(record);
-      for (const ObjectId part : record.work.parts)
+      for (const ObjectId part : record.work.transfers)
         if (part != kNoObject) released.push_back(part);
       if (record.pins) {
         for (const auto held : boost::make_iterator_range(boost::adjacent_vertices(id, *graph_)))

@@ -15,43 +15,57 @@
 namespace headroom {
 
 struct CollectiveOp;
+struct WindowEpochs;
 
 /// What all members of one communicator, window or file share.
 struct CommContext {
   std::uint64_t serial = 0;
-  std::array<std::shared_ptr<const Group>, 2> sides{};        ///< An intercommunicator has two, mirrored.
-  boost::container::deque<std::shared_ptr<CollectiveOp>> open{}; ///< Collectives that some member has yet to enter.
-  std::uint64_t closed = 0;                                   ///< How many came before those.
-  std::vector<std::uint64_t> prepared{};                      ///< By member: the persistent collectives it has made.
+  std::array<std::shared_ptr<const Group>, 2> sides{}; ///< An intercommunicator has two, mirrored.
+  /// The collectives that some member has yet to enter, and how many came before those.
+  boost::container::deque<std::shared_ptr<CollectiveOp>> open{};
+  std::uint64_t closed = 0;
+  std::vector<std::uint64_t> prepared{};  ///< By member: the persistent collectives that it has made.
+  std::shared_ptr<WindowEpochs> epochs{}; ///< Of a window, from its first epoch on.
 };
 
 using CommContextPtr = boost::local_shared_ptr<CommContext>; // Every request holds one, and atomic counts would show.
 
-/// One rank's place in a context.
+/// One rank's place among the members of a communicator, window or file.
 struct Membership {
   CommContextPtr context{};
   int member = 0; ///< Counted over the first side, then the second.
+
+  [[nodiscard]] int side() const { return member < std::ssize(context->sides[0]->ranks) ? 0 : 1; }
+  [[nodiscard]] const std::shared_ptr<const Group>& group() const { return context->sides[side()]; }
+  /// As MPI_Comm_rank gives it.
+  [[nodiscard]] Rank local_rank() const {
+    return side() == 0 ? member : member - static_cast<Rank>(context->sides[0]->ranks.size());
+  }
 };
 
-/// A rank's place in one collective call.
+/// One rank's place in one collective call.
 struct CollectiveMember {
   std::shared_ptr<CollectiveOp> operation{};
   int member = 0;
 };
 
-/// What a blocking call or a request waits for.
+/// What a blocking call or a request has begun.
 struct PendingWork {
-  std::array<ObjectId, 2> parts{kNoObject, kNoObject}; ///< Implicit requests.
+  std::array<ObjectId, 2> transfers{kNoObject, kNoObject}; ///< The implicit requests of its receive and of its send.
   CollectiveMember collective{};
+  LibraryWaits library_waits = LibraryWaits::Yes;
 };
 
 inline constexpr MessageId kNoMessage = UINT32_MAX;
 
+/// An object, with what only the core needs to know of it.
 struct ObjectRecord : Object {
   std::uint32_t references = 0;
-  bool pins = false;
-  bool announced = false;         ///< The models have heard of it.
+  bool pins = false;              ///< It has edges in the ownership graph.
+  bool announced = false;         ///< The models have had its `on_create`.
   bool pending = false;           ///< A send or receive that is not finished. That is a reference too.
+  bool is_started = false;        ///< A persistent request between MPI_Start and the call that ends it.
+  bool awaits_signal = false;     ///< A generalized request before its MPI_Grequest_complete.
   bool bad = false;               ///< The library returned it in place of an error.
   MessageId message = kNoMessage; ///< Of a pending send, or of a matched probe.
   std::int32_t tag = 0;           ///< Of a send or receive.
@@ -59,8 +73,9 @@ struct ObjectRecord : Object {
   std::int64_t made_at = 0;       ///< In the rank's calls.
   std::int64_t used_at = 0;
   std::uint64_t variable = 0;
-  std::uint64_t turn = 0;     ///< Collectives entered on a communicator; the place of a receive.
-  std::uint64_t wildcard = 0; ///< This is its rank's Nth receive from any source.
+  std::uint64_t collectives = 0; ///< How many this rank has entered on it.
+  std::uint64_t sequence = 0;    ///< Of a receive, among all sends and receives of the run.
+  std::uint64_t wildcard = 0;    ///< This is its rank's Nth receive from any source.
   Membership membership{};
   PendingWork work{};
   std::unique_ptr<StoredEvent> persistent{}; ///< What MPI_Start repeats.
@@ -71,7 +86,7 @@ class Ownership {
   Ownership(const ModelSet& models, const Activities& activities);
   ~Ownership();
 
-  /// With one reference, for its handle or its call. The models hear of it at `announce`.
+  /// With one reference, for its handle or its call. The models learn of it at `announce`.
   ObjectRecord& make(Kind kind, const Event& event);
   void announce(ObjectRecord& record);
   /// `holder` keeps `held` alive, unless the profile says that it does not.

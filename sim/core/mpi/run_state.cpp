@@ -5,15 +5,25 @@
 namespace headroom {
 namespace {
 
-bool sends(const Call& call) { return call.action == Action::Send || call.action == Action::SendReceive; }
-bool receives(const Call& call) { return call.action == Action::Receive || call.action == Action::SendReceive; }
-bool gathers(const Call& call) { return call.action == Action::Collective || call.action == Action::Construct; }
-bool probes(const Call& call) { return call.action == Action::Probe || call.action == Action::MatchProbe; }
+bool is_collective(const Call& call) { return call.waits_for == Call::Wait::Members; }
 
-/// The models judge these first, since they may be an overflow. If none objects, they are plain errors.
+bool concerns_epochs(const Call& call) {
+  return call.action == Action::OpenEpoch || call.action == Action::CloseEpoch || call.action == Action::EndExposure ||
+         call.form == Form::Fence || call.waits_for == Call::Wait::Targets;
+}
+
+bool has_sound_neighbors(const Event& event, const ObjectRecord& on) {
+  const auto neighborhood = view::Neighborhood::of(event);
+  for (const auto& neighbors : {neighborhood.sources, neighborhood.destinations})
+    for (const view::Neighbor neighbor : neighbors)
+      if (neighbor.rank < 0 || neighbor.rank >= std::ssize(on.group->ranks)) return false;
+  return true;
+}
+
+/// A negative value may be an overflow, so the models see the call first. If none objects, it is a plain error.
 bool has_negative_values(const Event& event) {
   return event.send.count < 0 || event.receive.count < 0 || event.size < 0 ||
-         (sends(*event.call) && event.send.tag < 0) || (event.receive.tag < 0 && event.receive.tag != kAnyTag);
+         (event.call->sends() && event.send.tag < 0) || (event.receive.tag < 0 && event.receive.tag != kAnyTag);
 }
 
 } // namespace
@@ -32,7 +42,9 @@ Kind kind_worked_on(const Call& call) {
     case Action::DetachRegion:
     case Action::OpenEpoch:
     case Action::CloseEpoch:
+    case Action::EndExposure:
     case Action::Touch: return Kind::Window;
+    case Action::Configure: return call.subject;
     case Action::FileAccess: return Kind::File;
     default: return Kind::None;
   }
@@ -40,27 +52,29 @@ Kind kind_worked_on(const Call& call) {
 
 RunState::RunState(const Machine& machine, const ModelSet& models)
     : activities{std::vector<Activity>(machine.node_of.size())}, objects(models, activities),
-      messaging(models, objects, notifications, machine.ranks()), collectives(machine, models, objects, activities, notifications),
-      machine_(machine), models_(models), stacks_(machine.node_of.size()) {}
+      messaging(models, objects, notifications, machine.ranks()),
+      collectives(machine, models, objects, activities, notifications), epochs(machine, notifications),
+      machine_(machine), models_(models), open_calls_(machine.node_of.size()) {}
 
 void RunState::open(const Event& event) {
   activities.caller = event.rank;
   notifications.refused = false;
   if (event.call->action != Action::Touch) activities[event.rank].enter(event);
-  Stack& stack = stacks_[static_cast<std::size_t>(event.rank)];
+  OpenCalls& stack = open_calls_[static_cast<std::size_t>(event.rank)];
   if (stack.depth == stack.calls.size()) stack.calls.emplace_back();
   OpenCall& call = stack.calls[stack.depth++];
   call.event = event;
   call.event.list = {};
-  call.valid = false;
-  call.awaited.clear();
+  call.valid = call.is_out_of_epoch = false;
+  call.work.library_waits = LibraryWaits::Yes;
+  call.requests.clear();
   call.finished = 0;
 }
 
 void RunState::begin(const Event& event) {
   OpenCall& call = *innermost(event.rank, event.thread);
   ObjectRecord* on = objects.find(event.rank, event.on);
-  if (notifications.refused || !is_sound(event, on)) return;
+  if (notifications.refused || !has_sound_arguments(event, on)) return;
   if (event.call->action == Action::Touch) {
     touch(event, *on);
     return;
@@ -68,22 +82,50 @@ void RunState::begin(const Event& event) {
   for (const Handle used : {event.on, event.send.datatype, event.receive.datatype}) mark_used(event.rank, used);
   models_.enter(event);
   if (notifications.refused || has_negative_values(event)) return;
-  call.valid = true;
 
+  const Call& row = *event.call;
+  if (row.action == Action::Free && is_collective(row)) on = objects.find(event.rank, event.handle);
+  if (on != nullptr && !on->membership.context) on = nullptr;
+  const bool is_on_window = on != nullptr && on->kind == Kind::Window;
+  call.is_out_of_epoch = is_on_window && concerns_epochs(row) && !Epochs::allows(event, *on);
+  call.valid = !call.is_out_of_epoch;
+  if (!call.valid) return;
+
+  if (row.waits_for != Call::Wait::Nothing && (row.waits_for != Call::Wait::Targets || row.action == Action::OpenEpoch))
+    epochs.note_waiting_call(event.rank);
+  begin_action(event, call);
+  begin_work(event, on, call);
+  if (is_on_window && concerns_epochs(row)) begin_epoch_call(event, *on, call);
+}
+
+/// What a call does to requests and handles that exist, or makes alone.
+void RunState::begin_action(const Event& event, OpenCall& call) {
   switch (event.call->action) {
     case Action::Start: start(event); break;
     case Action::Cancel: cancel(event); break;
-    case Action::Complete: call.awaited.assign(event.list.begin(), event.list.end()); break;
+    case Action::Signal: signal(event); break;
+    case Action::Inspect:
+    case Action::Complete: call.requests.assign(view::requests(event).begin(), view::requests(event).end()); break;
     case Action::Allocate:
     case Action::Make: make(event); break;
-    case Action::Free:
-      // Freeing a window synchronises its members. Closing a file need not.
-      if (ObjectRecord* freed = objects.find(event.rank, event.handle); freed != nullptr && freed->kind == Kind::Window)
-        call.work.collective = collectives.enter(event, *freed);
-      break;
+    case Action::Finalize: enter_finalize(event.rank); break;
     default: break;
   }
-  begin_request(event, on, call);
+}
+
+void RunState::begin_epoch_call(const Event& event, const ObjectRecord& window, OpenCall& call) {
+  epochs.enter(event, window, call.work.collective);
+  // The program may load and store in its own part of a window, and in a shared one, as soon as the call returns.
+  const bool needs_access_now = event.send.peer == window.membership.member || window.origin.call->form == Form::Shared;
+  // A fence that may have to complete earlier operations waits in any library.
+  const bool may_close_epoch = event.call->form == Form::Fence && !view::EpochMode::of(event).no_precede;
+  if (event.call->has(Call::Trait::MayNotWait) && !needs_access_now && !may_close_epoch)
+    call.work.library_waits = models_.library_waits(event, window);
+}
+
+void RunState::enter_finalize(Rank rank) {
+  if (std::exchange(activities[rank].finalizing, true) || ++finalizing_ < machine_.ranks()) return;
+  for (Rank each = 0; each < machine_.ranks(); ++each) notifications.woken.push_back(each);
 }
 
 /// A touch is no call. It is charged to the call that made the window.
@@ -94,30 +136,35 @@ void RunState::touch(const Event& event, const ObjectRecord& window) {
   latest = present;
 }
 
-bool RunState::is_sound(const Event& event, const ObjectRecord* on) const {
+bool RunState::has_sound_arguments(const Event& event, const ObjectRecord* on) const {
   const Call& call = *event.call;
   if (kind_worked_on(call) == Kind::None) return true;
   if (on == nullptr || !on->membership.context) return false;
-  const auto in_world = [&](std::int64_t rank) { return rank >= 0 && rank < machine_.ranks(); };
-  if (call.form == Form::Intercommunicator)
-    return event.color >= 0 && std::cmp_less(event.color, on->group->ranks.size()) &&
-           (event.color != on->membership.member || in_world(event.send.peer));
+  const auto is_rank = [&](std::int64_t rank) { return rank >= 0 && rank < machine_.ranks(); };
+  if (call.form == Form::Intercommunicator) {
+    const auto leaders = view::Leaders::of(event);
+    return leaders.local >= 0 && leaders.local < std::ssize(on->group->ranks) &&
+           (leaders.local != on->membership.member || is_rank(leaders.remote));
+  }
   if (call.form == Form::CreateGroup)
-    return std::ranges::all_of(event.list, in_world) && std::ranges::count(event.list, event.rank) == 1;
-  if (call.action == Action::Collective &&
-      event.list.size() != 2 * (std::size_t{event.send.blocks} + event.receive.blocks))
-    return false;
+    return std::ranges::all_of(view::group(event), is_rank) && std::ranges::count(view::group(event), event.rank) == 1;
+  // Windows and files are over one group.
+  if (kind_worked_on(call) != Kind::Communicator && !on->group->remote.empty()) return false;
+  if (call.form == Form::Neighbor) return has_sound_neighbors(event, *on);
+  if (call.action == Action::Collective && !event.has_all_blocks()) return false;
   const auto peers = static_cast<Rank>(peers_of(*on).size());
   const Rank lowest = call.action == Action::Collective && !on->group->remote.empty() ? kIsRoot : kNoPeer;
   return event.send.peer >= lowest && event.send.peer != kAnySource && event.send.peer < peers &&
          event.receive.peer >= kAnySource && event.receive.peer < peers;
 }
 
-void RunState::begin_request(const Event& event, ObjectRecord* on, OpenCall& call) {
+/// Begins the transfers or the collective of a call, as the work of its request if it returns one.
+void RunState::begin_work(const Event& event, ObjectRecord* on, OpenCall& call) {
   const Call& row = *event.call;
   ObjectRecord* request = nullptr;
   if (event.request != kNoHandle) {
     request = &new_request(event, on, false);
+    request->awaits_signal = view::awaits_signal(event);
     objects.bind(event.request, *request);
   }
   PendingWork& work = request != nullptr ? request->work : call.work;
@@ -125,14 +172,14 @@ void RunState::begin_request(const Event& event, ObjectRecord* on, OpenCall& cal
 
   if (request != nullptr && row.timing == Timing::Persistent) {
     request->persistent = std::make_unique<StoredEvent>(event);
-    if (row.action != Action::Collective) request->direction = sends(row) ? Direction::Send : Direction::Receive;
+    if (row.action != Action::Collective) request->direction = row.sends() ? Direction::Send : Direction::Receive;
     if (row.action == Action::Collective) collectives.prepare(*request);
     objects.announce(*request);
   } else if (probed != nullptr && probed->message != kNoMessage) {
     ObjectRecord& receive = request != nullptr ? *request : new_request(event, nullptr, true);
-    if (request == nullptr) work.parts[0] = receive.id;
+    if (request == nullptr) work.transfers[0] = receive.id;
     messaging.receive_probed(receive, *probed);
-  } else if (on != nullptr && (sends(row) || receives(row) || gathers(row))) {
+  } else if (on != nullptr && (row.sends() || row.receives() || is_collective(row))) {
     communicate(event, *on, work, request);
   } else if (request != nullptr) {
     objects.announce(*request);
@@ -140,20 +187,27 @@ void RunState::begin_request(const Event& event, ObjectRecord* on, OpenCall& cal
   if (request != nullptr) pin_operands(*request, event);
 }
 
-/// A plain send or receive is its own `request`, if it has one. Everything else gets implicit parts.
+/// A plain send or receive is its own `request`, if it has one. Every other transfer gets an implicit one.
 void RunState::communicate(const Event& event, ObjectRecord& on, PendingWork& work, ObjectRecord* request) {
   const Call& row = *event.call;
   if (request != nullptr && row.action != Action::Send && row.action != Action::Receive)
     objects.announce(*std::exchange(request, nullptr));
-  const auto part = [&](std::size_t slot) -> ObjectRecord& {
+  const auto transfer = [&](std::size_t slot) -> ObjectRecord& {
     if (request != nullptr) return *request;
     ObjectRecord& implicit = new_request(event, &on, true);
-    work.parts.at(slot) = implicit.id;
+    work.transfers.at(slot) = implicit.id;
     return implicit;
   };
-  if (receives(row) && !notifications.refused) messaging.receive(part(0), event);
-  if (sends(row) && !notifications.refused) messaging.send(part(1), event);
-  if (gathers(row) && !notifications.refused) work.collective = collectives.enter(event, on);
+  if (row.receives() && !notifications.refused) messaging.receive(transfer(0), event);
+  if (row.sends() && !notifications.refused) messaging.send(transfer(1), event);
+  if (is_collective(row) && !notifications.refused) enter_collective(event, on, work);
+}
+
+void RunState::enter_collective(const Event& event, ObjectRecord& on, PendingWork& work) {
+  // Where the library does not wait, its call is local, and is not matched with those of the other members.
+  if (event.call->has(Call::Trait::MayNotWait) && event.call->form != Form::Fence)
+    work.library_waits = models_.library_waits(event, on);
+  if (work.library_waits != LibraryWaits::No) work.collective = collectives.enter(event, on);
 }
 
 ObjectRecord& RunState::new_request(const Event& event, const ObjectRecord* on, bool implicit) {
@@ -172,16 +226,19 @@ void RunState::pin_operands(ObjectRecord& request, const Event& event) {
 }
 
 void RunState::start(const Event& event) {
-  for (const std::int64_t handle : event.list) {
+  for (const std::int64_t handle : view::requests(event)) {
     ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle));
     if (request == nullptr || !request->persistent || notifications.refused) continue;
     mark_used(event.rank, static_cast<Handle>(handle));
     end_work(request->work);
+    request->is_started = true;
     const Event& repeated = **request->persistent;
-    // The program may have freed the communicator since. The request has the same membership.
+    // The program may have freed the communicator since. The request has the same members.
     ObjectRecord* on = objects.find(event.rank, repeated.on);
-    if (on == nullptr || !on->membership.context || on->membership.context->serial != request->membership.context->serial) on = request;
-    if (!gathers(*repeated.call))
+    if (on == nullptr || !on->membership.context ||
+        on->membership.context->serial != request->membership.context->serial)
+      on = request;
+    if (!is_collective(*repeated.call))
       communicate(repeated, *on, request->work, nullptr);
     else if (on != request)
       request->work.collective = collectives.enter(repeated, *on, *request);
@@ -190,32 +247,38 @@ void RunState::start(const Event& event) {
 
 void RunState::cancel(const Event& event) {
   // A send is left to be received, as MPI 4 allows and most libraries do.
-  for (const std::int64_t handle : event.list)
-    if (ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle));
-        request != nullptr && request->direction == Direction::Receive)
-      messaging.withdraw(request->work.parts[0] == kNoObject ? *request : objects[request->work.parts[0]]);
+  for (const std::int64_t handle : view::requests(event)) {
+    ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle));
+    if (request != nullptr && request->work.transfers[0] != kNoObject) request = &objects[request->work.transfers[0]];
+    if (request != nullptr && request->direction == Direction::Receive) messaging.withdraw(*request);
+  }
+}
+
+void RunState::signal(const Event& event) {
+  for (const std::int64_t handle : view::requests(event))
+    if (ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle))) request->awaits_signal = false;
+  notifications.woken.push_back(event.rank);
 }
 
 void RunState::make(const Event& event) {
   if (event.handle == kNoHandle) return;
   ObjectRecord& made = objects.make(event.call->kind, event);
   objects.bind(event.handle, made);
-  if (made.kind == Kind::Datatype && event.call->form == Form::Borrowed)
-    objects.pin(made, component_of(objects.find(event.rank, event.on), static_cast<std::size_t>(event.key)));
-  else if (made.kind == Kind::Datatype)
-    for (const std::int64_t component : event.list) {
-      mark_used(event.rank, static_cast<Handle>(component));
-      if (component != event.handle) objects.pin(made, objects.find(event.rank, static_cast<Handle>(component)));
-    }
+  if (const auto [datatype, position] = view::ReturnedComponent::of(event); datatype != kNoHandle)
+    objects.pin(made, component_of(objects.find(event.rank, datatype), static_cast<std::size_t>(position)));
+  for (const std::int64_t component : view::components(event)) {
+    mark_used(event.rank, static_cast<Handle>(component));
+    if (component != event.handle) objects.pin(made, objects.find(event.rank, static_cast<Handle>(component)));
+  }
   objects.announce(made);
 }
 
-ObjectRecord* RunState::component_of(const ObjectRecord* datatype, std::size_t place) {
+ObjectRecord* RunState::component_of(const ObjectRecord* datatype, std::size_t position) {
   if (datatype == nullptr || datatype->kind != Kind::Datatype) return nullptr;
   const std::vector<ObjectId> held = objects.held_by(datatype->id);
   if (datatype->origin.call->form == Form::Borrowed)
-    return held.empty() ? nullptr : component_of(&objects[held.front()], place);
-  return place < held.size() ? &objects[held[place]] : nullptr;
+    return held.empty() ? nullptr : component_of(&objects[held.front()], position);
+  return position < held.size() ? &objects[held[position]] : nullptr;
 }
 
 void RunState::complete(const Event& event) {
@@ -224,6 +287,9 @@ void RunState::complete(const Event& event) {
   if (call == nullptr) return;
   if (event.call->action != Action::Touch) activities[event.rank].complete(event);
   if (call->valid) {
+    if (const ObjectRecord* window = concerns_epochs(*event.call) ? objects.find(event.rank, event.on) : nullptr;
+        window != nullptr && window->kind == Kind::Window)
+      epochs.complete(event, *window);
     if (event.failed)
       undo(event, *call);
     else
@@ -231,15 +297,14 @@ void RunState::complete(const Event& event) {
     end_work(call->work);
     models_.complete(event);
   }
-  Stack& stack = stacks_[static_cast<std::size_t>(event.rank)];
+  OpenCalls& stack = open_calls_[static_cast<std::size_t>(event.rank)];
   std::rotate(call, call + 1, stack.calls.data() + stack.depth--);
 }
 
 void RunState::take_effect(const Event& event) {
   switch (event.call->action) {
     case Action::Complete:
-      for (std::size_t i = 0; i < event.list.size(); i += 3)
-        end_request(event.rank, static_cast<Handle>(event.list[i]));
+      for (const view::EndedRequest ended : view::EndedRequest::of(event)) end_request(event.rank, ended.request);
       break;
     case Action::MatchProbe:
       if (const QueuedMessage* message = messaging.probe(*objects.find(event.rank, event.on), event.receive)) {
@@ -250,15 +315,20 @@ void RunState::take_effect(const Event& event) {
         objects.announce(probed);
       }
       break;
-    case Action::MatchedReceive:
-    case Action::Free: objects.unbind(event.rank, event.handle); break;
+    case Action::Free:
+      if (const ObjectRecord* window =
+              event.call->kind == Kind::Window ? objects.find(event.rank, event.handle) : nullptr;
+          window != nullptr && window->kind == Kind::Window)
+        epochs.forget(*window);
+      [[fallthrough]];
+    case Action::MatchedReceive: objects.unbind(event.rank, event.handle); break;
     default: break;
   }
 }
 
 void RunState::undo(const Event& event, const OpenCall& call) {
-  for (const ObjectId part : call.work.parts)
-    if (part != kNoObject) messaging.withdraw(objects[part]);
+  for (const ObjectId transfer : call.work.transfers)
+    if (transfer != kNoObject) messaging.withdraw(objects[transfer]);
   if (ObjectRecord* request = objects.find(event.rank, event.request)) messaging.withdraw(*request);
   objects.unbind(event.rank, event.request);
   const Action action = event.call->action;
@@ -269,6 +339,7 @@ void RunState::undo(const Event& event, const OpenCall& call) {
 void RunState::end_request(Rank rank, Handle handle) {
   ObjectRecord* request = objects.find(rank, handle);
   if (request == nullptr || request->kind != Kind::Request) return;
+  request->is_started = false;
   if (request->persistent)
     end_work(request->work);
   else
@@ -276,8 +347,8 @@ void RunState::end_request(Rank rank, Handle handle) {
 }
 
 void RunState::end_work(PendingWork& work) {
-  for (ObjectId& part : work.parts)
-    if (part != kNoObject) objects.release(std::exchange(part, kNoObject));
+  for (ObjectId& transfer : work.transfers)
+    if (transfer != kNoObject) objects.release(std::exchange(transfer, kNoObject));
   work.collective = {};
 }
 
@@ -286,7 +357,7 @@ void RunState::mark_used(Rank rank, Handle handle) {
 }
 
 OpenCall* RunState::innermost(Rank rank, std::uint16_t thread) {
-  Stack& stack = stacks_[static_cast<std::size_t>(rank)];
+  OpenCalls& stack = open_calls_[static_cast<std::size_t>(rank)];
   for (std::size_t i = stack.depth; i-- > 0;)
     if (stack.calls[i].event.thread == thread) return &stack.calls[i];
   return nullptr;
@@ -297,7 +368,7 @@ const OpenCall* RunState::call_of(Rank rank, std::uint16_t thread) const {
 }
 
 std::span<const OpenCall> RunState::calls_of(Rank rank) const {
-  const Stack& stack = stacks_[static_cast<std::size_t>(rank)];
+  const OpenCalls& stack = open_calls_[static_cast<std::size_t>(rank)];
   return {stack.calls.data(), stack.depth};
 }
 
@@ -306,40 +377,9 @@ int RunState::threads_in_calls(Rank rank) const {
       calls_of(rank), [&](const OpenCall& call) { return &call == call_of(rank, call.event.thread); }));
 }
 
-bool RunState::is_finished(const PendingWork& work) const {
-  return std::ranges::none_of(work.parts, [&](ObjectId part) { return part != kNoObject && objects[part].pending; }) &&
-         (!work.collective.operation || collectives.may_leave(work.collective));
-}
-
-bool RunState::is_finished(Rank rank, Handle request) const {
+bool RunState::is_active(Rank rank, Handle request) const {
   const ObjectRecord* record = objects.find(rank, request);
-  return record == nullptr || (!record->pending && is_finished(record->work));
-}
-
-bool RunState::can_finish(const OpenCall& call) const {
-  const Event& event = call.event;
-  if (!call.valid || event.call->timing == Timing::Polling) return true;
-  if (probes(*event.call))
-    return event.receive.peer == kNoPeer ||
-           messaging.probe(*objects.find(event.rank, event.on), event.receive) != nullptr;
-  if (event.call->action != Action::Complete) return is_finished(call.work);
-  const auto finished = [&](Handle request) { return is_finished(event.rank, request); };
-  if (event.call->form == Form::Any) return call.awaited.empty() || std::ranges::any_of(call.awaited, finished);
-  while (call.finished < call.awaited.size() && finished(call.awaited[call.finished])) ++call.finished;
-  return call.finished == call.awaited.size();
-}
-
-bool RunState::can_finish(const OpenCall& call, const Event& completion) const {
-  if (!call.valid || completion.failed) return true;
-  const Call& row = *call.event.call;
-  if (probes(row))
-    return completion.receive.peer == kNoPeer ||
-           messaging.probe(*objects.find(completion.rank, call.event.on), completion.receive) != nullptr;
-  if (row.action != Action::Complete || (row.form != Form::Any && row.timing == Timing::Blocking))
-    return can_finish(call);
-  for (std::size_t i = 0; i < completion.list.size(); i += 3)
-    if (!is_finished(completion.rank, static_cast<Handle>(completion.list[i]))) return false;
-  return true;
+  return record != nullptr && (!record->persistent || record->is_started);
 }
 
 const ObjectRecord* RunState::bad_handle_in(const Event& event) const {

@@ -1,19 +1,25 @@
-// Applies events as the MPI standard has it, and knows whether a call can finish.
+// Applies events as the MPI standard has it. wait_rules.hpp reads this state to tell when a call may return.
 #pragma once
 
 #include "collectives.hpp"
+#include "epochs.hpp"
+#include "messaging.hpp"
+
+#include <span>
+#include <vector>
 
 namespace headroom {
 
 /// What `Event::on` must name in this call.
 Kind kind_worked_on(const Call& call);
 
-/// A call that has been entered and not completed. Callbacks and threads make more than one.
+/// A call that has been entered and not completed. A rank has several during a callback, or with several threads.
 struct OpenCall {
-  Event event{};     ///< Without its list.
-  bool valid = true; ///< False if its arguments are such that it can have no effect.
+  Event event{};                ///< Without its list.
+  bool valid = true;            ///< False if it can have no effect: it was refused, or its arguments are wrong.
+  bool is_out_of_epoch = false; ///< It is not valid because the window's epochs do not allow it.
   PendingWork work{};
-  std::vector<Handle> awaited{};    ///< The requests of a Wait.
+  std::vector<Handle> requests{};   ///< Those that it waits for or tests.
   mutable std::size_t finished = 0; ///< So many of the first of them are known to be finished.
 };
 
@@ -21,21 +27,20 @@ class RunState {
  public:
   RunState(const Machine& machine, const ModelSet& models);
 
-  /// Opens the call. `begin` then gives it its effect, unless it has been refused in between.
+  /// An enter event takes two steps, so that a decision which was waiting for the rank's next call can refuse it.
   void open(const Event& event);
   void begin(const Event& event);
   void complete(const Event& event);
 
   /// The innermost open call of a rank's thread, or null.
   [[nodiscard]] const OpenCall* call_of(Rank rank, std::uint16_t thread) const;
+  /// Those of all its threads, oldest first.
   [[nodiscard]] std::span<const OpenCall> calls_of(Rank rank) const;
   [[nodiscard]] int threads_in_calls(Rank rank) const;
-  /// Whether the call has what it waits for.
-  [[nodiscard]] bool can_finish(const OpenCall& call) const;
-  /// Whether it can finish in the way that `completion` says it did.
-  [[nodiscard]] bool can_finish(const OpenCall& call, const Event& completion) const;
-  [[nodiscard]] bool is_finished(const PendingWork& work) const;
-  [[nodiscard]] bool is_finished(Rank rank, Handle request) const;
+
+  /// False for a persistent request that is not started.
+  [[nodiscard]] bool is_active(Rank rank, Handle request) const;
+  [[nodiscard]] bool are_all_finalizing() const { return finalizing_ == machine_.ranks(); }
   /// The object that this call uses and that a library had returned in place of an error, if any.
   [[nodiscard]] const ObjectRecord* bad_handle_in(const Event& event) const;
 
@@ -44,24 +49,31 @@ class RunState {
   Ownership objects;
   Messaging messaging;
   Collectives collectives;
+  Epochs epochs;
 
  private:
-  struct Stack {
+  struct OpenCalls {
     std::vector<OpenCall> calls; // Kept beyond `depth`, for their storage.
     std::size_t depth = 0;
   };
 
-  [[nodiscard]] bool is_sound(const Event& event, const ObjectRecord* on) const;
+  [[nodiscard]] bool has_sound_arguments(const Event& event, const ObjectRecord* on) const;
+  void begin_action(const Event& event, OpenCall& call);
+  void begin_work(const Event& event, ObjectRecord* on, OpenCall& call);
+  void begin_epoch_call(const Event& event, const ObjectRecord& window, OpenCall& call);
   void communicate(const Event& event, ObjectRecord& on, PendingWork& work, ObjectRecord* request);
+  void enter_collective(const Event& event, ObjectRecord& on, PendingWork& work);
   ObjectRecord& new_request(const Event& event, const ObjectRecord* on, bool implicit);
   void pin_operands(ObjectRecord& request, const Event& event);
-  void begin_request(const Event& event, ObjectRecord* on, OpenCall& call);
   void touch(const Event& event, const ObjectRecord& window);
   void start(const Event& event);
   void cancel(const Event& event);
+  void signal(const Event& event);
   void make(const Event& event);
-  /// Counted among those that are derived.
-  ObjectRecord* component_of(const ObjectRecord* datatype, std::size_t place);
+  void enter_finalize(Rank rank);
+  /// `position` counts only the components that are derived datatypes.
+  ObjectRecord* component_of(const ObjectRecord* datatype, std::size_t position);
+
   void take_effect(const Event& event);
   void undo(const Event& event, const OpenCall& call);
   void end_request(Rank rank, Handle handle);
@@ -71,7 +83,8 @@ class RunState {
 
   const Machine& machine_;
   const ModelSet& models_;
-  std::vector<Stack> stacks_;
+  std::vector<OpenCalls> open_calls_; ///< By rank.
+  int finalizing_ = 0;
 };
 
 } // namespace headroom

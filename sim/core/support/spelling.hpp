@@ -11,7 +11,7 @@ namespace headroom {
 /// ASCII letters in lower case.
 std::string lowered(std::string_view text);
 
-/// The name that `typed` most likely stands for, whatever the message case; empty if none is close.
+/// The name that `typed` most likely stands for, whatever the letter case; empty if none is close.
 std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& names);
 
 /// The end of an error message: "; did you mean 'mpich'?", or nothing if no name is close.

@@ -7,7 +7,7 @@
 
 namespace headroom {
 
-/// Bytes from "4096", "64GiB", "1.5 gib" or "64m", in any message case. KiB and a bare K are 1024; KB is 1000.
+/// Bytes from "4096", "64GiB", "1.5 gib" or "64m", in any letter case. KiB and a bare K are 1024; KB is 1000.
 /// Throws UserError, whose message quotes the text; the caller adds where it stood.
 std::int64_t parse_size(std::string_view text);
 

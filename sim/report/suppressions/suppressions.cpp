@@ -1,9 +1,9 @@
 #include "suppressions.hpp"
 
-#include "sim/common/words.hpp"
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/core/support/words.hpp"
 #include "sim/report/common/codes.hpp"
 #include "sim/report/common/printable.hpp"
 #include "sim/report/common/wording.hpp"

@@ -6,17 +6,17 @@
 namespace headroom::smpi {
 namespace {
 
-struct Generators {
-  Generators() { initstate_r(1, table.data(), table.size(), &additive); }
+struct RandomState {
+  RandomState() { initstate_r(1, table.data(), table.size(), &additive); }
 
   std::array<char, 128> table{}; // The size that rand itself has, so the numbers are the same.
   random_data additive{};
   drand48_data congruential{};
 };
 
-Generators& generators() {
+RandomState& generators() {
   static std::mutex mutex;
-  static std::map<const Process*, Generators> by_rank;
+  static std::map<const Process*, RandomState> by_rank;
   const std::scoped_lock lock(mutex);
   return by_rank[Process::current()];
 }

@@ -77,8 +77,8 @@ extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread, 
 
 // MPI_COMM_SELF and MPI_INFO_ENV are calls that crash outside a rank, before the MPI call can be refused.
 #define HEADROOM_NULL_IN_THREADS(function)                                                                             \
-  extern "C" [[gnu::visibility("default")]] decltype(function()) function() {                                          \
-    static const auto next = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function));                     \
+  extern "C" [[gnu::visibility("default")]] void* function() {                                                         \
+    static const auto next = reinterpret_cast<void* (*)()>(dlsym(RTLD_NEXT, #function));                               \
     return headroom::smpi::threads::starter == nullptr ? next() : nullptr;                                             \
   }
 HEADROOM_NULL_IN_THREADS(smpi_process_comm_self)

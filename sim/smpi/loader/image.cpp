@@ -42,7 +42,7 @@ Image::Image(std::filesystem::path file) : file_(std::move(file)), bytes_(file_s
     throw std::runtime_error("cannot read " + file_.string());
   const auto& header = table<ElfW(Ehdr)>(0, sizeof(ElfW(Ehdr))).front();
   entry = header.e_entry;
-  segments_ = table<Segment>(header.e_phoff, header.e_phnum * sizeof(Segment));
+  segments_ = table<ProgramHeader>(header.e_phoff, header.e_phnum * sizeof(ProgramHeader));
   const auto sections = table<const ElfW(Shdr)>(header.e_shoff, header.e_shnum * sizeof(ElfW(Shdr)));
   for (const auto& section : sections) read_section(section, sections);
 
@@ -50,7 +50,7 @@ Image::Image(std::filesystem::path file) : file_(std::move(file)), bytes_(file_s
   for (std::size_t at = 0; (at = names.find(LoadedFile::kRankMark, at)) != std::string_view::npos; ++at)
     if (names.substr(at + LoadedFile::kRankMark.size()).starts_with('\0')) rank_marks_.push_back(at);
   // C++'s inline variables and static locals would be one for the whole process.
-  for (Symbol& symbol : symbols_)
+  for (ElfSymbol& symbol : symbols_)
     if (ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE)
       symbol.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
 }
@@ -62,7 +62,7 @@ void Image::read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)>
   } else if (section.sh_type == SHT_RELA) {
     relocations_.push_back(table<Relocation>(section.sh_offset, section.sh_size));
   } else if (section.sh_type == SHT_DYNSYM && section.sh_link < all.size()) {
-    symbols_ = table<Symbol>(section.sh_offset, section.sh_size);
+    symbols_ = table<ElfSymbol>(section.sh_offset, section.sh_size);
     names_ = table<char>(all[section.sh_link].sh_offset, all[section.sh_link].sh_size);
   } else if (section.sh_type != SHT_STRTAB) {
     return;
@@ -91,14 +91,14 @@ void Image::take_over(ElfW(Dyn) & tag) {
   tag.d_tag = DT_CHECKSUM; // The dynamic linker ignores it.
 }
 
-std::string_view Image::name_of(const Symbol& symbol) const {
+std::string_view Image::name_of(const ElfSymbol& symbol) const {
   if (symbol.st_name >= names_.size()) return {};
   return {&names_[symbol.st_name], strnlen(&names_[symbol.st_name], names_.size() - symbol.st_name)};
 }
 
-const Symbol* Image::definition_of(std::string_view name) const {
+const ElfSymbol* Image::definition_of(std::string_view name) const {
   const auto found = std::ranges::find_if(
-      symbols_, [&](const Symbol& symbol) { return symbol.st_shndx != SHN_UNDEF && name_of(symbol) == name; });
+      symbols_, [&](const ElfSymbol& symbol) { return symbol.st_shndx != SHN_UNDEF && name_of(symbol) == name; });
   return found != symbols_.end() ? &*found : nullptr;
 }
 
@@ -111,7 +111,7 @@ std::vector<Relocation*> Image::copy_relocations() {
   return found;
 }
 
-void Image::bind(Symbol& symbol, const void* address) {
+void Image::bind(ElfSymbol& symbol, const void* address) {
   symbol.st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
   symbol.st_other = STV_HIDDEN;
   symbol.st_shndx = SHN_ABS;
@@ -122,7 +122,7 @@ void Image::bind(Symbol& symbol, const void* address) {
 void Image::write_copy(const std::string& path, int rank) {
   for (const std::size_t mark : rank_marks_) stamp(&names_[mark], rank);
   std::ofstream out(path, std::ios::binary);
-  for (const Segment& segment : segments_)
+  for (const ProgramHeader& segment : segments_)
     if (segment.p_type == PT_LOAD)
       out.seekp(static_cast<std::streamoff>(segment.p_offset))
           .write(table<char>(segment.p_offset, segment.p_filesz).data(),
@@ -133,8 +133,8 @@ void Image::write_copy(const std::string& path, int rank) {
 
 void Image::share_pages(const link_map& copy) const {
   const auto page = static_cast<std::size_t>(getpagesize());
-  std::vector<Segment> unedited;
-  for (Segment segment : segments_) {
+  std::vector<ProgramHeader> unedited;
+  for (ProgramHeader segment : segments_) {
     const std::size_t end = segment.p_offset + segment.p_filesz;
     std::size_t start = segment.p_offset;
     for (const std::size_t table_end : table_ends_)
@@ -148,7 +148,7 @@ void Image::share_pages(const link_map& copy) const {
 }
 
 void Image::join_mappings(const link_map& copy) const {
-  for (const Segment& segment : segments_) {
+  for (const ProgramHeader& segment : segments_) {
     if (segment.p_type != PT_LOAD) continue;
     const std::size_t lead = segment.p_vaddr % static_cast<std::size_t>(getpagesize());
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as integers.

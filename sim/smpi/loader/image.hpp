@@ -10,8 +10,8 @@
 
 namespace headroom::smpi::loader {
 
-using Segment = ElfW(Phdr);
-using Symbol = ElfW(Sym);
+using ProgramHeader = ElfW(Phdr);
+using ElfSymbol = ElfW(Sym);
 using Relocation = ElfW(Rela);
 using Address = ElfW(Addr);
 
@@ -28,15 +28,15 @@ class Image {
   /// dlopen accepts the result even if the file is an executable, and runs none of its code.
   explicit Image(std::filesystem::path file);
 
-  [[nodiscard]] std::span<const Segment> segments() const { return segments_; }
-  [[nodiscard]] std::span<Symbol> symbols() { return symbols_; }
-  [[nodiscard]] std::string_view name_of(const Symbol& symbol) const;
+  [[nodiscard]] std::span<const ProgramHeader> segments() const { return segments_; }
+  [[nodiscard]] std::span<ElfSymbol> symbols() { return symbols_; }
+  [[nodiscard]] std::string_view name_of(const ElfSymbol& symbol) const;
   /// Null unless the file exports the name.
-  [[nodiscard]] const Symbol* definition_of(std::string_view name) const;
+  [[nodiscard]] const ElfSymbol* definition_of(std::string_view name) const;
   /// By these an executable gets its own copies of the variables of libraries.
   [[nodiscard]] std::vector<Relocation*> copy_relocations();
   /// The symbol will stand for this address, whatever is loaded.
-  static void bind(Symbol& symbol, const void* address);
+  static void bind(ElfSymbol& symbol, const void* address);
 
   void write_copy(const std::string& path, int rank);
   /// Has a loaded copy use the pages of the file where they are the same, so that it costs only its data.
@@ -58,8 +58,8 @@ class Image {
 
   std::filesystem::path file_;
   std::vector<char> bytes_;
-  std::span<Segment> segments_;
-  std::span<Symbol> symbols_;
+  std::span<ProgramHeader> segments_;
+  std::span<ElfSymbol> symbols_;
   std::span<char> names_;
   std::vector<std::span<Relocation>> relocations_;
   std::vector<std::size_t> rank_marks_; ///< In `names_`.

@@ -1,6 +1,6 @@
 #include "linkage.hpp"
 
-#include "sim/smpi/abi/mpich/entries.hpp"
+#include "sim/smpi/abi/binary_interface.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -31,7 +31,7 @@ Main* found_main = nullptr;
 }
 
 /// On x86-64 an executable's thread-local variables end at the thread pointer.
-std::size_t room_for(const Segment& thread_locals) {
+std::size_t room_for(const ProgramHeader& thread_locals) {
   const std::size_t unit = std::max<std::size_t>(thread_locals.p_align, 1);
   return (thread_locals.p_memsz + unit - 1) / unit * unit;
 }
@@ -41,43 +41,45 @@ std::size_t room_for(const Segment& thread_locals) {
 Linkage::Linkage(const Job& job) {
   for (const LoadedFile& part : job.files) images.emplace_back(part.pattern);
   Image& program = images.back();
-  if (const Symbol* main = program.definition_of("main")) main_ = main->st_value;
-  if (const Symbol* main = program.definition_of("user_main_")) fortran_main = main->st_value;
+  if (const ElfSymbol* main = program.definition_of("main")) main_ = main->st_value;
+  if (const ElfSymbol* main = program.definition_of("user_main_")) fortran_main = main->st_value;
   for (Relocation* relocation : program.copy_relocations()) plan_copy(*relocation);
   if (program.is_executable) plan_thread_locals(job);
   bind_imports(job);
 }
 
-static std::set<std::string_view> mpi_names_defined_in(auto& images) {
+static std::set<std::string_view> mpi_names_defined_in(auto& images, const BinaryInterface& interface) {
   std::set<std::string_view> defined;
   for (Image& image : images)
-    for (const Symbol& symbol : image.symbols())
-      if (symbol.st_shndx != SHN_UNDEF && mpich::is_mpi_name(image.name_of(symbol)))
+    for (const ElfSymbol& symbol : image.symbols())
+      if (symbol.st_shndx != SHN_UNDEF && interface.rebinds(image.name_of(symbol)))
         defined.insert(image.name_of(symbol));
   return defined;
 }
 
 void Linkage::bind_imports(const Job& job) {
-  const std::set<std::string_view> defined = mpi_names_defined_in(images);
+  const BinaryInterface& interface = binary_interface(job.interface);
+  const std::set<std::string_view> defined = mpi_names_defined_in(images, interface);
   for (Image& image : images)
-    for (Symbol& symbol : image.symbols()) {
+    for (ElfSymbol& symbol : image.symbols()) {
       const std::string_view name = image.name_of(symbol);
       if (symbol.st_shndx != SHN_UNDEF) continue;
       if (name == "__libc_start_main") Image::bind(symbol, reinterpret_cast<void*>(note_main));
-      if (job.interface != Interface::Mpich || !mpich::is_mpi_name(name) || defined.contains(name)) continue;
+      if (!interface.rebinds(name) || defined.contains(name)) continue;
       if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT)
         refuse(fmt::format("it uses {}, an internal variable of its MPI library", name));
-      if (const void* entry = mpich::entry(name, ELF64_ST_BIND(symbol.st_info) == STB_WEAK)) Image::bind(symbol, entry);
+      if (const void* entry = interface.function_for(name, ELF64_ST_BIND(symbol.st_info) == STB_WEAK))
+        Image::bind(symbol, entry);
     }
 }
 
 // Left alone, the relocation would copy the variable onto itself.
 void Linkage::plan_copy(Relocation& relocation) {
   Image& program = images.back();
-  const Symbol copied = program.symbols()[ELF64_R_SYM(relocation.r_info)];
+  const ElfSymbol copied = program.symbols()[ELF64_R_SYM(relocation.r_info)];
   const std::string name(program.name_of(copied));
   for (std::size_t i = images.size() - 1; i-- > 0;)
-    if (const Symbol* source = images[i].definition_of(name)) {
+    if (const ElfSymbol* source = images[i].definition_of(name)) {
       copies_.push_back({i, source->st_value, relocation.r_offset, std::min(copied.st_size, source->st_size)});
       relocation.r_info = 0;
       return;
@@ -85,14 +87,14 @@ void Linkage::plan_copy(Relocation& relocation) {
   if (name.starts_with("smpi_MPI_")) refuse("it was compiled with SMPI's mpi.h, but without -fPIC");
   if (name == "__libc_single_threaded") single_threaded_ = relocation.r_offset;
   mirrors_.push_back({dlsym(RTLD_DEFAULT, name.c_str()), relocation.r_offset, copied.st_size});
-  for (Symbol& alias : program.symbols())
+  for (ElfSymbol& alias : program.symbols())
     if (alias.st_value == copied.st_value && ELF64_ST_TYPE(alias.st_info) == STT_OBJECT)
       alias.st_value = alias.st_shndx = SHN_UNDEF;
 }
 
 void Linkage::plan_thread_locals(const Job& job) {
   Image& program = images.back();
-  const auto found = std::ranges::find(program.segments(), PT_TLS, &Segment::p_type);
+  const auto found = std::ranges::find(program.segments(), PT_TLS, &ProgramHeader::p_type);
   if (found == program.segments().end()) return;
   thread_locals_ = &*found;
   constexpr std::size_t kAlignmentOfThreads = 64;
@@ -100,7 +102,7 @@ void Linkage::plan_thread_locals(const Job& job) {
     refuse(fmt::format("it has {} bytes of thread-local variables, aligned to {}, and there is room for {}",
                        found->p_memsz, found->p_align, job.thread_local_room));
   for (Image& image : images)
-    for (const Symbol& symbol : image.symbols())
+    for (const ElfSymbol& symbol : image.symbols())
       if (&image != &program && ELF64_ST_TYPE(symbol.st_info) == STT_TLS &&
           program.definition_of(image.name_of(symbol)))
         refuse(fmt::format("it shares the thread-local variable {} with a library", image.name_of(symbol)));
@@ -109,7 +111,7 @@ void Linkage::plan_thread_locals(const Job& job) {
 void Linkage::fill_copies(const std::vector<Address>& bases) const {
   // The copies of constants lie where the dynamic linker has since taken the right to write away.
   const auto page = static_cast<Address>(getpagesize());
-  for (const Segment& segment : images.back().segments())
+  for (const ProgramHeader& segment : images.back().segments())
     if (const Address start = bases.back() + segment.p_vaddr; segment.p_type == PT_GNU_RELRO && !copies_.empty())
       mprotect(reinterpret_cast<void*>(start / page * page), start % page + segment.p_memsz, PROT_READ | PROT_WRITE);
   for (const Copy& copy : copies_)
@@ -132,8 +134,8 @@ Main* Linkage::main_at(Address base) const {
   return found_main;
 }
 
-const Mirror* Linkage::mirror_of(const void* variable) const {
-  const auto found = std::ranges::find(mirrors_, variable, &Mirror::variable);
+const CopyRelocation* Linkage::mirror_of(const void* variable) const {
+  const auto found = std::ranges::find(mirrors_, variable, &CopyRelocation::variable);
   return found != mirrors_.end() ? &*found : nullptr;
 }
 

@@ -11,7 +11,7 @@ namespace headroom::smpi::loader {
 using Main = int(int, char**, char**);
 
 /// An executable's copy of a variable of a library that all ranks share.
-struct Mirror {
+struct CopyRelocation {
   const void* variable;
   Address place;
   std::size_t bytes;
@@ -27,7 +27,7 @@ class Linkage {
   /// For the calling thread.
   void fill_thread_locals(Address base) const;
   [[nodiscard]] Main* main_at(Address base) const;
-  [[nodiscard]] const Mirror* mirror_of(const void* variable) const;
+  [[nodiscard]] const CopyRelocation* mirror_of(const void* variable) const;
 
   std::deque<Image> images; ///< As Job::files.
   Address fortran_main = 0; ///< smpif90 turns the main program into a subroutine.
@@ -46,10 +46,10 @@ class Linkage {
   void plan_thread_locals(const Job& job);
 
   std::vector<Copy> copies_;
-  std::vector<Mirror> mirrors_;
+  std::vector<CopyRelocation> mirrors_;
   Address main_ = 0;
   Address single_threaded_ = 0;
-  const Segment* thread_locals_ = nullptr;
+  const ProgramHeader* thread_locals_ = nullptr;
 };
 
 } // namespace headroom::smpi::loader

@@ -119,7 +119,8 @@ void start_thread(Rank rank) { linkage->fill_thread_locals(bases_of(rank).back()
 
 const LoadedFile* file_named(const std::string& loaded) {
   for (const LoadedFile& part : run().job.files)
-    if (loaded.size() == part.copy.size() && loaded.starts_with(part.copy.substr(0, part.copy.rfind(LoadedFile::kRankMark))))
+    if (loaded.size() == part.copy.size() &&
+        loaded.starts_with(part.copy.substr(0, part.copy.rfind(LoadedFile::kRankMark))))
       return &part;
   return nullptr;
 }
@@ -127,14 +128,14 @@ const LoadedFile* file_named(const std::string& loaded) {
 bool owns(Rank rank, const void* address) {
   const std::vector<Address>& own = bases_of(rank);
   for (std::size_t i = 0; i < own.size(); ++i)
-    for (const Segment& segment : linkage->images[i].segments())
+    for (const ProgramHeader& segment : linkage->images[i].segments())
       if (segment.p_type == PT_LOAD && reinterpret_cast<Address>(address) - own[i] - segment.p_vaddr < segment.p_memsz)
         return true;
   return false;
 }
 
 void* copy_of(Rank rank, const void* variable) {
-  const Mirror* mirror = linkage->mirror_of(variable);
+  const CopyRelocation* mirror = linkage->mirror_of(variable);
   return mirror != nullptr && !bases_of(rank).empty() ? reinterpret_cast<void*>(bases_of(rank).back() + mirror->place)
                                                       : nullptr;
 }

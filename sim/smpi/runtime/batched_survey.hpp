@@ -1,30 +1,30 @@
-// The profiles that only look on at a live run. They hear its events in batches, which keeps their state in the cache.
+// The profiles that only observe a live run. They get its events in batches, which keeps their state in the cache.
 #pragma once
 
-#include "sim/survey/multi_profile_judge.hpp"
 #include "sim/smpi/job.hpp"
+#include "sim/survey/multi_profile_judge.hpp"
 
 namespace headroom::smpi {
 
-class Survey {
+class BatchedSurvey {
  public:
-  Survey(const Job& job, const Machine& machine, SiteResolver resolve)
-      : panel_(job.profiles, machine, std::move(resolve), {job.observers}) {}
+  BatchedSurvey(const Job& job, const Machine& machine, SiteResolver resolve)
+      : judges_(job.profiles, machine, std::move(resolve), {job.observers}) {}
 
-  void note(const Event& event, std::span<const Notifications::Choice> choices) {
-    batch_.add(event, choices);
-    if (batch_.is_full()) panel();
+  void note(const Event& event, std::span<const Notifications::WildcardMatch> wildcard_matches) {
+    batch_.add(event, wildcard_matches);
+    if (batch_.is_full()) judges();
   }
 
-  /// It has heard every event so far.
-  MultiProfileJudge& panel() {
-    if (!batch_.empty()) panel_.hear(batch_);
+  /// They have had every event so far.
+  MultiProfileJudge& judges() {
+    if (!batch_.empty()) judges_.process(batch_);
     batch_.clear();
-    return panel_;
+    return judges_;
   }
 
  private:
-  MultiProfileJudge panel_;
+  MultiProfileJudge judges_;
   EventBatch batch_;
 };
 

@@ -1,8 +1,8 @@
 #include "memory.hpp"
 
-#include "sim/smpi/libc/libc.hpp"
 #include "process.hpp"
 #include "sim/core/support/units.hpp"
+#include "sim/smpi/libc/allocation.hpp"
 #include "traces/capture/calls.hpp"
 
 #include <sys/mman.h>
@@ -40,9 +40,9 @@ std::int64_t available_memory() {
 }
 
 void raise_both(Process& process, Event event) {
-  if (run().judge.is_out(process.rank)) process.park();
+  if (run().judge.has_no_calls_left(process.rank)) process.park();
   run().raise(event);
-  if (const auto strike = run().judge.take_error(process.rank); strike && strike->fatal) process.park();
+  if (const auto enacted = run().judge.take_error(process.rank); enacted && enacted->fatal) process.park();
   event.phase = Phase::Complete;
   run().raise(event);
 }

@@ -1,31 +1,59 @@
-// One rank of a live run: it takes capture's events, waits where the judge says so, and meets what strikes it.
+// One rank of a live run. It passes capture's events to the core, waits where the core says so, and gets the errors
+// that models decide on.
 #pragma once
 
-#include "sim/smpi/mpi/communicators/attributes.hpp"
-#include "sim/smpi/mpi/communicators/communicator.hpp"
-#include "sim/smpi/mpi/environment/errors.hpp"
 #include "run.hpp"
 #include "sim/smpi/libc/surroundings.hpp"
+#include "sim/smpi/mpi/communicators/attributes.hpp"
+#include "sim/smpi/mpi/environment/errors.hpp"
+#include "sim/smpi/mpi/handles.hpp"
+#include "sim/smpi/mpi/results.hpp"
 #include "traces/capture/sink.hpp"
-#include "sim/smpi/mpi/one_sided/window.hpp"
 
 #include <boost/container/small_vector.hpp>
-#include <simgrid/s4u/Semaphore.hpp>
 
 namespace headroom::smpi {
 
+class Communicator;
+class Info;
+class WakeSignal;
+struct OpenFile;
+struct ProbedMessage;
+struct ProcessGroup;
+struct Request;
+struct UserOperation;
+struct Window;
+
+/// What a rank's handles stand for.
+struct HandleTables {
+  std::shared_ptr<Communicator> world; ///< These two are null before MPI_Init.
+  std::shared_ptr<Communicator> self;
+  HandleTable<MPI_Comm, Communicator> communicators;
+  HandleTable<MPI_Datatype, Datatype> datatypes;
+  HandleTable<MPI_Errhandler, ErrorFunction> error_handlers;
+  HandleTable<MPI_File, OpenFile> files;
+  HandleTable<MPI_Group, ProcessGroup> groups;
+  HandleTable<MPI_Info, Info> infos;
+  HandleTable<MPI_Message, ProbedMessage> messages;
+  HandleTable<MPI_Op, UserOperation> operations;
+  HandleTable<MPI_Request, Request> requests;
+  HandleTable<MPI_Win, Window> windows;
+};
+
+/// Between a call's enter event and its first wait no other rank runs. So the function of a call puts its data where
+/// the other ranks will look for it, and only then waits.
 class Process final : public capture::Sink {
  public:
   /// An MPI call in progress. Callbacks nest them.
-  struct Level {
+  struct ActiveCall {
     const Call* call = nullptr;
     const capture::Arguments* given = nullptr;
     const Event* event = nullptr; ///< Null in a call that raises none.
     bool from_program = false;
   };
 
-  Process(Rank world_rank, simgrid::s4u::Host* on_host);
-
+  explicit Process(Rank world_rank);
+  ~Process() override;
   /// Null in SimGrid's own code, and in a thread that the program has started.
   static Process* current();
 
@@ -35,37 +63,53 @@ class Process final : public capture::Sink {
   void complete(const Event& event) override;
   int leave(int code) override;
   SiteId site_of(const capture::Caller& caller) override;
-  capture::Shape shape_of(MPI_Comm comm) override;
+  // Each of these is defined in its chapter of mpi/.
+  capture::CommShape shape_of(MPI_Comm comm) override;
   Rank world_rank_of(MPI_Comm comm, int peer) override;
   std::vector<std::pair<int, int>> grid_of(MPI_Comm comm) override;
-  MPI_Group world_group() override;
+  capture::Neighbors neighbors_of(MPI_Comm comm) override;
+  std::vector<int> members_of(MPI_Group group, int most) override;
+  int rank_in(MPI_Group group) override;
+  bool is_hint_true(MPI_Info info, const char* key) override;
   bool is_predefined(MPI_Datatype datatype) override;
   std::int64_t size_of(MPI_Datatype datatype) override;
   int components_in(MPI_Datatype datatype) override;
 
-  [[nodiscard]] const Level& level() const { return levels_.back(); }
-  [[nodiscard]] bool is_in_call() const { return !levels_.empty(); }
-  /// The core's side of the present call.
+  [[nodiscard]] const ActiveCall& active_call() const { return active_calls_.back(); }
+  [[nodiscard]] bool is_in_call() const { return !active_calls_.empty(); }
+  /// The core's side of the present call, and of the object behind a handle of its event.
   [[nodiscard]] const OpenCall& open_call() const;
+  [[nodiscard]] const ObjectRecord* record_of(Handle handle) const;
 
-  /// Sleeps until `ready()`. Returns the error of a decision that struck meanwhile, or MPI_SUCCESS.
-  template <class Ready> int wait_until(Ready ready) {
-    for (;;) {
-      if (const int error = meet_strike(); error != MPI_SUCCESS) return error;
-      if (ready()) return MPI_SUCCESS;
-      sleep();
-    }
+  // In waiting.cpp.
+
+  /// The one way in which a rank lets others run: `simcall` is any call of SimGrid's that may switch to another actor.
+  template <class Simcall> void suspend(Simcall simcall) {
+    const bool was_in_program = std::exchange(in_program, false);
+    simcall();
+    surroundings.enter();
+    in_program = was_in_program;
   }
-  /// Waits until the core lets the present call finish.
+
+  /// Waits until the core lets the present call return. Gives the error of a decision that came meanwhile, if any.
   int wait_for_call();
-  /// In a collective: waits a while if this rank is far ahead of the other members.
-  void keep_in_step();
-  /// Around a collective that SMPI carries out: the rank counts as waiting while the core says that it does.
-  void enter_smpi();
-  void leave_smpi();
-  void wake();
+  /// Whether the present poll succeeds.
+  [[nodiscard]] bool is_call_satisfied() const;
   /// After a poll that found nothing: lets time pass, ever more of it.
   int pause_after_poll();
+  /// Waits until the layer no longer reads a send's buffer. That cannot deadlock: see Transport::kMostBuffered.
+  void wait_for_buffer(const Transmission& transmission);
+  /// In a collective that it may leave: pauses a while if this rank is far ahead of the other members.
+  void keep_in_step();
+  /// Runs a collective of SMPI's. The rank counts as blocked for as long as the core says that it is.
+  void run_in_smpi(const std::function<void()>& collective);
+  [[nodiscard]] bool is_in_smpi() const { return is_in_smpi_; }
+  /// Its call may be able to return now.
+  void wake();
+  /// Never runs again.
+  [[noreturn]] void park();
+
+  // How a rank ends.
 
   /// Reports a failure of the program's own, at the present call, and stops this rank.
   [[noreturn]] void fail(Ending::Type type, const std::string& message, int status = 0);
@@ -73,42 +117,39 @@ class Process final : public capture::Sink {
   void exit(int status);
   /// Its actor has ended. This runs in SimGrid's own context.
   void note_return();
-  /// Never runs again.
-  [[noreturn]] void park();
   [[nodiscard]] bool has_exited() const { return exited_; }
-  [[nodiscard]] bool is_finalizing() const { return stage >= Stage::Finalizing || exited_; }
 
   enum class Stage : std::uint8_t { Fresh, Initialized, Finalizing, Finalized };
   Stage stage = Stage::Fresh;
   bool in_program = true; ///< Allocations and sleeps are the program's, not headroom's or SimGrid's.
-  simgrid::s4u::Host* const host;
-  int thread_level = MPI_THREAD_SINGLE;
 
-  std::unique_ptr<Communicator> world;
-  std::unique_ptr<Communicator> self;
-  std::unordered_map<MPI_Win, Window> windows;
-  std::unordered_map<MPI_Datatype, DatatypeLabels> datatypes;
+  int thread_level = MPI_THREAD_SINGLE;
+  HandleTables objects;
+  std::unordered_map<MPI_Datatype, DatatypeLabels> datatype_labels;
   Keyvals keyvals;
   Errors errors;
-  Outbox outbox;
   Surroundings surroundings;
   std::optional<std::pair<void*, MPI_Count>> attached; ///< The buffer for MPI_Bsend.
+
   std::vector<std::function<void()>> at_exit;
   std::optional<int> option_index; ///< This rank's `optind`.
   double last_clock = -1;          ///< What MPI_Wtime last gave,
   double clock_step = 0;           ///< and what it lets pass if nothing else has moved the clock since.
 
  private:
-  enum class State : std::uint8_t { Running, Asleep, InSmpi, Parked };
+  enum class State : std::uint8_t { Running, Asleep, BlockedInSmpi, Parked };
 
-  int meet_strike();
-  void sleep();
+  int check_arguments(const Call& call, const capture::Arguments& given);
+  /// That of a decision which applies to the present call, or MPI_SUCCESS. A fatal one parks the rank.
+  int take_error();
+  void sleep_until_woken();
   void stop_running(State state);
 
-  boost::container::small_vector<Level, 2> levels_;
+  boost::container::small_vector<ActiveCall, 2> active_calls_;
   capture::CallStacks::Cache stack_cache_;
-  simgrid::s4u::SemaphorePtr gate_;
+  std::unique_ptr<WakeSignal> wake_signal_;
   State state_ = State::Running;
+  bool is_in_smpi_ = false;
   bool exited_ = false;
   double poll_pause_ = 0;
   std::size_t lead_ = 8; ///< How many collectives it may be ahead of the slowest member.
@@ -116,5 +157,20 @@ class Process final : public capture::Sink {
 
 /// The calling rank, inside an MPI call.
 inline Process& me() { return *Process::current(); }
+/// The same at the start of a call. It refuses a thread that is no rank, and a program that headroom did not start.
+Process& calling_process(const Call& call);
+
+/// While one lives, the memory that the rank takes is headroom's, and is not charged to its node.
+class InLayer {
+ public:
+  explicit InLayer(Process& process) : process_(process), was_in_program_(std::exchange(process.in_program, false)) {}
+  InLayer(const InLayer&) = delete;
+  InLayer& operator=(const InLayer&) = delete;
+  ~InLayer() { process_.in_program = was_in_program_; }
+
+ private:
+  Process& process_;
+  bool was_in_program_;
+};
 
 } // namespace headroom::smpi

@@ -1,17 +1,17 @@
 #include "run.hpp"
 
-#include "sim/smpi/abi/fortran/runtime.hpp"
-#include "sim/smpi/loader/loader.hpp"
-#include "sim/smpi/simgrid/placement.hpp"
+#include "batched_survey.hpp"
 #include "process.hpp"
 #include "recording.hpp"
 #include "sim/core/judging/without_limits.hpp"
-#include "batched_survey.hpp"
+#include "sim/smpi/abi/binary_interface.hpp"
+#include "sim/smpi/abi/fortran/runtime.hpp"
 #include "sim/smpi/libc/threads.hpp"
+#include "sim/smpi/loader/loader.hpp"
+#include "sim/smpi/simgrid/actors.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <simgrid/engine.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@
 namespace headroom::smpi {
 namespace {
 
-constexpr std::int64_t kEventsAfterDoom = 512; // For each rank.
+constexpr std::int64_t kEventsAfterFailure = 512; // For each rank.
 constexpr std::int64_t kPollsBeforeRelease = 1000;
 constexpr std::int64_t kPollsBeforeDeadlock = 1'000'000;
 constexpr std::int64_t kPollsOfEachBeforeDeadlock = 100'000;
@@ -50,17 +50,17 @@ double fullness(const Gauge& gauge) {
 
 Run* Run::started = nullptr;
 
-Run::Run(const Job& the_job, const std::vector<simgrid::s4u::Host*>& hosts)
-    : job(the_job), machine(machine_of(the_job, hosts)),
-      stacks([this](const std::string& loaded) { return module_name(job, loaded); }), segments(machine.nodes.size()),
-      no_limits_(without_limits(job.profiles.front())), no_caps_(without_caps(machine)), symbols_(job.program),
-      judge(
-          job.enact ? job.profiles.front() : no_limits_, job.enact ? machine : no_caps_,
-          [this](SiteId site) { return resolve(site); }, job.enact),
+Run::Run(const Job& the_job, Machine the_machine, std::unique_ptr<Network> the_network)
+    : job(the_job), machine(std::move(the_machine)), interface(binary_interface(job.interface)),
+      network(std::move(the_network)), stacks([this](const std::string& loaded) { return module_name(job, loaded); }),
+      segments(machine.nodes.size()), no_limits_(without_limits(job.profiles.front())), no_caps_(without_caps(machine)),
+      symbols_(job.program), judge(
+                                 job.enact ? job.profiles.front() : no_limits_, job.enact ? machine : no_caps_,
+                                 [this](SiteId site) { return resolve(site); }, job.enact),
       running_(machine.ranks()) {
-  for (Rank rank = 0; rank < machine.ranks(); ++rank)
-    processes.push_back(std::make_unique<Process>(rank, hosts[static_cast<std::size_t>(rank)]));
-  if (!job.enact) survey_ = std::make_unique<Survey>(job, machine, [this](SiteId site) { return resolve(site); });
+  for (Rank rank = 0; rank < machine.ranks(); ++rank) processes.push_back(std::make_unique<Process>(rank));
+  if (!job.enact)
+    survey_ = std::make_unique<BatchedSurvey>(job, machine, [this](SiteId site) { return resolve(site); });
   if (!job.trace.empty())
     recording_ = std::make_unique<Recording>(job, machine, [this](SiteId site) { return resolve(site); });
   for (RunObserver* observer : job.observers)
@@ -73,6 +73,8 @@ Run::~Run() = default;
 template <class Work> auto Run::guarded(Work work) const {
   try {
     return work();
+  } catch (const BrokenInvariant& error) {
+    refuse(error.what());
   } catch (const std::exception& error) {
     refuse(fmt::format("a model failed: {}", error.what()));
   }
@@ -80,14 +82,16 @@ template <class Work> auto Run::guarded(Work work) const {
 
 void Run::raise(const Event& event) {
   if (recording_) recording_->write(event);
-  const std::size_t earlier = judge.state().notifications.choices.size();
+  const std::size_t earlier = judge.state().notifications.wildcard_matches.size();
   guarded([&] {
+    HEADROOM_INVARIANT(event.phase == Phase::Enter || judge.admits(event) || judge.is_dying(),
+                       "a live call returns only when the core lets it");
     judge.process(event);
-    if (survey_) survey_->note(event, std::span(judge.state().notifications.choices).subspan(earlier));
+    if (survey_) survey_->note(event, std::span(judge.state().notifications.wildcard_matches).subspan(earlier));
   });
   if (event.call->timing != Timing::Polling || (event.phase == Phase::Complete && !event.failed)) fruitless_polls_ = 0;
   if (judge.is_over() && event.call->action != Action::Touch) end({});
-  if (doom_ && ++events_after_doom_ > kEventsAfterDoom * machine.ranks()) end(*doom_);
+  if (failure_ && ++events_after_failure_ > kEventsAfterFailure * machine.ranks()) end(*failure_);
   if (++events_ % 1024 == 0 && job.on_progress) report_progress();
 }
 
@@ -107,13 +111,9 @@ void Run::wake_all() {
 
 void Run::check_standstill() {
   while (running_ == 0) {
-    const auto finalizing = [](const auto& process) { return process->is_finalizing(); };
-    if (doom_ && (all_finalizing_ || !std::ranges::all_of(processes, finalizing))) end(*doom_);
+    if (failure_) end(*failure_);
     if (judge.is_dying() || std::ranges::all_of(processes, &Process::has_exited)) end({});
-    if (!all_finalizing_ && std::ranges::all_of(processes, finalizing))
-      all_finalizing_ = true;
-    else if (!transport.buffer_all(false) && !look_past_deadlock(false))
-      end({Ending::Type::Deadlock});
+    if (!transport.buffer_all(false) && !look_past_deadlock(false)) end({Ending::Type::Deadlock});
     wake_all();
   }
 }
@@ -140,8 +140,8 @@ void Run::note_fruitless_poll() {
   if (judge.state().messaging.held() > 0 && look_past_deadlock(true)) wake_all();
 }
 
-void Run::doom(Ending ending) {
-  if (!doom_) doom_ = std::move(ending);
+void Run::note_failure(Ending ending) {
+  if (!failure_) failure_ = std::move(ending);
 }
 
 void Run::check_interrupt() {
@@ -155,7 +155,7 @@ void Run::end(Ending ending) {
   if (Process* process = Process::current()) process->in_program = false;
   threads::yield_to_refusal();
   if (std::exchange(ending_, true)) _exit(1);
-  if (doom_) ending = *doom_;
+  if (failure_) ending = *failure_;
   loader::check_plugins();
   if (!initialized && ending.type == Ending::Type::Finished)
     refuse(fmt::format("{} never called MPI_Init, so nothing was checked", job.program.string()));
@@ -171,11 +171,11 @@ void Run::end(Ending ending) {
                 machine.ranks(),
                 static_cast<int>(machine.nodes.size())};
   report.command.insert(report.command.end(), job.arguments.begin(), job.arguments.end());
-  report.simulated_seconds = simgrid_get_clock();
+  report.simulated_seconds = simulated_time();
   report.folded = memory.has_folded();
   if (job.enact) report.verdicts.push_back(judge.conclude(ending));
   if (survey_)
-    report.verdicts = guarded([&] { return survey_->panel().conclude([&](Schedule&) { return ending; }, judge); });
+    report.verdicts = guarded([&] { return survey_->judges().conclude([&](Schedule&) { return ending; }, judge); });
   if (recording_) recording_->finish(job.enact ? report.verdicts.front().ending : ending);
 
   // A crash in the middle of the program's own output can leave a stream locked.
@@ -200,7 +200,7 @@ void Run::refuse(const std::string& cause) const {
 std::int64_t Run::tag_bound() {
   if (!tag_bound_)
     tag_bound_ = guarded([&] {
-                   return survey_ ? survey_->panel().constant("MPI_TAG_UB") : judge.models().constant("MPI_TAG_UB");
+                   return survey_ ? survey_->judges().constant("MPI_TAG_UB") : judge.models().constant("MPI_TAG_UB");
                  }).value_or(INT32_MAX);
   return *tag_bound_;
 }
@@ -213,14 +213,14 @@ Site Run::resolve(SiteId site) {
 
 std::optional<std::int64_t> Run::touch_allowance(int node) {
   return guarded(
-      [&] { return survey_ ? survey_->panel().touch_allowance(node) : judge.models().touch_allowance(node); });
+      [&] { return survey_ ? survey_->judges().touch_allowance(node) : judge.models().touch_allowance(node); });
 }
 
 void Run::report_progress() {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_progress_ < job.progress_interval) return;
   last_progress_ = now;
-  Progress progress{events_ / 2, guarded([&] { return survey_ ? survey_->panel().gauges() : judge.gauges(); })};
+  Progress progress{events_ / 2, guarded([&] { return survey_ ? survey_->judges().gauges() : judge.gauges(); })};
   std::ranges::stable_sort(progress.gauges, std::greater{}, fullness);
   job.on_progress(progress);
 }

@@ -2,26 +2,27 @@
 #pragma once
 
 #include "memory.hpp"
+#include "network.hpp"
 #include "shared_segments.hpp"
 #include "sim/core/judging/judge.hpp"
 #include "sim/smpi/job.hpp"
-#include "traces/symbols.hpp"
 #include "sim/smpi/mpi/point_to_point/transport.hpp"
+#include "traces/symbols.hpp"
 
-#include <simgrid/forward.h>
+#include <unistd.h>
 
 #include <csignal>
 
 namespace headroom::smpi {
 
+class BatchedSurvey;
+class BinaryInterface;
 class Process;
 class Recording;
-class Survey;
 
 class Run {
  public:
-  /// `hosts` has one entry for each rank.
-  Run(const Job& job, const std::vector<simgrid::s4u::Host*>& hosts);
+  Run(const Job& job, Machine machine, std::unique_ptr<Network> network);
   ~Run();
 
   /// Null before the ranks start, and in a process that simulates nothing.
@@ -29,7 +30,7 @@ class Run {
 
   /// Gives an event to the judges. It never lets another rank run; `settle` does.
   void raise(const Event& event);
-  /// Moves the data of new matches, and wakes whom the last events have set free.
+  /// Moves the data of new matches, and wakes the ranks whose calls may be able to return now.
   void settle();
   void wake(Rank rank);
 
@@ -39,10 +40,9 @@ class Run {
   void check_standstill();
   /// A poll has found nothing. Ranks that only ever poll stand still too.
   void note_fruitless_poll();
-  [[nodiscard]] bool all_finalizing() const { return all_finalizing_; }
 
-  /// The program has failed. The other ranks get a few more calls, to say what they have to say.
-  void doom(Ending ending);
+  /// The program has failed. The other ranks get a few more calls, so that their own messages appear.
+  void note_failure(Ending ending);
   [[noreturn]] void end(Ending ending);
   [[nodiscard]] bool is_ending() const { return ending_; }
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -57,6 +57,8 @@ class Run {
 
   const Job& job;
   const Machine machine;
+  const BinaryInterface& interface;
+  const std::unique_ptr<Network> network;
   capture::CallStacks stacks;
   Memory memory;
   SharedSegments segments;
@@ -64,6 +66,7 @@ class Run {
   std::vector<std::unique_ptr<Process>> processes;
   const pid_t process_id = getpid();
   bool initialized = false;
+  int in_finalize_callbacks = 0; ///< Ranks that have entered MPI_Finalize, and may still receive.
   volatile std::sig_atomic_t interrupt = 0;
 
  private:
@@ -82,16 +85,15 @@ class Run {
   bool look_past_deadlock(bool polling);
   void wake_all();
 
-  std::unique_ptr<Survey> survey_;
+  std::unique_ptr<BatchedSurvey> survey_;
   std::unique_ptr<Recording> recording_;
-  std::optional<Ending> doom_;
+  std::optional<Ending> failure_;
   std::optional<std::int64_t> tag_bound_;
   std::int64_t events_ = 0;
-  std::int64_t events_after_doom_ = 0;
+  std::int64_t events_after_failure_ = 0;
   std::int64_t fruitless_polls_ = 0;
   std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
   int running_;
-  bool all_finalizing_ = false;
   bool ending_ = false;
   std::optional<std::array<int, 2>> muted_; ///< The real standard output and error.
 };

@@ -18,7 +18,8 @@ constexpr std::size_t kNewest = 8;
 std::size_t pages_for(std::size_t bytes) { return (bytes + kPage - 1) / kPage; }
 
 /// Calls `each(first, pages)` for every run of pages that are not yet counted.
-template <class Each> void for_uncounted(const Segment& segment, std::size_t first, std::size_t pages, Each each) {
+template <class Each>
+void for_uncounted(const SharedSegment& segment, std::size_t first, std::size_t pages, Each each) {
   const auto begin = segment.counted.begin();
   const auto end = begin + static_cast<std::ptrdiff_t>(first + pages);
   for (auto from = std::find(begin + static_cast<std::ptrdiff_t>(first), end, false); from != end;) {
@@ -30,16 +31,17 @@ template <class Each> void for_uncounted(const Segment& segment, std::size_t fir
 
 } // namespace
 
-Segment::~Segment() {
+SharedSegment::~SharedSegment() {
   if (base != nullptr) munmap(base, counted.size() * kPage);
 }
 
-static void lay_out(Segment& segment, int node, const CollectiveOp& constructor) {
+static void lay_out(SharedSegment& segment, int node, const CollectiveOp& constructor) {
   std::vector<std::size_t> offsets{0};
   for (const CollectiveOp::Entry& entry : constructor.entries) {
     const bool is_here = run().machine.node(entry.rank) == node;
     const auto size = static_cast<std::size_t>(is_here ? entry.event->size : 0);
-    offsets.push_back(offsets.back() + (entry.event->flag ? pages_for(size) * kPage : size));
+    offsets.push_back(offsets.back() +
+                      (view::SharedWindow::of(*entry.event).is_noncontiguous ? pages_for(size) * kPage : size));
     segment.parts.push_back({nullptr, static_cast<std::int64_t>(size)});
     if (is_here) segment.members[entry.rank] = entry.event->handle;
   }
@@ -50,20 +52,15 @@ static void lay_out(Segment& segment, int node, const CollectiveOp& constructor)
     me().fail(Ending::Type::Unsupported, "this machine cannot map so large a shared window");
   for (std::size_t i = 0; segment.base != nullptr && i < segment.parts.size(); ++i)
     if (const CollectiveOp::Entry& entry = constructor.entries[i];
-        segment.members.contains(entry.rank) && (entry.event->size > 0 || !entry.event->flag))
+        segment.members.contains(entry.rank) &&
+        (entry.event->size > 0 || !view::SharedWindow::of(*entry.event).is_noncontiguous))
       segment.parts[i].base = segment.base + offsets[i];
 }
 
-std::shared_ptr<Segment> SharedSegments::join(Rank rank, const CollectiveOp& constructor) {
-  const int node = run().machine.node(rank);
-  const auto key = std::pair(&constructor, node);
-  auto& [known, joined] = joining_[key];
-  if (!known) known = std::make_shared<Segment>();
-  std::shared_ptr<Segment> segment = known;
-  const bool is_first = joined++ == 0;
-  if (is_first) lay_out(*segment, node, constructor);
-  if (joined == segment->members.size()) joining_.erase(key);
-  if (is_first && segment->base != nullptr) {
+std::shared_ptr<SharedSegment> SharedSegments::create(int node, const CollectiveOp& constructor) {
+  auto segment = std::make_shared<SharedSegment>();
+  lay_out(*segment, node, constructor);
+  if (segment->base != nullptr) {
     by_end_[segment->base + segment->uncounted * kPage] = segment.get();
     nodes_[static_cast<std::size_t>(node)].incomplete.push_front(segment.get());
     nodes_[static_cast<std::size_t>(node)].uncounted += segment->uncounted;
@@ -72,9 +69,9 @@ std::shared_ptr<Segment> SharedSegments::join(Rank rank, const CollectiveOp& con
   return segment;
 }
 
-void SharedSegments::leave(Segment& segment) {
+void SharedSegments::leave(SharedSegment& segment) {
   if (std::exchange(segment.left, true) || segment.base == nullptr) return;
-  Node& node = nodes_[static_cast<std::size_t>(segment.node)];
+  NodeSegments& node = nodes_[static_cast<std::size_t>(segment.node)];
   settle_grant(node);
   if (!segment.closed) count(segment, 0, segment.counted.size());
   if (const auto place = std::ranges::find(node.incomplete, &segment); place != node.incomplete.end())
@@ -85,24 +82,24 @@ void SharedSegments::leave(Segment& segment) {
 }
 
 void SharedSegments::count_before(const Event& event) {
-  Node& node = nodes_[static_cast<std::size_t>(run().machine.node(event.rank))];
+  NodeSegments& node = nodes_[static_cast<std::size_t>(run().machine.node(event.rank))];
   settle_grant(node);
   // Asking about every window each time would be quadratic in windows that are never filled.
   if (event.call->form == Form::Shared) count_newest(node, std::has_single_bit(++node.windows) ? SIZE_MAX : kNewest);
 }
 
 void SharedSegments::count_all() {
-  for (Node& node : nodes_) {
+  for (NodeSegments& node : nodes_) {
     settle_grant(node);
     count_newest(node, SIZE_MAX);
   }
 }
 
-void SharedSegments::count_newest(Node& node, std::size_t most) {
+void SharedSegments::count_newest(NodeSegments& node, std::size_t most) {
   auto last = node.incomplete.begin();
   for (std::size_t i = 0; i < most && last != node.incomplete.end(); ++i) ++last;
   for (auto place = last; place != node.incomplete.begin();) {
-    Segment& segment = **--place;
+    SharedSegment& segment = **--place;
     if (!segment.closed) count(segment, 0, segment.counted.size());
     if (segment.uncounted == 0) place = node.incomplete.erase(place);
   }
@@ -113,17 +110,17 @@ std::int64_t SharedSegments::allowance(int node) {
 }
 
 void SharedSegments::reconsider(int index) {
-  Node& node = nodes_[static_cast<std::size_t>(index)];
+  NodeSegments& node = nodes_[static_cast<std::size_t>(index)];
   if (node.uncounted == 0 || std::cmp_less_equal(node.uncounted * kPage, allowance(index))) return;
-  const auto first_closed = std::ranges::find_if(node.incomplete, &Segment::closed);
+  const auto first_closed = std::ranges::find_if(node.incomplete, &SharedSegment::closed);
   for (auto place = first_closed; place != node.incomplete.begin();) {
-    Segment& segment = **--place;
+    SharedSegment& segment = **--place;
     count(segment, 0, segment.counted.size());
     close(segment, 0, segment.counted.size());
   }
 }
 
-void SharedSegments::close(Segment& segment, std::size_t first, std::size_t pages) {
+void SharedSegments::close(SharedSegment& segment, std::size_t first, std::size_t pages) {
   segment.closed = true;
   for_uncounted(segment, first, pages, [&](std::size_t from, std::size_t run_of) {
     if (segment.closed && mprotect(segment.base + from * kPage, run_of * kPage, PROT_NONE) != 0) segment.closed = false;
@@ -132,7 +129,7 @@ void SharedSegments::close(Segment& segment, std::size_t first, std::size_t page
   if (!segment.closed) mprotect(segment.base, segment.counted.size() * kPage, PROT_READ | PROT_WRITE);
 }
 
-void SharedSegments::count(Segment& segment, std::size_t first, std::size_t pages) {
+void SharedSegments::count(SharedSegment& segment, std::size_t first, std::size_t pages) {
   if (segment.uncounted == 0) return;
   std::vector<unsigned char> resident(pages);
   mincore(segment.base + first * kPage, pages * kPage, resident.data());
@@ -146,14 +143,14 @@ void SharedSegments::count(Segment& segment, std::size_t first, std::size_t page
   if (run().judge.is_over()) run().end({});
 }
 
-void SharedSegments::settle_grant(Node& node) {
-  Segment* segment = std::exchange(node.granted, nullptr);
+void SharedSegments::settle_grant(NodeSegments& node) {
+  SharedSegment* segment = std::exchange(node.granted, nullptr);
   if (segment == nullptr) return;
   count(*segment, node.grant_first, node.grant_pages);
   close(*segment, node.grant_first, node.grant_pages);
 }
 
-void SharedSegments::report(Segment& segment, std::size_t pages, SiteId site) {
+void SharedSegments::report(SharedSegment& segment, std::size_t pages, SiteId site) {
   segment.uncounted -= pages;
   nodes_[static_cast<std::size_t>(segment.node)].uncounted -= pages;
   const auto bytes = static_cast<std::int64_t>(pages * kPage);
@@ -170,8 +167,8 @@ void SharedSegments::report(Segment& segment, std::size_t pages, SiteId site) {
 bool SharedSegments::open(const void* address) {
   const auto found = by_end_.upper_bound(static_cast<const std::byte*>(address));
   if (found == by_end_.end() || address < found->second->base || !found->second->closed) return false;
-  Segment& segment = *found->second;
-  Node& node = nodes_[static_cast<std::size_t>(segment.node)];
+  SharedSegment& segment = *found->second;
+  NodeSegments& node = nodes_[static_cast<std::size_t>(segment.node)];
   const std::size_t page = static_cast<std::size_t>(static_cast<const std::byte*>(address) - segment.base) / kPage;
   if (segment.counted[page]) return false;
   settle_grant(node);

@@ -53,7 +53,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
                                sigabbrev_np(signal), strsignal(signal));
   if (signal == SIGSEGV && is_near_stack_pointer(fault->si_addr, context)) ending.message += ": its stack overflowed";
   if (process != nullptr) ending.rank = process->rank;
-  if (process != nullptr && process->is_in_call()) ending.call = process->level().call->name;
+  if (process != nullptr && process->is_in_call()) ending.call = process->active_call().call->name;
   if (const SiteId site = run().stacks.unwind(); site != 0) ending.site = run().resolve(site);
 
   if (!words.empty() && !in_program) {
@@ -69,6 +69,8 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
   std::string what = "std::terminate was called";
   try {
     if (std::current_exception()) throw;
+  } catch (const BrokenInvariant& error) {
+    run().refuse(error.what());
   } catch (const std::exception& error) {
     what = fmt::format("uncaught exception: {}", error.what());
   } catch (...) {

@@ -1,9 +1,6 @@
 #include "forwarding.hpp"
 
-#include "sim/smpi/runtime/process.hpp"
-
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 namespace headroom::smpi {
 namespace {
@@ -14,12 +11,6 @@ const link_map* library_at(void* address) {
 }
 
 } // namespace
-
-int unsupported() {
-  Process& process = me();
-  process.fail(Ending::Type::Unsupported,
-               fmt::format("rank {} called {}, which cannot be simulated", process.rank, process.level().call->name));
-}
 
 bool is_internal(void* address) {
   static const link_map* const layer = library_at(reinterpret_cast<void*>(&is_internal));

@@ -1,10 +1,7 @@
-// What the generated wrappers need to hand a call to SMPI.
+// The layer defines PMPI_* for programs. SimGrid's own calls of those, and the layer's, must still reach SMPI's.
 #pragma once
 
 namespace headroom::smpi {
-
-/// Ends the run, naming the present call and its line.
-[[noreturn]] int unsupported();
 
 /// Whether the code at this address is SimGrid's or this library's, to which PMPI_* means SMPI's function.
 bool is_internal(void* address);

@@ -1,10 +1,14 @@
+// Starts SimGrid and SMPI in this process.
+#include "networks.hpp"
+#include "placement.hpp"
 #include "sim/smpi/job.hpp"
+#include "sim/smpi/simgrid/native/smpi_calls.hpp"
 
+#include "sim/core/support/argv.hpp"
+#include "sim/core/support/user_error.hpp"
 #include "sim/smpi/loader/loader.hpp"
 #include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/runtime/signals.hpp"
-#include "sim/core/support/argv.hpp"
-#include "sim/core/support/user_error.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -47,10 +51,27 @@ std::vector<std::string> command_line(const Job& job) {
 
 /// SMPI has placed the ranks, and none has run.
 void start_run(const std::vector<s4u::Host*>& hosts) try {
-  Run::started = new Run(*the_job, hosts); // It is never destroyed: the process ends with the report.
+  auto network = the_job->generated_platform ? make_uniform_network(the_job->ranks) : make_platform_network(hosts);
+  // It is never destroyed: the process ends with the report.
+  Run::started = new Run(*the_job, machine_of(*the_job, hosts), std::move(network));
   install_signal_handlers();
 } catch (const std::exception& error) {
   refuse(error.what());
+}
+
+/// The run notices by itself when the core holds every rank. So here some rank is stuck in one of SMPI's algorithms,
+/// which may wait for a rank that the library would not wait for.
+Ending ending_of_engine_deadlock() {
+  for (const auto& process : run().processes) {
+    if (!process->is_in_smpi() || !process->is_call_satisfied()) continue;
+    const Event& event = process->open_call().event;
+    return {Ending::Type::Unsupported,
+            fmt::format("SMPI's algorithm for {} holds rank {} where the library need not, so this cannot be simulated "
+                        "on a platform; run it without one",
+                        event.call->name, event.rank),
+            event.rank, std::string(event.call->name), run().resolve(event.site)};
+  }
+  return {Ending::Type::Deadlock};
 }
 
 void watch_engine() {
@@ -59,7 +80,7 @@ void watch_engine() {
     hosts.push_back(actor.get_host());
     if (std::ssize(hosts) == the_job->ranks) start_run(hosts);
   });
-  s4u::Engine::on_deadlock_cb([] { run().end({Ending::Type::Deadlock}); });
+  s4u::Engine::on_deadlock_cb([] { run().end(ending_of_engine_deadlock()); });
   s4u::Actor::on_termination_cb([](const s4u::Actor& actor) {
     run().processes.at(static_cast<std::size_t>(actor.get_pid()) - 1)->note_return();
   });
@@ -83,8 +104,7 @@ void simulate(const Job& job) {
   }
   watch_engine();
   try {
-    smpi_init_options();
-    smpi_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());
+    native::run_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());
   } catch (const std::exception& error) {
     refuse(fmt::format("SimGrid cannot run the job: {}", error.what()));
   }

@@ -14,9 +14,8 @@ std::optional<Row> form_of(Row row);
 bool keeps_buffers(const Row& row);
 
 struct HandleType {
-  std::string kind; ///< Its name in `Kind`.
-  std::string type; ///< Its name in mpi_f08.
+  std::string type; ///< Its name in C and in mpi_f08.
 };
-std::optional<HandleType> handle_type(const Parameter& parameter);
+std::optional<HandleType> handle_type(const CallParameter& parameter);
 
 } // namespace headroom::generator::fortran

@@ -1,4 +1,4 @@
-// Each binding converts its arguments with sim/smpi/abi/fortran/, and calls the MPI_* function of C.
+// Each binding converts its arguments with sim/smpi/abi/fortran/, and makes the intercepted call.
 #include "fortran.hpp"
 #include "outputs.hpp"
 
@@ -18,63 +18,21 @@ struct Conversion {
 };
 
 bool has(const Row& row, const std::string& name) {
-  return std::ranges::count(row.parameters, name, &Parameter::name) > 0;
+  return std::ranges::count(row.parameters, name, &CallParameter::name) > 0;
 }
 
-std::string length_of(const Row& row, const Parameter& parameter) {
-  if (!parameter.is_array) return "1";
-  if (parameter.length != "peers" && !parameter.length.empty()) return "*" + parameter.length;
-  if (!has(row, "comm")) return "*count";
-  const bool sends = parameter.name.starts_with("send");
-  const bool neighbors = row.has("Neighbor");
-  if (neighbors) return std::string("binding.neighbors(*comm, ") + (sends ? "true)" : "false)");
-  return sends ? "is_in_place(sendbuf) ? 0 : binding.peers(*comm)" : "binding.peers(*comm)";
+/// A Fortran handle is the layer's own.
+Conversion handle(const CallParameter& parameter) {
+  if (parameter.is_by_value()) return {"MPI_Fint*", "static_cast<" + c_type(parameter) + ">(*@)"};
+  return {"MPI_Fint*", "reinterpret_cast<" + c_type(parameter) + ">(@)"};
 }
 
-Conversion handle(const Row& row, const Parameter& parameter, const std::string& kind) {
-  const std::string cast = "reinterpret_cast<" + c_type(parameter) + ">";
-  if (parameter.intent == Intent::In && !parameter.is_array)
-    return {"MPI_Fint*", cast + "(@_c)", "void* @_c = binding.object(Kind::" + kind + ", *@);"};
-  Conversion made{"MPI_Fint*", cast + "(@_c.data())",
-                  "HandleArray @_c(binding, Kind::" + kind + ", @, " + length_of(row, parameter) + ");"};
-  if (parameter.intent != Intent::Out) made.before += " @_c.load();";
-  if (parameter.intent == Intent::InOut) made.after = "@_c.update();";
-  if (parameter.intent == Intent::Out) made.after = "if (code == MPI_SUCCESS) @_c.store();";
-  return made;
-}
-
-std::optional<Conversion> callback(const Parameter& parameter) {
-  static const std::map<std::string, std::string> adapters{
-      {"MPI_User_function", "operation(@)"},
-      {"MPI_Handler_function", "error_handler(Kind::Communicator, @)"},
-      {"MPI_Comm_errhandler_function", "error_handler(Kind::Communicator, @)"},
-      {"MPI_Win_errhandler_function", "error_handler(Kind::Window, @)"},
-      {"MPI_File_errhandler_function", "error_handler(Kind::File, @)"},
-      {"MPI_Copy_function", "copy_attribute"},
-      {"MPI_Delete_function", "delete_attribute"},
-      {"MPI_Comm_copy_attr_function", "copy_attribute"},
-      {"MPI_Comm_delete_attr_function", "delete_attribute"},
-      {"MPI_Win_copy_attr_function", "copy_attribute"},
-      {"MPI_Win_delete_attr_function", "delete_attribute"},
-      {"MPI_Type_copy_attr_function", "copy_attribute"},
-      {"MPI_Type_delete_attr_function", "delete_attribute"},
-      {"MPI_Grequest_query_function", "query_request"},
-      {"MPI_Grequest_free_function", "free_request"},
-      {"MPI_Grequest_cancel_function", "cancel_request"}};
-  const auto found = adapters.find(parameter.type);
-  if (found == adapters.end()) return std::nullopt;
-  return Conversion{"Procedure", "reinterpret_cast<" + c_type(parameter) + ">(" + found->second + ")"};
-}
-
-Conversion pointer(const Row& row, const Parameter& parameter, bool is_f08) {
+Conversion pointer(const Row& row, const CallParameter& parameter, bool is_f08) {
   const std::string integer = row.has("Deprecated") ? "MPI_Fint*" : "MPI_Aint*";
   const std::string owner = "Kind::" + row.subject();
   const auto name = [&](std::size_t position) { return row.parameters.at(position).name; };
-  if (parameter.name == "extra_state" && row.name == "Grequest_start")
-    return {integer, "new RequestCallbacks{query_fn, free_fn, cancel_fn, @}"};
-  if (parameter.name == "extra_state")
-    return {integer, "key_callbacks(" + owner + ", " + name(0) + ", " + name(1) + ", *@)"};
-  if (parameter.name == "attribute_val" && parameter.intent == Intent::In) return {integer, "integer_attribute(*@)"};
+  if (parameter.name == "attribute_val" && parameter.intent == ParameterIntent::In)
+    return {integer, "integer_attribute(*@)"};
   if (parameter.name == "attribute_val")
     return {integer, "&@_c", "void* @_c = nullptr;",
             "if (code == MPI_SUCCESS && *flag != 0) *@ = attribute_value(" + owner + ", *" + name(1) + ", @_c);"};
@@ -83,31 +41,33 @@ Conversion pointer(const Row& row, const Parameter& parameter, bool is_f08) {
   return {"void*", "@"};
 }
 
-Conversion text(const Row& row, const Parameter& parameter) {
-  if (parameter.intent != Intent::Out)
+Conversion text(const Row& row, const CallParameter& parameter) {
+  if (parameter.intent != ParameterIntent::Out)
     return {"char*", "@_c.data()",
-            std::string("std::string @_c = ") + (row.subject() == "Info" ? "stripped" : "trimmed") +
-                "(@, @_length);"};
+            std::string("std::string @_c = ") + (row.subject() == "Info" ? "stripped" : "trimmed") + "(@, @_length);"};
   const std::string asked = has(row, "valuelen") ? "*valuelen" : has(row, "buflen") ? "*buflen" : "0";
   return {"char*", "@_c.data()", "TextResult @_c(" + asked + ");", "@_c.store(@, @_length);"};
 }
 
-Conversion narrow_address(const Parameter& parameter) {
+Conversion narrow_address(const CallParameter& parameter) {
   if (parameter.is_array) return {"MPI_Fint*", "@_c.data()", "const std::vector<MPI_Aint> @_c = widened(@, *count);"};
-  if (parameter.intent == Intent::In) return {"MPI_Fint*", "*@"};
+  if (parameter.intent == ParameterIntent::In) return {"MPI_Fint*", "*@"};
   return {"MPI_Fint*", "&@_c", "MPI_Aint @_c = 0;", "*@ = static_cast<MPI_Fint>(@_c);"};
 }
 
-std::optional<Conversion> convert(const Row& row, const Parameter& parameter, bool is_f08) {
+std::optional<Conversion> convert(const Row& row, const CallParameter& parameter, bool is_f08) {
   const std::string& type = parameter.type;
-  if (const auto kind = fortran::handle_type(parameter)) return handle(row, parameter, kind->kind);
-  if (type.starts_with("MPI_")) return callback(parameter);
+  if (fortran::handle_type(parameter)) return handle(parameter);
+  if (parameter.is_callback()) return Conversion{"Procedure", "@"};
+  if (parameter.meaning == "block") // SMPI's own mpif.h has another MPI_DISTRIBUTE_DFLT_DARG.
+    return Conversion{"int*", "@_c.constants(Meaning::block, @, *" + parameter.length + ", Intent::In)",
+                      "CCall @_c(calls::" + row.name + ");"};
   if (type == "strings" || type == "argv") return std::nullopt;
   if (type == "pointer") return pointer(row, parameter, is_f08);
   if (type == "string") return text(row, parameter);
   if (type == "buffer" && is_f08 && fortran::keeps_buffers(row))
     return Conversion{"const Descriptor*", "@_c.data()", "KeptBuffer @_c(@);",
-                      "if (code == MPI_SUCCESS) @_c.give_to(*request_c.data());"};
+                      "if (code == MPI_SUCCESS) @_c.give_to(*request);"};
   if (type == "buffer") return Conversion{"void*", "c_buffer(@)"};
   if (type == "status") return Conversion{"MPI_Status*", "c_status(@)"};
   if (type == "weights") return Conversion{"int*", "c_weights(@)"};
@@ -115,9 +75,10 @@ std::optional<Conversion> convert(const Row& row, const Parameter& parameter, bo
     return Conversion{"int*", "&@_c", "int @_c = *@ > 0 ? *@ + 1 : *@;",
                       "if (code == MPI_SUCCESS && *flag != 0) *@ = @_c - 1;"};
   if (type == "aint" && row.has("Deprecated")) return narrow_address(parameter);
-  if (parameter.intent == Intent::In && !parameter.is_array) return Conversion{c_type(parameter) + "*", "*@"};
+  if (parameter.intent == ParameterIntent::In && !parameter.is_array) return Conversion{c_type(parameter) + "*", "*@"};
   Conversion made{c_type(parameter), "@"};
-  if (type == "index") made.after = "count_from_one(code, @, " + length_of(row, parameter) + ");";
+  if (type == "index")
+    made.after = "count_from_one(code, @, " + (parameter.is_array ? "*" + parameter.length : "1") + ");";
   if (type == "logical" && !parameter.is_array) made.after = "*@ = *@ != 0;";
   return made;
 }
@@ -129,7 +90,7 @@ std::string named(const std::string& code, const std::string& name) {
 }
 
 /// The parts of one binding.
-struct Code {
+struct BindingParts {
   std::string parameters;
   std::string lengths; ///< gfortran passes those of strings last.
   std::string before;
@@ -140,9 +101,9 @@ struct Code {
 
 void append(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
 
-std::optional<Code> code_of(const Row& row, const Row& form, bool is_f08) {
-  Code code;
-  for (const Parameter& parameter : row.parameters) {
+std::optional<BindingParts> code_of(const Row& row, const Row& form, bool is_f08) {
+  BindingParts code;
+  for (const CallParameter& parameter : row.parameters) {
     const std::string& name = parameter.name;
     if (!has(form, name)) {
       if (parameter.type != "varargs") append(code.arguments, "{}");
@@ -162,31 +123,33 @@ std::optional<Code> code_of(const Row& row, const Row& form, bool is_f08) {
 
 void write_binding(const Row& row, const Row& form, const std::string& symbol, bool is_f08, std::ostream& out) {
   auto code = row.runs == "none" ? std::nullopt : code_of(row, form, is_f08);
-  const std::string binding = "Binding binding(calls::" + row.name + ");\n";
   if (!code) {
-    out << "void " << symbol << "() {\n  " << binding << "  binding.unsupported();\n}\n";
+    out << "void " << symbol << "() { refuse_call(calls::" << row.name << "); }\n";
     return;
   }
-  const std::string call = "c_" + row.name + "(" + code->arguments + ")";
   if (!row.result.empty()) {
-    out << c_result(row) << ' ' << symbol << '(' << code->parameters << ") { return " << call << "; }\n";
+    out << c_result(row) << ' ' << symbol << '(' << code->parameters << ") { return smpi::" << row.name << '('
+        << code->arguments << "); }\n";
     return;
   }
-  const bool has_error = row.name != "Pcontrol";
+  const bool has_error = std::ranges::count(row.parameters, "varargs", &CallParameter::type) == 0;
   if (has_error) append(code->parameters, "MPI_Fint* ierror");
-  out << "void " << symbol << '(' << code->parameters << code->lengths << ") {\n  " << binding << code->before
-      << "  const int code = binding.begin(" << code->variable << ") ? " << call << " : binding.refuse();\n"
-      << code->after << "  binding.end(code, " << (has_error ? "ierror" : "nullptr") << ");\n}\n";
+  if (takes_callbacks(row)) append(code->arguments, "callback_binder()");
+  append(code->arguments, "HEADROOM_CALLER");
+  out << "void " << symbol << '(' << code->parameters << code->lengths << ") {\n  begin_call(calls::" << row.name
+      << ", " << code->variable << ");\n"
+      << code->before << "  const int code = intercepted::" << row.name << '(' << code->arguments << ");\n"
+      << code->after << "  end_call(code, " << (has_error ? "ierror" : "nullptr") << ");\n}\n";
 }
 
 } // namespace
 
 void write_fortran_bindings(const Rows& rows, std::ostream& out) {
   out << "// Generated from calls.table.\n#include \"sim/smpi/abi/fortran/arguments.hpp\"\n"
-         "#include \"sim/smpi/abi/fortran/callbacks.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
+         "#include \"sim/smpi/abi/fortran/callbacks.hpp\"\n#include \"sim/smpi/abi/c_call.hpp\"\n"
+         "#include \"sim/smpi/intercepted_calls.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
          "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
-         "#pragma GCC diagnostic ignored \"-Wcast-function-type\"\n"
-         "using namespace headroom;\nusing namespace headroom::smpi::fortran;\nusing Range = int[3];\n\n"
+         "using namespace headroom;\nusing namespace headroom::smpi;\nusing namespace headroom::smpi::fortran;\n\n"
          "#pragma GCC visibility push(default)\nextern \"C\" {\n";
   for (const Row& row : rows) {
     const auto form = fortran::form_of(row);
@@ -196,10 +159,6 @@ void write_fortran_bindings(const Rows& rows, std::ostream& out) {
     const auto alias = [&](const std::string& symbol, const std::string& target) {
       out << "__asm__(\".globl " << symbol << "\\n.set " << symbol << ", " << target << "\");\n";
     };
-    if (row.runs != "none")
-      out << '\n'
-          << c_result(row) << " c_" << row.name << '(' << c_parameters(row) << ") __asm__(\"MPI_" << row.name
-          << "\");\n";
     write_binding(row, *form, stem + "_", false, out);
     alias("p" + stem + "_", stem + "_");
     const std::string modern = stem + (fortran::keeps_buffers(row) ? "_f08ts_" : "_f08_");

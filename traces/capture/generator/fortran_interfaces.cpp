@@ -13,7 +13,7 @@ namespace {
 enum class Module : std::uint8_t { Mpi, F08 };
 
 /// Empty for an argument of any type.
-std::string type_of(const Row& row, const Parameter& parameter, Module module) {
+std::string type_of(const Row& row, const CallParameter& parameter, Module module) {
   static const std::map<std::string, std::string> plain{{"int", "integer"},
                                                         {"index", "integer"},
                                                         {"weights", "integer"},
@@ -33,13 +33,13 @@ std::string type_of(const Row& row, const Parameter& parameter, Module module) {
 }
 
 /// Libraries differ in what their module mpi checks, so this one checks only what all of them do.
-bool is_checked(const Row& row, const Parameter& parameter, Module module) {
+bool is_checked(const Row& row, const CallParameter& parameter, Module module) {
   return module == Module::F08 || parameter.type == "string" ||
-         (!parameter.is_array && std::ranges::count(row.parameters, "buffer", &Parameter::type) == 0);
+         (!parameter.is_array && std::ranges::count(row.parameters, "buffer", &CallParameter::type) == 0);
 }
 
 /// TARGET tells the optimiser that MPI may keep the address.
-void declare(const Row& row, const Parameter& parameter, Module module, std::ostream& out) {
+void declare(const Row& row, const CallParameter& parameter, Module module, std::ostream& out) {
   const std::string type = type_of(row, parameter, module);
   if (parameter.type.starts_with("MPI_") && parameter.type.find("_function") != std::string::npos)
     out << "    external :: " << parameter.name << '\n';
@@ -58,13 +58,13 @@ void write_procedure(const Row& row, const std::string& name, Module module, std
   const std::string unit = row.result.empty() ? "subroutine" : "function";
   out << "  " << unit << ' ' << name << '(';
   const char* separator = "";
-  for (const Parameter& parameter : row.parameters) out << std::exchange(separator, ", ") << parameter.name;
+  for (const CallParameter& parameter : row.parameters) out << std::exchange(separator, ", ") << parameter.name;
   if (has_error) out << separator << "ierror";
   out << ")\n    import\n";
-  for (const Parameter& parameter : row.parameters) declare(row, parameter, module, out);
+  for (const CallParameter& parameter : row.parameters) declare(row, parameter, module, out);
   if (has_error) out << (module == Module::F08 ? "    integer, optional :: ierror\n" : "    integer :: ierror\n");
   if (!row.result.empty()) {
-    Parameter result;
+    CallParameter result;
     result.name = name;
     result.type = row.result;
     declare(row, result, module, out);
@@ -74,9 +74,10 @@ void write_procedure(const Row& row, const std::string& name, Module module, std
 
 /// A generic name can hold both only if the type of some argument tells them apart.
 bool differ(const Row& one, const Row& other) {
-  return !std::ranges::equal(one.parameters, other.parameters, [&](const Parameter& left, const Parameter& right) {
-    return (type_of(one, left, Module::F08) == "integer") == (type_of(other, right, Module::F08) == "integer");
-  });
+  return !std::ranges::equal(
+      one.parameters, other.parameters, [&](const CallParameter& left, const CallParameter& right) {
+        return (type_of(one, left, Module::F08) == "integer") == (type_of(other, right, Module::F08) == "integer");
+      });
 }
 
 } // namespace

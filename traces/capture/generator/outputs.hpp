@@ -3,6 +3,8 @@
 
 #include "table.hpp"
 
+#include <ostream>
+
 namespace headroom::generator {
 
 using Rows = std::vector<Row>;
@@ -15,10 +17,11 @@ void write_own_calls(const Rows& rows, std::ostream& out);
 void write_added_calls(const Rows& rows, std::ostream& out);
 /// The manual's table of calls.
 void write_reference(const Rows& rows, std::ostream& out);
-/// The MPI_* and PMPI_* functions of a live run.
-void write_live_wrappers(const Rows& rows, std::ostream& out);
-/// The same functions with MPICH's binary interface.
-void write_mpich_entries(const Rows& rows, std::ostream& out);
+/// Each call of a live run with capture around it, in the layer's own types. Every binding ends in one of these.
+void write_intercepted_declarations(const Rows& rows, std::ostream& out);
+void write_intercepted_calls(const Rows& rows, std::ostream& out);
+/// The MPI_* and PMPI_* functions of a live run, for a program of any binary interface.
+void write_c_entries(const Rows& rows, std::ostream& out);
 /// The Fortran bindings of a live run, and the interfaces that the two modules give them.
 void write_fortran_bindings(const Rows& rows, std::ostream& out);
 void write_mpi_interfaces(const Rows& rows, std::ostream& out);
@@ -30,7 +33,9 @@ void write_recorder_wrappers(const Rows& rows, std::ostream& out);
 
 /// The start of a wrapper's body: `given`, with each parameter in its role.
 void write_given(const Row& row, std::ostream& out);
+/// Whether the call takes a function of the program's. Its binding then says how to call that.
+bool takes_callbacks(const Row& row);
 /// Capture may put storage of its own in place of an ignored status.
-bool is_replaced(const Parameter& parameter);
+bool is_replaced(const CallParameter& parameter);
 
 } // namespace headroom::generator

@@ -9,24 +9,25 @@ namespace {
 
 /// It has no events, so a trace must say that it lacks the call.
 bool makes_unseen_handle(const Row& row) {
-  return row.runs == "none" && std::ranges::any_of(row.parameters, [](const Parameter& parameter) {
-           return parameter.intent == Intent::Out && (parameter.type == "comm" || parameter.type == "request");
+  return row.runs == "none" && std::ranges::any_of(row.parameters, [](const CallParameter& parameter) {
+           return parameter.intent == ParameterIntent::Out && (parameter.type == "comm" || parameter.type == "request");
          });
 }
 
 /// A local call raises no event, so it goes straight to the library. MPI_Alloc_mem's block is the program's.
 Rows recorded(Rows rows) {
-  std::erase_if(
-      rows, [](const Row& row) { return !row.raises_events() && !makes_unseen_handle(row) && row.name != "Alloc_mem"; });
+  std::erase_if(rows, [](const Row& row) {
+    return !row.raises_events() && !makes_unseen_handle(row) && row.name != "Alloc_mem";
+  });
   for (Row& row : rows)
-    for (Parameter& parameter : row.parameters)
-      if (parameter.type.starts_with("MPI_")) parameter.type = "pointer"; // Libraries drop old callback types.
+    for (CallParameter& parameter : row.parameters)
+      if (parameter.is_callback()) parameter.type = "pointer"; // Libraries drop old callback types.
   return rows;
 }
 
 template <class Spell> std::string joined(const Row& row, Spell spell) {
   std::string list;
-  for (const Parameter& parameter : row.parameters) list += ", " + spell(parameter);
+  for (const CallParameter& parameter : row.parameters) list += ", " + spell(parameter);
   return list;
 }
 
@@ -42,8 +43,8 @@ void write_entries(const Rows& rows, std::ostream& out) {
   out << "// Generated from calls.table.\n#include \"traces/recorder/preload.h\"\n";
   for (std::size_t i = 0; i < kept.size(); ++i) {
     const Row& row = kept[i];
-    const std::string words = joined(row, [](const Parameter& parameter) { return "Word " + parameter.name; });
-    const std::string names = joined(row, [](const Parameter& parameter) { return parameter.name; });
+    const std::string words = joined(row, [](const CallParameter& parameter) { return "Word " + parameter.name; });
+    const std::string names = joined(row, [](const CallParameter& parameter) { return parameter.name; });
     const std::string head = row.name + "(" + without_comma(words, "void") + ")";
     out << "\nstatic int " << head << " {\n  const struct HeadroomEntry* entry = headroom_entry(" << i
         << ");\n  if (!entry->wrapper) return ((int (*)(" << without_comma(words, "void") << "))entry->library)("
@@ -63,14 +64,15 @@ void write_recorder_wrappers(const Rows& rows, std::ostream& out) {
          "#include \"traces/recorder/recorded.hpp\"\n\nnamespace headroom::recorder {\nusing Range = int[3];\n";
   for (std::size_t i = 0; i < kept.size(); ++i) {
     const Row& row = kept[i];
-    const std::string passed = joined(row, [](const Parameter& parameter) {
+    const std::string passed = joined(row, [](const CallParameter& parameter) {
       return is_replaced(parameter) ? "given." + parameter.role : parameter.name;
     });
     out << "\nstatic int " << row.name << "(HeadroomCaller caller" << (row.parameters.empty() ? "" : ", ")
         << c_parameters(row) << ") {\n";
     write_given(row, out);
-    out << "  Recorded call(calls::" << row.name << ", given, caller);\n  return call.finish(reinterpret_cast<int (*)("
-        << c_parameters(row) << ")>(entries[" << i << "].library)(" << without_comma(passed) << "));\n}\n";
+    out << "  RecordedCall call(calls::" << row.name
+        << ", given, caller);\n  return call.finish(reinterpret_cast<int (*)(" << c_parameters(row) << ")>(entries["
+        << i << "].library)(" << without_comma(passed) << "));\n}\n";
   }
   out << "\nvoid* const kWrappers[] = {\n";
   for (const Row& row : kept) out << "  reinterpret_cast<void*>(" << row.name << "),\n";

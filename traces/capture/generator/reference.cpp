@@ -25,12 +25,14 @@ void write_reference(const Rows& rows, std::ostream& out) {
 ## What differs from a real library
 
 - Files are real, and their data moves at once. `external32` files work for numbers that have the same size there.
-- One-sided calls take effect at once, so a program that leaves out a synchronisation may still get right results.
+- A one-sided call takes effect as soon as its target is accessible, so a program that leaves out a synchronisation
+  may still get right results.
   An access outside a window is an error, except in a dynamic window.
 - The predefined reductions of `MPI_REAL16`, `MPI_COMPLEX32` and `MPI_INTEGER16` end the run by name.
 - Ranks are never reordered, hints change nothing, and a send cannot be cancelled.
-- Blocking collectives with blocks of one size take the time of SMPI's algorithms. The other collectives and the
-  one-sided calls take that of one direct transfer for each block.
+- With `--platform`, blocking collectives with blocks of one size take the time of SMPI's algorithms. The other
+  collectives and the one-sided calls take that of one direct transfer for each block. Without it, times only put the
+  calls [in order](architecture.md#simulated-time).
 
 ## The calls
 

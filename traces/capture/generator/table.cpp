@@ -34,22 +34,22 @@ std::string element_type(const std::string& word) {
   return found->second;
 }
 
-Parameter read_parameter(const std::string& name, const std::string& text) {
+CallParameter read_parameter(const std::string& name, const std::string& text) {
   static const std::regex form(R"((\w+)(?:\+(\w+))?(?:/(\w+))?(\[(\w*)\])?([>&]?)(=(\S+))?)");
   std::smatch part;
   if (!std::regex_match(text, part, form)) throw std::runtime_error("cannot read the type " + text);
   element_type(part[1]);
   if (part[2].matched) element_type(part[2]);
-  const Intent written = part[6] == ">" ? Intent::Out : Intent::InOut;
-  return {name,    part[1], part[4].matched, part[5], part[6].length() == 0 ? Intent::In : written,
+  const ParameterIntent written = part[6] == ">" ? ParameterIntent::Out : ParameterIntent::InOut;
+  return {name,    part[1], part[4].matched, part[5], part[6].length() == 0 ? ParameterIntent::In : written,
           part[8], part[2], part[3]};
 }
 
-Row read_row(const Words& words, const std::map<std::string, Parameter>& dictionary) {
+Row read_row(const Words& words, const std::map<std::string, CallParameter>& dictionary) {
   const auto colon = std::ranges::find(words, ":");
   if (colon == words.end() || colon - words.begin() < 2) throw std::runtime_error("expected NAME RUNS TRAIT... :");
-  if (words[1] != "smpi" && words[1] != "own" && words[1] != "none" && !words[1].starts_with("own="))
-    throw std::runtime_error("expected smpi, own or none, not " + words[1]);
+  if (words[1] != "own" && words[1] != "none" && !words[1].starts_with("own="))
+    throw std::runtime_error("expected own or none, not " + words[1]);
   const auto arrow = std::find(colon, words.end(), "->");
   Row row{words[0], words[1], {words.begin() + 2, colon}, {}, arrow == words.end() ? "" : words.back()};
   if (row.runs.starts_with("own=")) row.function = std::exchange(row.runs, "own").substr(4);
@@ -64,7 +64,7 @@ Row read_row(const Words& words, const std::map<std::string, Parameter>& diction
   return row;
 }
 
-Row persistent_form(Row row, const std::map<std::string, Parameter>& dictionary) {
+Row persistent_form(Row row, const std::map<std::string, CallParameter>& dictionary) {
   row.name += "_init";
   row.version = 4;
   row.traits.emplace_back("Persistent");
@@ -76,16 +76,16 @@ Row large_form(Row row) {
   row.large_form_of = std::exchange(row.name, row.name + "_c");
   row.version = 4;
   row.traits.emplace_back("LargeCount");
-  for (Parameter& parameter : row.parameters)
+  for (CallParameter& parameter : row.parameters)
     if (!parameter.large_type.empty()) parameter.type = parameter.large_type;
   return row;
 }
 
 /// A row, and those that follow from it.
-void add_forms(Row row, const std::map<std::string, Parameter>& dictionary, std::vector<Row>& rows) {
+void add_forms(Row row, const std::map<std::string, CallParameter>& dictionary, std::vector<Row>& rows) {
   const bool has_large_form = row.name.ends_with('+');
   if (has_large_form) row.name.pop_back();
-  for (Parameter& parameter : row.parameters)
+  for (CallParameter& parameter : row.parameters)
     if (!has_large_form) parameter.large_type.clear();
   std::vector<Row> forms{row};
   if (row.has("Collective") && !row.has("Nonblocking") && !row.has("Fence"))
@@ -99,7 +99,7 @@ void add_forms(Row row, const std::map<std::string, Parameter>& dictionary, std:
 } // namespace
 
 std::vector<Row> read_table(std::istream& table) {
-  std::map<std::string, Parameter> dictionary;
+  std::map<std::string, CallParameter> dictionary;
   std::vector<Row> rows;
   int number = 0;
   int version = 3;
@@ -143,10 +143,10 @@ std::string Row::subject() const {
   return first != kinds.end() ? first->second : "None";
 }
 
-std::string c_type(const Parameter& parameter) {
+std::string c_type(const CallParameter& parameter) {
   std::string element = element_type(parameter.type);
   if (parameter.type == "pointer") return element;
-  if (parameter.intent != Intent::In) return element + "*";
+  if (parameter.intent != ParameterIntent::In) return element + "*";
   const bool by_address =
       parameter.is_array || parameter.type == "buffer" || parameter.type == "string" || parameter.type == "status";
   return by_address ? "const " + element + "*" : element;
@@ -156,7 +156,7 @@ std::string c_result(const Row& row) { return row.result.empty() ? "int" : eleme
 
 std::string c_parameters(const Row& row) {
   std::string list;
-  for (const Parameter& parameter : row.parameters)
+  for (const CallParameter& parameter : row.parameters)
     list += (list.empty() ? "" : ", ") + c_type(parameter) + (parameter.type == "varargs" ? "" : " " + parameter.name);
   return list;
 }

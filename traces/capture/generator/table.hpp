@@ -9,24 +9,27 @@
 
 namespace headroom::generator {
 
-enum class Intent : std::uint8_t { In, Out, InOut };
+enum class ParameterIntent : std::uint8_t { In, Out, InOut };
 
-struct Parameter {
-  std::string name;
-  std::string type;
+struct CallParameter {
+  std::string name{};
+  std::string type{};
   bool is_array = false;
-  std::string length; ///< Of an array, where a binding has to convert its entries.
-  Intent intent = Intent::In;
-  std::string role;
+  std::string length{}; ///< Of an array, where a binding has to convert its entries.
+  ParameterIntent intent = ParameterIntent::In;
+  std::string role{};
   std::string large_type{}; ///< Its type in the large-count form of its call, if that is another.
   std::string meaning{};    ///< Which named constants it can hold, if any.
+
+  [[nodiscard]] bool is_callback() const { return type.starts_with("MPI_"); }
+  [[nodiscard]] bool is_by_value() const { return intent == ParameterIntent::In && !is_array; }
 };
 
 struct Row {
   std::string name; ///< Without "MPI_".
   std::string runs;
   std::vector<std::string> traits;
-  std::vector<Parameter> parameters;
+  std::vector<CallParameter> parameters;
   std::string result;          ///< Empty for an error code.
   std::string function{};      ///< What serves an `own` call in sim/smpi, if it has no function of its own name.
   std::string large_form_of{}; ///< The name of the row that this one was derived from.
@@ -42,7 +45,7 @@ struct Row {
 /// Throws std::runtime_error, with the line, on a row that it cannot read.
 std::vector<Row> read_table(std::istream& table);
 
-std::string c_type(const Parameter& parameter);
+std::string c_type(const CallParameter& parameter);
 std::string c_result(const Row& row);
 /// "const void* buf, int count"
 std::string c_parameters(const Row& row);

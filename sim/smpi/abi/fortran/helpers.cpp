@@ -3,6 +3,10 @@
 
 #include <cstring>
 
+using headroom::MPI_Fint;
+using headroom::MPI_Status;
+using headroom::MPI_SUCCESS;
+
 namespace {
 
 void copy_status(const void* from, void* to, MPI_Fint* ierror) {

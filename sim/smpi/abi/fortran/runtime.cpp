@@ -1,9 +1,9 @@
 #include "runtime.hpp"
 
 #include "sim/core/support/argv.hpp"
+#include "sim/smpi/libc/threads.hpp"
 #include "sim/smpi/loader/library_copy.hpp"
 #include "sim/smpi/runtime/process.hpp"
-#include "sim/smpi/libc/threads.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -76,13 +76,13 @@ void* library_for(Uses uses) {
 }
 
 /// Each function that is passed on takes at most this many pointers and integers, and returns at most one.
-using Word = std::uintptr_t;
-using Function = Word(Word, Word, Word, Word, Word, Word);
+using Register = std::uintptr_t;
+using Function = Register(Register, Register, Register, Register, Register, Register);
 
 /// A function lies at one distance from the base in every copy.
-class Entry {
+class RuntimeFunction {
  public:
-  explicit Entry(const char* name)
+  explicit RuntimeFunction(const char* name)
       : distance_(static_cast<char*>(dlsym(original(), name)) - loader::base_of(original())) {}
 
   Function* in(void* library) const { return reinterpret_cast<Function*>(loader::base_of(library) + distance_); }
@@ -133,8 +133,8 @@ void _gfortran_set_args(int count, char** given) {
 
 // The transfer of each item finds its unit through the statement, so any copy can carry it out.
 #define HEADROOM_PASS_ON(uses, name)                                                                                   \
-  Word _gfortran_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                                              \
-    static const Entry entry("_gfortran_" #name);                                                                      \
+  Register _gfortran_##name(Register a, Register b, Register c, Register d, Register e, Register f) {                  \
+    static const RuntimeFunction entry("_gfortran_" #name);                                                            \
     return entry.in(library_for(Uses::uses))(a, b, c, d, e, f);                                                        \
   }
 #define HEADROOM_UNITS(name) HEADROOM_PASS_ON(Units, name)

@@ -1,8 +1,8 @@
 #include "sections.hpp"
 
 #include "arguments.hpp"
-#include "per_rank.hpp"
 #include "sim/smpi/mpi/point_to_point/request.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <algorithm>
 #include <array>
@@ -68,13 +68,13 @@ void Section::write_back() {
 
 KeptBuffer::KeptBuffer(const Descriptor* array) : data_(c_buffer(array->address)) {
   if (!needs_copy(*array)) return;
-  const Uncharged uncharged;
+  const InLayer in_layer(me());
   section_ = std::make_shared<Section>(*array);
   data_ = section_->data();
 }
 
-void KeptBuffer::give_to(void* request) {
-  if (section_) request_of(static_cast<MPI_Request>(request)).sections.push_back(std::move(section_));
+void KeptBuffer::give_to(MPI_Fint request) {
+  if (section_) request_of(MPI_Request{request}).sections.push_back(std::move(section_));
 }
 
 } // namespace headroom::smpi::fortran

@@ -57,7 +57,7 @@ class KeptBuffer {
   explicit KeptBuffer(const Descriptor* array);
 
   [[nodiscard]] void* data() const { return data_; }
-  void give_to(void* request);
+  void give_to(int request);
 
  private:
   std::shared_ptr<Section> section_; ///< Null for a contiguous one.

@@ -1,127 +1,105 @@
-// A program that was built with MPICH expects MPICH's handles, statuses and error codes in its callbacks.
-#include "entries.hpp"
-#include "sim/smpi/abi/fortran/per_rank.hpp"
-#include "sim/smpi/mpi/collectives/operations.hpp"
-#include "sim/smpi/mpi/point_to_point/request.hpp"
-#include "translation.hpp"
+// MPICH's Fortran and C++ bindings pass a program's callback to the C function, and straight afterwards name a proxy
+// through which it has to be called.
+#include "interface.hpp"
+#include "sim/smpi/abi/integer_attributes.hpp"
+#include "sim/smpi/runtime/per_rank.hpp"
 
-// NOLINTBEGIN(performance-no-int-to-ptr): arguments travel as integers.
 namespace headroom::smpi::mpich {
 namespace {
 
-/// The functions of one object, as its constructor got them, and then their state.
-struct Callbacks {
-  std::vector<Word> given;
-  std::array<Word, 2> proxies{}; ///< Of the Fortran or C++ bindings, which call those functions.
+struct ProgramCallbacks {
+  Procedure first = nullptr; ///< Of an operation or error handler, or for copying an attribute.
+  Procedure erase = nullptr;
   bool is_fortran = false;
 };
-using Shared = std::shared_ptr<Callbacks>;
 
-/// The bindings name their proxies straight after they have made the object.
-Shared& newest() { return fortran::per_rank<Shared>(); }
-
-template <class... Arguments> int call(Word function, Arguments... arguments) {
-  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+/// Those of the object that the rank has made last.
+std::shared_ptr<ProgramCallbacks>& newest_proxies() { return per_rank<std::shared_ptr<ProgramCallbacks>>(); }
+std::shared_ptr<const ProgramCallbacks> new_proxies() {
+  return newest_proxies() = std::make_shared<ProgramCallbacks>();
 }
 
-int code_of(int error) { return from_mpich(Meaning::error, error); }
-
-void adopt_operation(MPI_Op op, const Shared& own, bool is_large) {
-  adapt(op, [own, is_large](void* in, void* inout, int count, MPI_Datatype datatype) {
-    int handle = handle_of(Kind::Datatype, datatype);
-    MPI_Count large = count;
-    if (own->proxies[0] != 0)
-      call(own->proxies[0], in, inout, count, handle, own->given[0]);
-    else
-      call(own->given[0], in, inout, is_large ? static_cast<void*>(&large) : &count, &handle);
-  });
-}
-
-void adopt_handler(Kind owner, ErrorHandler& handler, const Shared& own) {
-  handler.call = [owner, own](void* place, int* code) {
-    int handle = owner == Kind::File ? 0 : handle_of(owner, *static_cast<void**>(place));
-    void* const first = owner == Kind::File ? place : &handle;
-    int error = to_mpich(Meaning::error, *code);
-    const int kind = owner == Kind::Communicator ? 0 : owner == Kind::File ? 1 : 2;
-    own->proxies[0] != 0 ? call(own->proxies[0], kind, first, &error, own->given[0])
-                         : call(own->given[0], first, &error);
-  };
-}
-
-/// A proxy gets an attribute that Fortran has set as the integer, and is told so.
-void adopt_key(Kind owner, Keyval& key, const Shared& own) {
-  const Word state = own->given[2];
-  if (own->given[0] != 0)
-    key.copy = [=](void* object, int keyval, void* value, void** copy, int* keep) {
-      const int handle = handle_of(owner, object);
-      if (own->proxies[0] == 0) return code_of(call(own->given[0], handle, keyval, state, value, copy, keep));
-      const int is_integer = static_cast<int>(fortran::is_integer_attribute(value));
-      const int error = call(own->proxies[0], own->given[0], handle, keyval, state, is_integer,
-                             fortran::attribute_value(value), copy, keep);
-      if (is_integer != 0) *copy = fortran::integer_attribute(reinterpret_cast<MPI_Aint>(*copy));
-      return code_of(error);
-    };
-  if (own->given[1] != 0)
-    key.erase = [=](void* object, int keyval, void* value) {
-      const int handle = handle_of(owner, object);
-      if (own->proxies[1] == 0) return code_of(call(own->given[1], handle, keyval, value, state));
-      return code_of(call(own->proxies[1], own->given[1], handle, keyval,
-                          static_cast<int>(fortran::is_integer_attribute(value)), fortran::attribute_value(value),
-                          state));
-    };
-}
-
-/// Fortran's procedures return their error in a last argument.
-template <class... Arguments> int call_request(const Callbacks& own, std::size_t which, Arguments... arguments) {
-  int error = MPI_SUCCESS;
-  const int returned = call(own.given[which], own.given.back(), arguments..., &error);
-  return code_of(own.is_fortran ? error : returned);
-}
-
-void adopt_request(Generalized& request, const Shared& own) {
-  if (request.query)
-    request.query = [own](MPI_Status* status) {
-      Status theirs{};
-      update(theirs, *status);
-      const int error = call_request(*own, 0, &theirs);
-      *status = from_mpich(theirs);
-      return error;
-    };
-  if (request.free) request.free = [own] { return call_request(*own, 1); };
-  if (request.cancel)
-    request.cancel = [own](bool complete) {
-      int flag = static_cast<int>(complete);
-      return own->is_fortran ? call_request(*own, 2, &flag) : call_request(*own, 2, flag);
-    };
-}
-
-void set_proxy(int /*handle*/, Word proxy) { newest()->proxies = {proxy}; }
-void set_proxies(int /*keyval*/, Word copy, Word erase) { newest()->proxies = {copy, erase}; }
-void set_fortran(int /*handle*/) { newest()->is_fortran = true; }
+void set_proxy(int /*handle*/, Procedure proxy) { newest_proxies()->first = proxy; }
+void set_key_proxies(int /*keyval*/, Procedure copy, Procedure erase) { *newest_proxies() = {copy, erase}; }
+void set_fortran(int /*handle*/) { newest_proxies()->is_fortran = true; }
 
 } // namespace
 
-void adopt_callbacks(const Call& call, Word made, std::initializer_list<Word> given) {
-  const Shared own = newest() = std::make_shared<Callbacks>(Callbacks{given});
-  const Kind owner = call.name.starts_with("MPI_Win_")    ? Kind::Window
-                     : call.name.starts_with("MPI_Type_") ? Kind::Datatype
-                     : call.name.starts_with("MPI_File_") ? Kind::File
-                                                          : Kind::Communicator;
-  switch (call.kind) {
-    case Kind::Operation: return adopt_operation(*reinterpret_cast<MPI_Op*>(made), own, call.name.ends_with("_c"));
-    case Kind::ErrorHandler: return adopt_handler(owner, **reinterpret_cast<ErrorHandler**>(made), own);
-    case Kind::Keyval: return adopt_key(owner, *me().keyvals.find(owner, *reinterpret_cast<int*>(made)), own);
-    default: return adopt_request(*request_of(*reinterpret_cast<MPI_Request*>(made)).generalized, own);
-  }
+ReductionFunction MpichInterface::bind_reduction(const Call& call, Procedure procedure) const {
+  return [=, this, proxies = new_proxies(), direct = BinaryInterface::bind_reduction(call, procedure)](
+             void* in, void* inout, int count, MPI_Datatype datatype) {
+    if (proxies->first == nullptr) return direct(in, inout, count, datatype);
+    call_procedure<void>(proxies->first, in, inout, count, handle_to_program(Kind::Datatype, number_of(datatype)),
+                         procedure);
+  };
 }
 
-std::span<const Entry> callback_entries() {
-  static const std::vector<Entry> entries{
-      {"MPII_Op_set_cxx", set_proxy},          {"MPII_Errhandler_set_cxx", set_proxy},
-      {"MPII_Keyval_set_proxy", set_proxies},  {"MPII_Op_set_fc", set_fortran},
-      {"MPII_Errhandler_set_fc", set_fortran}, {"MPII_Grequest_set_lang_f77", set_fortran}};
+ErrorFunction MpichInterface::bind_error_handler(const Call& call, Procedure procedure) const {
+  return [=, this, kind = call.subject, proxies = new_proxies(),
+          direct = BinaryInterface::bind_error_handler(call, procedure)](MPI_Fint owner, int code) {
+    if (proxies->first == nullptr) return direct(owner, code);
+    Word handle = handle_to_program(kind, owner);
+    int error = constant_to_program(Meaning::error, code);
+    const int which = kind == Kind::Communicator ? 0 : kind == Kind::File ? 1 : 2;
+    call_procedure<void>(proxies->first, which, &handle, &error, procedure);
+  };
+}
+
+// A proxy gets an attribute that Fortran has set as the integer, and is told so.
+KeyFunctions MpichInterface::bind_key(const Call& call, Procedure copy, Procedure erase, void* state) const {
+  const Kind kind = call.subject;
+  const auto proxies = new_proxies();
+  KeyFunctions functions = BinaryInterface::bind_key(call, copy, erase, state);
+  if (copy != nullptr)
+    functions.copy = [=, this, direct = functions.copy](MPI_Fint owner, int keyval, void* value, void** copied,
+                                                        int* keep) {
+      if (proxies->first == nullptr) return direct(owner, keyval, value, copied, keep);
+      const int is_integer = static_cast<int>(is_integer_attribute(value));
+      const int error = call_procedure(proxies->first, copy, handle_to_program(kind, owner), keyval, state, is_integer,
+                                       attribute_value(value), copied, keep);
+      if (is_integer != 0) *copied = integer_attribute(reinterpret_cast<MPI_Aint>(*copied));
+      return constant_to_layer(Meaning::error, error);
+    };
+  if (erase != nullptr)
+    functions.erase = [=, this, direct = functions.erase](MPI_Fint owner, int keyval, void* value) {
+      if (proxies->erase == nullptr) return direct(owner, keyval, value);
+      return constant_to_layer(Meaning::error, call_procedure(proxies->erase, erase, handle_to_program(kind, owner),
+                                                              keyval, static_cast<int>(is_integer_attribute(value)),
+                                                              attribute_value(value), state));
+    };
+  return functions;
+}
+
+RequestFunctions MpichInterface::bind_request(Procedure query, Procedure free, Procedure cancel, void* state) const {
+  const auto proxies = new_proxies();
+  // A Fortran procedure returns its error in one more argument, which a C function does not notice.
+  const auto call = [=](Procedure procedure, auto... arguments) {
+    int error = MPI_SUCCESS;
+    const int returned = call_procedure(procedure, state, arguments..., &error);
+    return proxies->is_fortran ? error : returned;
+  };
+  RequestFunctions functions;
+  if (query != nullptr)
+    functions.query = [=, this](MPI_Status& status) {
+      return query_status(status, [&](void* theirs) { return call(query, theirs); });
+    };
+  if (free != nullptr) functions.free = [=, this] { return constant_to_layer(Meaning::error, call(free)); };
+  if (cancel != nullptr)
+    functions.cancel = [=, this](bool is_complete) {
+      int flag = static_cast<int>(is_complete);
+      return constant_to_layer(Meaning::error, proxies->is_fortran ? call(cancel, &flag) : call(cancel, flag));
+    };
+  return functions;
+}
+
+std::span<const NamedFunction> callback_entries() {
+  static const std::vector<NamedFunction> entries{{"MPII_Op_set_cxx", set_proxy},
+                                                  {"MPII_Errhandler_set_cxx", set_proxy},
+                                                  {"MPII_Keyval_set_proxy", set_key_proxies},
+                                                  {"MPII_Op_set_fc", set_fortran},
+                                                  {"MPII_Errhandler_set_fc", set_fortran},
+                                                  {"MPII_Grequest_set_lang_f77", set_fortran}};
   return entries;
 }
 
 } // namespace headroom::smpi::mpich
-// NOLINTEND(performance-no-int-to-ptr)

@@ -1,8 +1,8 @@
 // One rank's part in a collective call: what it gives, and what it gets from whom.
 #pragma once
 
-#include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "operations.hpp"
+#include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "traces/capture/arguments.hpp"
 
 namespace headroom::smpi {
@@ -30,7 +30,7 @@ struct Blocks {
 struct CollectivePlan {
   /// A block that this rank receives: the sender's `block`th, or where it has `destinations`, its
   /// `block`th for this rank.
-  struct Inflow {
+  struct IncomingBlock {
     int member;
     int block;
     int into;
@@ -43,7 +43,7 @@ struct CollectivePlan {
   /// Reads the arguments of the present call. Returns an error class.
   int read(const capture::Arguments& given);
   /// Calls `visit` with each Inflow of a call that reduces nothing.
-  void for_each_inflow(const std::function<void(Inflow)>& visit) const;
+  void for_each_inflow(const std::function<void(IncomingBlock)>& visit) const;
   [[nodiscard]] bool reduces() const;
 
   Form form = Form::Barrier;
@@ -61,6 +61,7 @@ struct CollectivePlan {
   std::vector<int> sources;         ///< The neighbors.
   std::vector<int> destinations;
   bool is_grid = false;
+  bool sends_one_block = false; ///< To all its neighbors.
 };
 
 struct Exchange;
@@ -68,13 +69,12 @@ struct Exchange;
 /// A collective that this layer carries out, for as long as it may use one rank's buffers.
 class Participation {
  public:
-  Participation(std::shared_ptr<const CollectivePlan> plan, const std::shared_ptr<CollectiveOp>& gathering);
+  Participation(std::shared_ptr<const CollectivePlan> plan, const CollectiveMember& participant);
   Participation(const Participation&) = delete;
   Participation& operator=(const Participation&) = delete;
   ~Participation();
 
-  [[nodiscard]] bool has_all_data() const;
-  /// Lets the time of its transfers pass, and returns their error.
+  /// Once the core lets the member leave: lets the time of its transfers pass, and returns their error.
   int leave();
 
  private:

@@ -57,9 +57,7 @@ std::pair<std::size_t, std::size_t> numbers_of_blocks(const CollectivePlan& plan
     case Form::Gather: return {as_leaf, as_root * peers};
     case Form::Allgather: return {1, peers};
     case Form::Alltoall: return {peers, peers};
-    case Form::Neighbor:
-      return {me().level().call->name.find("allgather") != std::string_view::npos ? 1 : plan.destinations.size(),
-              plan.sources.size()};
+    case Form::Neighbor: return {plan.sends_one_block ? 1 : plan.destinations.size(), plan.sources.size()};
     default: return {0, 0};
   }
 }
@@ -138,12 +136,13 @@ bool CollectivePlan::reduces() const {
 }
 
 int CollectivePlan::read(const Arguments& given) {
-  const Process::Level& level = me().level();
+  const Process::ActiveCall& active = me().active_call();
   const Communicator& comm = communicator(*given.comm);
-  form = level.call->form;
-  is_exclusive = level.call->name.find("xscan") != std::string_view::npos;
+  form = active.call->form;
+  is_exclusive = active.call->has(Call::Trait::Exclusive);
+  sends_one_block = active.call->has(Call::Trait::OneBlock);
   rank = comm.rank;
-  member = run().judge.state().objects.find(me().rank, level.event->on)->membership.member;
+  member = me().record_of(active.event->on)->membership.member;
   root = given.send.peer.value_or(MPI_PROC_NULL);
   own = peers = {member - rank, comm.size()};
   if (comm.is_inter()) peers = {own.first == 0 ? own.count : 0, static_cast<int>(comm.group->remote.size())};
@@ -152,13 +151,15 @@ int CollectivePlan::read(const Arguments& given) {
   if (form == Form::Scan && comm.is_inter()) return MPI_ERR_COMM;
   if (form == Form::Neighbor) {
     if (!comm.topology) return MPI_ERR_TOPOLOGY;
-    std::tie(sources, destinations) = neighborhood_of(comm);
+    capture::Neighbors neighbors = me().neighbors_of(*given.comm);
+    sources = std::move(neighbors.sources);
+    destinations = std::move(neighbors.destinations);
     is_grid = comm.topology->kind == MPI_CART;
   }
   return reduces() ? read_reduction(given, *this) : read_movement(given, *this);
 }
 
-void CollectivePlan::for_each_inflow(const std::function<void(Inflow)>& visit) const {
+void CollectivePlan::for_each_inflow(const std::function<void(IncomingBlock)>& visit) const {
   if (receives.size == 0 || (in_place && form == Form::Scatter)) return;
   if (form == Form::Broadcast || form == Form::Scatter) return visit({peers.first + root, rank, 0});
   if (form != Form::Neighbor) {

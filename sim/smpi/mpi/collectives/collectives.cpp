@@ -1,9 +1,9 @@
-// Where times matter, SMPI carries out the blocking collectives that it gets right, with its own algorithms. The rest
-// is an Exchange.
+// Every collective call starts here. The layer moves its data itself (exchange.cpp), unless the network prefers SMPI's
+// algorithm for its times, and SMPI has a right one.
 #include "collective.hpp"
-#include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/mpi/point_to_point/request.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <climits>
 
@@ -12,42 +12,34 @@ namespace {
 
 using capture::Arguments;
 
-/// An Exchange copies every block to every rank by itself, which SMPI's algorithm beats on more ranks than this.
-constexpr int kWidestExchangedAllgather = 256;
-
 /// All members must come to the same answer, so it rests only on what they have to agree in.
-bool suits_smpi(const CollectivePlan& plan, const Arguments& given) {
-  if (run().job.generated_platform && (plan.form != Form::Allgather || plan.own.count <= kWidestExchangedAllgather))
-    return false;
-  if (plan.own.first != plan.peers.first || plan.form == Form::Neighbor || plan.form == Form::ReduceScatter ||
-      me().level().call->name.find('v') != std::string_view::npos || given.send.datatypes != nullptr)
+bool suits_smpi(const CollectivePlan& plan) {
+  if (!run().network->prefers_smpi(plan.form, plan.own.count) || plan.own.first != plan.peers.first ||
+      plan.form == Form::Neighbor || plan.form == Form::ReduceScatter ||
+      me().active_call().call->has(Call::Trait::CountPerPeer))
     return false;
   const Buffer& block = plan.sends.size > 0 ? plan.sends.row : plan.receives.row;
   if (plan.form == Form::Barrier) return true;
   if (block.bytes() == 0) return false;
   if (!plan.reduces()) return block.bytes() <= INT_MAX / (plan.form == Form::Broadcast ? 1 : plan.own.count);
-  return plan.operation.is_predefined() && block.layout().basic != nullptr &&
+  return plan.operation.is_predefined() && block.layout().basic != MPI_DATATYPE_NULL &&
          datatype_of(block.layout().basic)->layout->is_contiguous(2) && block.bytes() <= INT_MAX;
 }
 
-int call_smpi(const CollectivePlan& plan, const Arguments& given, void* in, void* out) {
-  const MPI_Comm comm = communicator(*given.comm).native();
-  const auto sent = static_cast<int>(plan.sends.row.bytes());
-  const auto received = static_cast<int>(plan.receives.row.bytes());
-  switch (plan.form) {
-    case Form::Barrier: return PMPI_Barrier(comm);
-    case Form::Broadcast: return PMPI_Bcast(sent > 0 ? in : out, sent + received, MPI_BYTE, plan.root, comm);
-    case Form::Scatter: return PMPI_Scatter(in, sent, MPI_BYTE, out, received, MPI_BYTE, plan.root, comm);
-    case Form::Gather: return PMPI_Gather(in, sent, MPI_BYTE, out, received, MPI_BYTE, plan.root, comm);
-    case Form::Allgather: return PMPI_Allgather(in, sent, MPI_BYTE, out, received, MPI_BYTE, comm);
-    case Form::Alltoall: return PMPI_Alltoall(in, sent, MPI_BYTE, out, received, MPI_BYTE, comm);
-    default: break;
-  }
+native::BlockCollective describe_for_smpi(const CollectivePlan& plan, const Arguments& given, void* in, void* out) {
+  native::BlockCollective call{plan.form,
+                               plan.is_exclusive,
+                               in,
+                               out,
+                               static_cast<int>(plan.sends.row.bytes()),
+                               static_cast<int>(plan.receives.row.bytes()),
+                               plan.root};
+  if (!plan.reduces()) return call;
   const Datatype& basic = *datatype_of(plan.sends.row.layout().basic);
-  const auto count = static_cast<int>(sent / basic.layout->size);
-  if (plan.form == Form::Reduce) return PMPI_Reduce(in, out, count, basic.arithmetic, *given.op, plan.root, comm);
-  const auto reduce = plan.form == Form::Allreduce ? PMPI_Allreduce : plan.is_exclusive ? PMPI_Exscan : PMPI_Scan;
-  return reduce(in, out, count, basic.arithmetic, *given.op, comm);
+  call.sent /= static_cast<int>(basic.layout->size);
+  call.datatype = number_of(basic.arithmetic);
+  call.operation = number_of(*given.op);
+  return call;
 }
 
 /// SMPI gets two separate arrays, and none of the program's datatypes.
@@ -69,38 +61,36 @@ int forward(const CollectivePlan& plan, const Arguments& given) {
   void* const from = memory_of(in, plan.in_place, spare[0]);
   void* const to = memory_of(out, false, spare[1]);
 
-  process.enter_smpi();
-  const int error = call_smpi(plan, given, from, to);
-  process.leave_smpi();
+  const native::BlockCollective call = describe_for_smpi(plan, given, from, to);
+  Communicator& comm = communicator(*given.comm);
+  int error = MPI_SUCCESS;
+  process.run_in_smpi([&] { error = native::run_collective(comm.in_smpi(), call); });
   if (is_scratch && !(plan.in_place && scatters)) out.deliver_to(target);
   return error != MPI_SUCCESS ? error : process.wait_for_call();
 }
 
 int exchange(const std::shared_ptr<const CollectivePlan>& plan) {
   Process& process = me();
+  Participation part(plan, process.open_call().work.collective);
   process.keep_in_step();
-  Participation part(plan, process.open_call().work.collective.operation);
-  const int error =
-      process.wait_until([&] { return part.has_all_data() && run().judge.state().can_finish(process.open_call()); });
+  const int error = process.wait_for_call();
   return error != MPI_SUCCESS ? error : part.leave();
 }
 
 } // namespace
 
 void join_collective(Request& request) {
-  const auto gathering = run().judge.state().objects.find(me().rank, request.handle)->work.collective.operation;
-  if (!gathering)
+  const CollectiveMember& participant = me().record_of(request.handle)->work.collective;
+  if (!participant.operation)
     me().fail(Ending::Type::Unsupported, "a persistent collective on a freed communicator cannot be simulated");
-  request.participation = std::make_shared<Participation>(request.collective, gathering);
+  request.participation = std::make_shared<Participation>(request.collective, participant);
 }
 
 int collective(const Arguments& given) {
   const auto plan = std::make_shared<CollectivePlan>();
   if (const int error = plan->read(given); error != MPI_SUCCESS) return error;
-  // The members disagree on the call. The core lets none of them go on, and tells why.
-  if (run().judge.state().collectives.mismatch()) return me().wait_until([] { return false; });
-  const Timing timing = me().level().call->timing;
-  if (timing == Timing::Blocking) return suits_smpi(*plan, given) ? forward(*plan, given) : exchange(plan);
+  const Timing timing = me().active_call().call->timing;
+  if (timing == Timing::Blocking) return suits_smpi(*plan) ? forward(*plan, given) : exchange(plan);
   Request& request = new_request(given.request);
   request.collective = plan;
   if (request.active) join_collective(request);

@@ -1,21 +1,22 @@
-// Carries out the collectives that SMPI lacks or gets wrong. Data moves as soon as both its ends have entered.
+// Moves the data of the collectives that SMPI does not run. A block moves as soon as both its ends have entered.
 #include "collective.hpp"
-#include "sim/smpi/runtime/collective_state.hpp"
+#include "shared_state.hpp"
 #include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/simgrid/actors.hpp"
 
 #include <algorithm>
 
 namespace headroom::smpi {
 
 struct Exchange {
-  using Inflow = CollectivePlan::Inflow;
+  using IncomingBlock = CollectivePlan::IncomingBlock;
 
   struct Member {
     Rank rank = 0;
     std::shared_ptr<const CollectivePlan> plan; ///< Null until it enters.
     std::optional<Blocks> copy;                 ///< Of what it sends, once that must not be read in place.
-    std::vector<Inflow> takers;                 ///< Who waits for its blocks: `member` is the receiver here.
-    std::vector<Transport::Leg> legs;
+    std::vector<IncomingBlock> takers;          ///< Who waits for its blocks: `member` is the receiver here.
+    std::vector<BlockTransfer> transfers;
     int missing = 0;
     bool is_gone = false;
     int error = MPI_SUCCESS;
@@ -29,7 +30,7 @@ struct Exchange {
   };
 
   void enter(std::size_t index);
-  void fetch(const Member& sender, Member& receiver, Inflow inflow);
+  void fetch(const Member& sender, Member& receiver, IncomingBlock inflow);
   void receive(Member& receiver, std::size_t into, const Buffer& data, Rank from);
   void add_up(const CollectivePlan& plan);
   void share_result(Member& receiver);
@@ -39,17 +40,17 @@ struct Exchange {
   std::vector<Member> members;
   std::size_t entered = 0;
   std::array<Sum, 2> sums;
-  std::vector<Rank> served;
+  int entering_now = 0; ///< Members whose own reduction function is running. It may let other ranks run.
 };
 
 void Exchange::receive(Member& receiver, std::size_t into, const Buffer& data, Rank from) {
   if (!receiver.is_gone && data.deliver_to(receiver.plan->receives[into]) != MPI_SUCCESS)
     receiver.error = MPI_ERR_TRUNCATE;
-  Transport::note_leg(receiver.legs, {from, receiver.rank, data.bytes()});
-  if (--receiver.missing == 0) served.push_back(receiver.rank);
+  run().network->add_block(receiver.transfers, {from, receiver.rank, data.bytes()});
+  --receiver.missing;
 }
 
-void Exchange::fetch(const Member& sender, Member& receiver, Inflow inflow) {
+void Exchange::fetch(const Member& sender, Member& receiver, IncomingBlock inflow) {
   const CollectivePlan& plan = *sender.plan;
   auto block = static_cast<std::size_t>(inflow.block);
   if (plan.form == Form::Neighbor && !plan.is_grid) {
@@ -104,24 +105,24 @@ void Exchange::enter(std::size_t index) {
     return;
   }
   if (plan.in_place && plan.form == Form::Alltoall) entering.copy = plan.sends.packed();
-  plan.for_each_inflow([&](Inflow inflow) {
+  plan.for_each_inflow([&](IncomingBlock inflow) {
     ++entering.missing;
     if (Member& sender = (*this)[inflow.member]; sender.plan)
       fetch(sender, entering, inflow);
     else
       sender.takers.push_back({plan.member, inflow.block, inflow.into});
   });
-  served.clear();
-  for (const Inflow taker : std::exchange(entering.takers, {})) fetch(entering, (*this)[taker.member], taker);
+  for (const IncomingBlock taker : std::exchange(entering.takers, {})) fetch(entering, (*this)[taker.member], taker);
 }
 
-Participation::Participation(std::shared_ptr<const CollectivePlan> plan, const std::shared_ptr<CollectiveOp>& gathering)
-    : exchange_(common_to<Exchange>(gathering)), member_(static_cast<std::size_t>(plan->member)) {
-  exchange_->members.resize(gathering->entries.size());
+Participation::Participation(std::shared_ptr<const CollectivePlan> plan, const CollectiveMember& participant)
+    : exchange_(shared_state<Exchange>(participant)), member_(static_cast<std::size_t>(plan->member)) {
+  exchange_->members.resize(participant.operation->entries.size());
   exchange_->members[member_].rank = me().rank;
   exchange_->members[member_].plan = std::move(plan);
+  ++exchange_->entering_now;
   exchange_->enter(member_);
-  for (const Rank rank : std::exchange(exchange_->served, {})) run().wake(rank);
+  --exchange_->entering_now;
 }
 
 Participation::~Participation() {
@@ -130,15 +131,16 @@ Participation::~Participation() {
   if (!member.copy && exchange_->entered < exchange_->members.size()) member.copy = member.plan->sends.packed();
 }
 
-bool Participation::has_all_data() const { return exchange_->members[member_].missing == 0; }
-
 int Participation::leave() {
+  constexpr double kPause = 1e-6;
   Exchange::Member& member = exchange_->members[member_];
   if (std::exchange(has_left_, true)) return member.error;
-  // A mere sender takes time too. The receivers mostly enter meanwhile, which saves copying its blocks.
-  if (const Blocks& sent = member.plan->sends; member.legs.empty() && run().job.generated_platform)
-    member.legs.push_back({member.rank, member.rank, sent.row.bytes() * static_cast<std::int64_t>(sent.size)});
-  Transport::pass_time(std::exchange(member.legs, {}));
+  while (member.missing > 0 && exchange_->entering_now > 0) sleep_simulated(me(), kPause);
+  // Some member entered, but gave no data: its call failed on a wrong argument.
+  if (member.missing > 0) member.error = MPI_ERR_OTHER;
+  const Blocks& sent = member.plan->sends;
+  run().network->pass_time(std::exchange(member.transfers, {}),
+                           sent.row.bytes() * static_cast<std::int64_t>(sent.size));
   return member.error;
 }
 

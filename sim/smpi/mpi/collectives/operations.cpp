@@ -1,7 +1,8 @@
 #include "operations.hpp"
 
-#include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/simgrid/native/smpi_calls.hpp"
 
 #include <fmt/core.h>
 
@@ -11,14 +12,8 @@
 namespace headroom::smpi {
 namespace {
 
-std::unordered_map<MPI_Op, Operation::Function> functions;
-
-template <class Function> int create(Function* function, int commute, MPI_Op* op) {
-  if (function == nullptr) return MPI_ERR_ARG;
-  const int error = PMPI_Op_create([](void*, void*, int*, MPI_Datatype*) {}, commute, op);
-  if (error == MPI_SUCCESS) functions[*op] = function;
-  return error;
-}
+constexpr std::array kReductions{MPI_SUM,  MPI_MAX,  MPI_MIN, MPI_PROD, MPI_LAND,   MPI_LOR,
+                                 MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_MAXLOC, MPI_MINLOC};
 
 /// Most callees count in an int.
 template <class Step> void in_pieces(const Buffer& in, const Buffer& inout, Step step) {
@@ -30,37 +25,25 @@ template <class Step> void in_pieces(const Buffer& in, const Buffer& inout, Step
 
 } // namespace
 
-Operation::Operation(MPI_Op op, MPI_Datatype datatype) : op_(op), handle_(datatype), datatype_(datatype_of(datatype)) {
-  if (const auto known = functions.find(op); known != functions.end()) function_ = known->second;
-}
+Operation::Operation(MPI_Op op, MPI_Datatype datatype)
+    : op_(op), of_user_(me().objects.operations.find(op)), handle_(datatype), datatype_(datatype_of(datatype)) {}
 
 int Operation::check() const {
   if (!datatype_ || !datatype_->committed) return MPI_ERR_TYPE;
   if (!is_predefined()) return MPI_SUCCESS;
-  const std::array known{MPI_SUM,  MPI_MAX,  MPI_MIN, MPI_PROD, MPI_LAND,   MPI_LOR,
-                         MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_MAXLOC, MPI_MINLOC};
-  if (std::ranges::count(known, op_) == 0) return MPI_ERR_OP;
+  if (std::ranges::count(kReductions, op_) == 0) return MPI_ERR_OP;
   if (datatype_->layout->size == 0) return MPI_SUCCESS;
   const DatatypePtr& basic = datatype_of(datatype_->layout->basic);
   if (!basic) return MPI_ERR_OP;
-  if (basic->arithmetic == nullptr)
+  if (basic->arithmetic == MPI_DATATYPE_NULL)
     me().fail(Ending::Type::Unsupported, fmt::format("a reduction of {} cannot be simulated", basic->name));
-  return PMPI_Reduce_local(nullptr, nullptr, 0, basic->arithmetic, op_);
+  return native::reduce_local(nullptr, nullptr, 0, number_of(basic->arithmetic), number_of(op_));
 }
 
 void Operation::apply(const Buffer& in, const Buffer& inout) const {
   if (inout.bytes() == 0 || in.is_lost() || inout.is_lost()) return;
-  MPI_Datatype handle = handle_;
-  MPI_Count count = inout.count();
-  if (is_predefined())
-    apply_predefined(in, inout);
-  else if (const auto* large = std::get_if<MPI_User_function_c*>(&function_))
-    (*large)(in.origin(), inout.origin(), &count, &handle);
-  else if (const auto* adapter = std::get_if<std::shared_ptr<const Adapter>>(&function_))
-    in_pieces(in, inout, [&](void* a, void* b, int piece) { (**adapter)(a, b, piece, handle); });
-  else
-    in_pieces(in, inout,
-              [&](void* a, void* b, int piece) { std::get<MPI_User_function*>(function_)(a, b, &piece, &handle); });
+  if (is_predefined()) return apply_predefined(in, inout);
+  in_pieces(in, inout, [&](void* a, void* b, int piece) { of_user_->function(a, b, piece, handle_); });
 }
 
 // The two may be laid out in any way, as the sides of an MPI_Accumulate are.
@@ -71,29 +54,40 @@ void Operation::apply_predefined(const Buffer& in, const Buffer& inout) const {
     return &data.layout() == basic.layout.get() || (data.is_contiguous() && basic.layout->is_contiguous(2));
   };
   const auto as_array = [&](const Buffer& data) {
-    if (is_array(data)) return Buffer(data.address(), count, basic.predefined);
-    Buffer copy = Buffer::allocate(count, basic.predefined);
+    if (is_array(data)) return Buffer(data.address(), count, basic.handle);
+    Buffer copy = Buffer::allocate(count, basic.handle);
     data.deliver_to(copy);
     return copy;
   };
   const Buffer operand = as_array(in);
   const Buffer result = as_array(inout);
   if (operand.is_lost() || result.is_lost()) return;
-  in_pieces(operand, result,
-            [&](void* a, void* b, int piece) { PMPI_Reduce_local(a, b, piece, basic.arithmetic, op_); });
+  in_pieces(operand, result, [&](void* a, void* b, int piece) {
+    native::reduce_local(a, b, piece, number_of(basic.arithmetic), number_of(op_));
+  });
   if (!is_array(inout)) result.deliver_to(inout);
 }
 
-void adapt(MPI_Op op, Operation::Adapter adapter) {
-  functions[op] = std::make_shared<const Operation::Adapter>(std::move(adapter));
+int Op_create(Procedure user_fn, int commute, MPI_Op* op, const CallbackBinder& binder) {
+  if (user_fn == nullptr) return MPI_ERR_ARG;
+  UserOperation made{binder.bind_reduction(*me().active_call().call, user_fn), commute != 0};
+  return give(op, me().objects.operations.add(std::make_shared<UserOperation>(std::move(made))));
 }
 
-int Op_create(MPI_User_function* user_fn, int commute, MPI_Op* op) { return create(user_fn, commute, op); }
-int Op_create_c(MPI_User_function_c* user_fn, int commute, MPI_Op* op) { return create(user_fn, commute, op); }
+int Op_create_c(Procedure user_fn, int commute, MPI_Op* op, const CallbackBinder& binder) {
+  return Op_create(user_fn, commute, op, binder);
+}
 
 int Op_free(MPI_Op* op) {
-  functions.erase(*op);
-  return PMPI_Op_free(op);
+  me().objects.operations.remove(*op);
+  return MPI_SUCCESS;
+}
+
+int Op_commutative(MPI_Op op, int* commute) {
+  if (const auto& of_user = me().objects.operations.find(op))
+    return give(commute, static_cast<int>(of_user->is_commutative));
+  if (op == MPI_REPLACE || op == MPI_NO_OP) return give(commute, 0);
+  return std::ranges::count(kReductions, op) > 0 ? give(commute, 1) : MPI_ERR_OP;
 }
 
 int Reduce_local(const void* inbuf, void* inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op) {

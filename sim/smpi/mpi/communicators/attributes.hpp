@@ -1,7 +1,7 @@
-// Attributes of communicators, windows and datatypes. The callbacks must get the program's handles, not SMPI's.
+// Attributes of communicators, windows and datatypes.
 #pragma once
 
-#include "models/api/call.hpp"
+#include "sim/smpi/mpi/callbacks.hpp"
 
 #include <mpi.h>
 
@@ -18,12 +18,11 @@ using Attributes = std::vector<Attribute>; ///< Oldest first.
 
 struct Keyval {
   Kind kind = Kind::None;
-  /// Either may be empty. `owner` is the handle of what has the attribute.
-  std::function<int(void* owner, int keyval, void* value, void** copy, int* keep)> copy{};
-  std::function<int(void* owner, int keyval, void* value)> erase{};
+  KeyFunctions functions{};
   std::size_t uses = 0; ///< The attributes that have it.
 };
 
+/// A rank's keys. `owner` is the number of the handle that has the attributes.
 class Keyvals {
  public:
   int create(Keyval keyval);
@@ -32,16 +31,16 @@ class Keyvals {
   Keyval* find(Kind kind, int keyval);
   [[nodiscard]] bool is_in_use(int keyval) const;
 
-  int set(Kind kind, Attributes& attributes, void* owner, int keyval, void* value);
+  int set(Kind kind, Attributes& attributes, MPI_Fint owner, int keyval, void* value);
   int get(Kind kind, const Attributes& attributes, int keyval, void* value, int* flag);
-  int erase(Kind kind, Attributes& attributes, void* owner, int keyval);
-  int copy(const Attributes& attributes, void* owner, Attributes& copies);
+  int erase(Kind kind, Attributes& attributes, MPI_Fint owner, int keyval);
+  int copy(const Attributes& attributes, MPI_Fint owner, Attributes& copies);
   /// Newest first, as MPI_Finalize must.
-  int clear(Attributes& attributes, void* owner);
+  int clear(Attributes& attributes, MPI_Fint owner);
 
  private:
   void add(Attributes& attributes, int keyval, void* value);
-  int erase_known(Attributes& attributes, void* owner, int keyval);
+  int erase_known(Attributes& attributes, MPI_Fint owner, int keyval);
 
   std::vector<Keyval> keyvals_;
 };

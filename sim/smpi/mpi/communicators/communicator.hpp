@@ -1,9 +1,10 @@
-// What an MPI_Comm of the program points to. Its members come from the core; SMPI has a twin for collectives.
+// What an MPI_Comm stands for. Its members come from the core.
 #pragma once
 
 #include "attributes.hpp"
-#include "sim/smpi/mpi/environment/labels.hpp"
 #include "sim/core/mpi/ownership.hpp"
+#include "sim/smpi/mpi/environment/info.hpp"
+#include "sim/smpi/simgrid/native/smpi_calls.hpp"
 #include "traces/capture/arguments.hpp"
 
 #include <string>
@@ -25,27 +26,28 @@ struct Topology {
 
 class Communicator {
  public:
-  /// `native` may be null: SMPI's twin is then made at the first collective.
-  Communicator(const Membership& seat, MPI_Comm native);
+  explicit Communicator(const Membership& membership, native::SmpiCommunicator in_smpi = {});
 
   [[nodiscard]] int size() const { return static_cast<int>(group->ranks.size()); }
   [[nodiscard]] bool is_inter() const { return !group->remote.empty(); }
-  /// Over the local group. Making it is a collective call in SMPI.
-  MPI_Comm native();
-  void free_native();
+  /// SMPI's communicator over the local group, for the collectives that SMPI runs. Making it is one of those.
+  native::SmpiCommunicator in_smpi();
+  void free_in_smpi();
 
   std::shared_ptr<const Group> group;
   int rank = 0;
   std::shared_ptr<const Topology> topology;
   Attributes attributes;
   MPI_Errhandler handler = MPI_ERRORS_ARE_FATAL;
-  MPI_Info info = MPI_INFO_NULL;
+  Info hints;
   std::string name;
 
  private:
-  MPI_Comm native_;
+  native::SmpiCommunicator in_smpi_;
 };
 
+/// Null for a handle that is null, freed or made up.
+Communicator* find_communicator(MPI_Comm comm);
 /// For a handle that capture has found to be alive.
 Communicator& communicator(MPI_Comm comm);
 
@@ -54,11 +56,5 @@ int construct(MPI_Comm parent, MPI_Comm* made);
 
 /// Whether this MPI_Comm_split_type has anything to split by. Nodes are the only hardware here.
 bool finds_hardware(const capture::Arguments& given);
-
-/// The ranks that a neighborhood collective receives from, and those that it sends to.
-std::pair<std::vector<int>, std::vector<int>> neighborhood_of(const Communicator& comm);
-
-/// A new SMPI group of these ranks of MPI_COMM_WORLD.
-MPI_Group group_of(const std::vector<Rank>& ranks);
 
 } // namespace headroom::smpi

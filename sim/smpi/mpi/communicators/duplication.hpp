@@ -6,7 +6,7 @@
 namespace headroom::smpi {
 
 struct Duplication {
-  std::shared_ptr<CollectiveOp> gathering;
+  std::shared_ptr<CollectiveOp> operation;
   Handle made = kNoHandle;
   int error = 0;
 };

@@ -8,7 +8,6 @@ namespace headroom::smpi {
 namespace {
 
 constexpr std::int64_t kChunk = 1 << 20;
-constexpr std::intptr_t kStockBottom = -111; // MPI_BOTTOM in a program that SMPI's own header has built.
 
 std::size_t unsigned_size(std::int64_t bytes) { return static_cast<std::size_t>(bytes); }
 
@@ -20,10 +19,8 @@ const LayoutPtr& Buffer::byte_layout() {
 }
 
 Buffer::Buffer(const void* address, std::int64_t count, MPI_Datatype datatype)
-    : origin_(reinterpret_cast<std::intptr_t>(address) == kStockBottom
-                  ? nullptr
-                  : static_cast<std::byte*>(const_cast<void*>(address))),
-      count_(count), layout_(datatype_of(datatype)->layout) {}
+    : origin_(static_cast<std::byte*>(const_cast<void*>(address))), count_(count),
+      layout_(datatype_of(datatype)->layout) {}
 
 Buffer Buffer::of_bytes(std::byte* address, std::int64_t bytes) {
   Buffer buffer;
@@ -78,7 +75,7 @@ Buffer Buffer::cloned() const {
 
 void Buffer::pack(std::int64_t first_byte, std::span<std::byte> out) const {
   std::byte* next = out.data();
-  layout_->walk(0, first_byte, std::ssize(out), Layout::Grain::Pieces,
+  layout_->walk(0, first_byte, std::ssize(out), Layout::Granularity::Pieces,
                 [&](std::int64_t offset, std::int64_t bytes, const Layout& /*element*/) {
                   std::memmove(std::exchange(next, next + bytes), origin_ + offset, unsigned_size(bytes));
                 });
@@ -86,7 +83,7 @@ void Buffer::pack(std::int64_t first_byte, std::span<std::byte> out) const {
 
 void Buffer::unpack(std::int64_t first_byte, std::span<const std::byte> in) const {
   const std::byte* next = in.data();
-  layout_->walk(0, first_byte, std::ssize(in), Layout::Grain::Pieces,
+  layout_->walk(0, first_byte, std::ssize(in), Layout::Granularity::Pieces,
                 [&](std::int64_t offset, std::int64_t bytes, const Layout& /*element*/) {
                   std::memmove(origin_ + offset, std::exchange(next, next + bytes), unsigned_size(bytes));
                 });

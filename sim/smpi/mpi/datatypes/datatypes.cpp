@@ -1,8 +1,8 @@
 // The handles of datatypes, and what a program can ask about one.
 #include "datatypes.hpp"
 
-#include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <algorithm>
 
@@ -10,16 +10,6 @@ namespace headroom::smpi {
 namespace {
 
 constexpr int kSizeBits = 32;
-
-/// Those of all ranks that have a handle.
-std::unordered_map<MPI_Datatype, DatatypePtr>& known() {
-  static auto* const all = [] {
-    auto* made = new std::unordered_map<MPI_Datatype, DatatypePtr>;
-    for (const DatatypePtr& each : predefined_datatypes()) made->emplace(each->predefined, each);
-    return made;
-  }();
-  return *all;
-}
 
 const Layout& shape_of(MPI_Datatype datatype) { return *datatype_of(datatype)->layout; }
 
@@ -36,17 +26,15 @@ int answer_range(Integer first, Integer length, std::int64_t lower, std::int64_t
 } // namespace
 
 const DatatypePtr& datatype_of(MPI_Datatype handle) {
-  static const DatatypePtr none;
-  const auto found = known().find(handle);
-  return found != known().end() ? found->second : none;
+  const std::vector<DatatypePtr>& predefined = predefined_datatypes();
+  const auto number = static_cast<std::size_t>(number_of(handle));
+  return number < predefined.size() ? predefined[number] : me().objects.datatypes.find(handle);
 }
 
 MPI_Datatype hand_out(const DatatypePtr& datatype) {
-  const MPI_Datatype handle =
-      datatype->predefined != nullptr ? datatype->predefined : reinterpret_cast<MPI_Datatype>(datatype.get());
+  if (datatype->handle == MPI_DATATYPE_NULL) datatype->handle = me().objects.datatypes.add(datatype);
   ++datatype->handles;
-  known().try_emplace(handle, datatype);
-  return handle;
+  return datatype->handle;
 }
 
 int check_committed(MPI_Datatype handle) {
@@ -55,8 +43,7 @@ int check_committed(MPI_Datatype handle) {
 }
 
 bool Process::is_predefined(MPI_Datatype datatype) {
-  const DatatypePtr& found = datatype_of(datatype);
-  return found && found->predefined != nullptr;
+  return static_cast<std::size_t>(number_of(datatype)) < predefined_datatypes().size() && datatype_of(datatype);
 }
 
 std::int64_t Process::size_of(MPI_Datatype datatype) {
@@ -65,7 +52,7 @@ std::int64_t Process::size_of(MPI_Datatype datatype) {
 }
 
 int Process::components_in(MPI_Datatype datatype) {
-  return static_cast<int>(datatype_of(datatype)->recipe.datatypes.size());
+  return static_cast<int>(datatype_of(datatype)->contents.datatypes.size());
 }
 
 void set_bytes(MPI_Status& status, std::int64_t bytes) {
@@ -89,11 +76,11 @@ int Type_free(MPI_Datatype* datatype) {
   Process& process = me();
   const DatatypePtr freed = datatype_of(*datatype);
   if (freed->handles == 1) {
-    if (const int error = process.keyvals.clear(process.datatypes[*datatype].attributes, *datatype);
+    if (const int error = process.keyvals.clear(process.datatype_labels[*datatype].attributes, number_of(*datatype));
         error != MPI_SUCCESS)
       return error;
-    process.datatypes.erase(*datatype);
-    known().erase(*datatype);
+    process.datatype_labels.erase(*datatype);
+    process.objects.datatypes.remove(freed->handle);
   }
   --freed->handles;
   *datatype = MPI_DATATYPE_NULL;
@@ -121,23 +108,23 @@ int Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count* true_lb, MPI_Count*
 }
 
 int Type_get_envelope(MPI_Datatype datatype, int* num_integers, int* num_addresses, int* num_datatypes, int* combiner) {
-  const Recipe& recipe = datatype_of(datatype)->recipe;
-  if (!recipe.large_counts.empty()) return MPI_ERR_TYPE;
-  *num_integers = static_cast<int>(recipe.integers.size());
-  *num_addresses = static_cast<int>(recipe.addresses.size());
-  *num_datatypes = static_cast<int>(recipe.datatypes.size());
-  *combiner = recipe.combiner;
+  const TypeContents& contents = datatype_of(datatype)->contents;
+  if (!contents.large_counts.empty()) return MPI_ERR_TYPE;
+  *num_integers = static_cast<int>(contents.integers.size());
+  *num_addresses = static_cast<int>(contents.addresses.size());
+  *num_datatypes = static_cast<int>(contents.datatypes.size());
+  *combiner = contents.combiner;
   return MPI_SUCCESS;
 }
 
 int Type_get_envelope_c(MPI_Datatype datatype, MPI_Count* num_integers, MPI_Count* num_addresses,
                         MPI_Count* num_large_counts, MPI_Count* num_datatypes, int* combiner) {
-  const Recipe& recipe = datatype_of(datatype)->recipe;
-  *num_integers = std::ssize(recipe.integers);
-  *num_addresses = std::ssize(recipe.addresses);
-  *num_large_counts = std::ssize(recipe.large_counts);
-  *num_datatypes = std::ssize(recipe.datatypes);
-  *combiner = recipe.combiner;
+  const TypeContents& contents = datatype_of(datatype)->contents;
+  *num_integers = std::ssize(contents.integers);
+  *num_addresses = std::ssize(contents.addresses);
+  *num_large_counts = std::ssize(contents.large_counts);
+  *num_datatypes = std::ssize(contents.datatypes);
+  *combiner = contents.combiner;
   return MPI_SUCCESS;
 }
 
@@ -151,24 +138,24 @@ int Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Count
                         MPI_Count max_large_counts, MPI_Count max_datatypes, int* array_of_integers,
                         MPI_Aint* array_of_addresses, MPI_Count* array_of_large_counts,
                         MPI_Datatype* array_of_datatypes) {
-  const Recipe& recipe = datatype_of(datatype)->recipe;
-  if (recipe.combiner == MPI_COMBINER_NAMED) return MPI_ERR_TYPE;
-  if (max_integers < std::ssize(recipe.integers) || max_addresses < std::ssize(recipe.addresses) ||
-      max_large_counts < std::ssize(recipe.large_counts) || max_datatypes < std::ssize(recipe.datatypes))
+  const TypeContents& contents = datatype_of(datatype)->contents;
+  if (contents.combiner == MPI_COMBINER_NAMED) return MPI_ERR_TYPE;
+  if (max_integers < std::ssize(contents.integers) || max_addresses < std::ssize(contents.addresses) ||
+      max_large_counts < std::ssize(contents.large_counts) || max_datatypes < std::ssize(contents.datatypes))
     return MPI_ERR_ARG;
-  std::ranges::copy(recipe.integers, array_of_integers);
-  std::ranges::copy(recipe.addresses, array_of_addresses);
-  std::ranges::copy(recipe.large_counts, array_of_large_counts);
-  std::ranges::transform(recipe.datatypes, array_of_datatypes, hand_out);
+  std::ranges::copy(contents.integers, array_of_integers);
+  std::ranges::copy(contents.addresses, array_of_addresses);
+  std::ranges::copy(contents.large_counts, array_of_large_counts);
+  std::ranges::transform(contents.datatypes, array_of_datatypes, hand_out);
   return MPI_SUCCESS;
 }
 
 int Type_set_name(MPI_Datatype datatype, const char* type_name) {
-  return set_name(me().datatypes[datatype].name.emplace(), type_name);
+  return set_name(me().datatype_labels[datatype].name.emplace(), type_name);
 }
 
 int Type_get_name(MPI_Datatype datatype, char* type_name, int* resultlen) {
-  return give_text(me().datatypes[datatype].name.value_or(datatype_of(datatype)->name), type_name, resultlen);
+  return give_text(me().datatype_labels[datatype].name.value_or(datatype_of(datatype)->name), type_name, resultlen);
 }
 
 int Get_count(const MPI_Status* status, MPI_Datatype datatype, Integer count) {
@@ -200,6 +187,9 @@ int Status_set_elements(MPI_Status* status, MPI_Datatype datatype, int count) {
 int Get_address(const void* location, MPI_Aint* address) {
   return answer(address, reinterpret_cast<MPI_Aint>(Buffer(location, 0, MPI_BYTE).origin()));
 }
+MPI_Aint Aint_add(MPI_Aint base, MPI_Aint disp) { return base + disp; }
+MPI_Aint Aint_diff(MPI_Aint addr1, MPI_Aint addr2) { return addr1 - addr2; }
+
 int Address(const void* location, MPI_Aint* address) { return Get_address(location, address); }
 
 } // namespace headroom::smpi

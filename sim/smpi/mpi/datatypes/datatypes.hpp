@@ -1,8 +1,8 @@
-// Datatypes, and the program's data as they describe it. Only the handles of predefined datatypes are SMPI's.
+// Datatypes, and the program's data as they describe it.
 #pragma once
 
-#include "sim/smpi/mpi/communicators/attributes.hpp"
 #include "layout.hpp"
+#include "sim/smpi/mpi/communicators/attributes.hpp"
 
 #include <cstddef>
 #include <optional>
@@ -15,7 +15,7 @@ struct Datatype;
 using DatatypePtr = std::shared_ptr<Datatype>;
 
 /// How a datatype was made, as MPI_Type_get_contents tells it.
-struct Recipe {
+struct TypeContents {
   int combiner = MPI_COMBINER_NAMED;
   std::vector<int> integers{};
   std::vector<MPI_Aint> addresses{};
@@ -25,11 +25,11 @@ struct Recipe {
 
 struct Datatype {
   LayoutPtr layout;
-  Recipe recipe{};
+  TypeContents contents{};
   bool committed = false;
-  MPI_Datatype predefined = nullptr; ///< Its handle, if the program cannot free it.
-  MPI_Datatype arithmetic = nullptr; ///< One that SMPI reduces rightly in its place, if there is any.
-  std::int64_t external_size = 0;    ///< Of a scalar, in the external32 representation.
+  MPI_Datatype handle = MPI_DATATYPE_NULL;     ///< Null while the program holds none.
+  MPI_Datatype arithmetic = MPI_DATATYPE_NULL; ///< One that SMPI reduces rightly in its place, if there is any.
+  std::int64_t external_size = 0;              ///< Of a scalar, in the external32 representation.
   const char* name = "";
   std::size_t handles = 0; ///< That the program holds.
 };
@@ -40,7 +40,8 @@ struct DatatypeLabels {
   std::optional<std::string> name;
 };
 
-std::vector<DatatypePtr> predefined_datatypes();
+/// Those that a program cannot free, by the number of their handle. Some entries are null.
+std::vector<DatatypePtr>& predefined_datatypes();
 /// Null for a handle that is null, freed or made up.
 const DatatypePtr& datatype_of(MPI_Datatype handle);
 /// Gives the program one more handle on it.
@@ -90,7 +91,7 @@ class Buffer {
   bool has_no_room_ = false;
 };
 
-/// SMPI's status has 32 bits for the size. The rest lies above the bit for cancellation.
+/// The size of the data that a status describes.
 void set_bytes(MPI_Status& status, std::int64_t bytes);
 std::int64_t bytes_of(const MPI_Status& status);
 

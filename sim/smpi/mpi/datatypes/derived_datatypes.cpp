@@ -1,38 +1,37 @@
 // The constructors of datatypes.
 #include "datatypes.hpp"
-#include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <algorithm>
 
 namespace headroom::smpi {
 namespace {
 
-using Piece = Layout::Part;
-constexpr int kStockDefaultArgument = 3; // MPI_DISTRIBUTE_DFLT_DARG in SMPI's own header.
+using Piece = Layout::BlockRow;
 
 /// Notes a constructor's arguments in the standard's order. The large-count form keeps its numbers apart.
-class Maker {
+class TypeBuilder {
  public:
-  explicit Maker(int combiner) { recipe_.combiner = combiner; }
+  explicit TypeBuilder(int combiner) { contents_.combiner = combiner; }
 
-  Maker& integers(std::int64_t count, Integers values) { return note(recipe_.integers, count, values); }
-  Maker& counts(std::int64_t count, Integers values) {
-    return is_large_ ? note(recipe_.large_counts, count, values) : integers(count, values);
+  TypeBuilder& integers(std::int64_t count, Integers values) { return note(contents_.integers, count, values); }
+  TypeBuilder& counts(std::int64_t count, Integers values) {
+    return is_large_ ? note(contents_.large_counts, count, values) : integers(count, values);
   }
-  Maker& addresses(std::int64_t count, Integers values) {
-    return is_large_ ? counts(count, values) : note(recipe_.addresses, count, values);
+  TypeBuilder& addresses(std::int64_t count, Integers values) {
+    return is_large_ ? counts(count, values) : note(contents_.addresses, count, values);
   }
-  Maker& integer(int value) { return integers(1, &value); }
-  Maker& count(MPI_Count value) { return counts(1, &value); }
-  Maker& address(MPI_Count value) { return addresses(1, &value); }
-  Maker& datatype(MPI_Datatype handle) {
-    recipe_.datatypes.push_back(datatype_of(handle));
+  TypeBuilder& integer(int value) { return integers(1, &value); }
+  TypeBuilder& count(MPI_Count value) { return counts(1, &value); }
+  TypeBuilder& address(MPI_Count value) { return addresses(1, &value); }
+  TypeBuilder& datatype(MPI_Datatype handle) {
+    contents_.datatypes.push_back(datatype_of(handle));
     return *this;
   }
 
   int make(LayoutPtr layout, MPI_Datatype* newtype) {
-    *newtype = hand_out(std::make_shared<Datatype>(Datatype{std::move(layout), std::move(recipe_)}));
+    *newtype = hand_out(std::make_shared<Datatype>(Datatype{std::move(layout), std::move(contents_)}));
     return MPI_SUCCESS;
   }
 
@@ -41,19 +40,19 @@ class Maker {
     Layout layout = Layout::of_parts(parts);
     // As a compiler pads a struct.
     if (const std::int64_t over = layout.extent() % layout.alignment;
-        recipe_.combiner == MPI_COMBINER_STRUCT && !layout.upper_is_set && !layout.lower_is_set && over != 0)
+        contents_.combiner == MPI_COMBINER_STRUCT && !layout.upper_is_set && !layout.lower_is_set && over != 0)
       layout.upper += layout.alignment - over;
     return make(std::make_shared<Layout>(std::move(layout)), newtype);
   }
 
  private:
-  template <class Number> Maker& note(std::vector<Number>& list, std::int64_t count, Integers values) {
+  template <class Number> TypeBuilder& note(std::vector<Number>& list, std::int64_t count, Integers values) {
     for (std::int64_t i = 0; i < count; ++i) list.push_back(static_cast<Number>(values[i]));
     return *this;
   }
 
-  Recipe recipe_;
-  bool is_large_ = me().level().call->name.ends_with("_c");
+  TypeContents contents_;
+  bool is_large_ = me().active_call().call->has(Call::Trait::LargeCount);
 };
 
 const LayoutPtr& layout_of(MPI_Datatype datatype) { return datatype_of(datatype)->layout; }
@@ -92,8 +91,7 @@ bool is_order(int order) { return order == MPI_ORDER_C || order == MPI_ORDER_FOR
 
 /// The block length of one dimension of a distributed array, or 0 if the arguments are wrong.
 std::int64_t block_length(std::int64_t size, int distribution, int argument, int processes) {
-  const bool is_default = argument == MPI_DISTRIBUTE_DFLT_DARG ||
-                          (run().job.interface == Interface::Smpi && argument == kStockDefaultArgument);
+  const bool is_default = argument == MPI_DISTRIBUTE_DFLT_DARG;
   if (size <= 0 || processes <= 0) return 0;
   switch (distribution) {
     case MPI_DISTRIBUTE_NONE: return processes == 1 ? size : 0;
@@ -109,24 +107,27 @@ std::int64_t block_length(std::int64_t size, int distribution, int argument, int
 } // namespace
 
 int Type_dup(MPI_Datatype oldtype, MPI_Datatype* newtype) {
-  Maker(MPI_COMBINER_DUP).datatype(oldtype).make(layout_of(oldtype), newtype);
+  TypeBuilder(MPI_COMBINER_DUP).datatype(oldtype).make(layout_of(oldtype), newtype);
   datatype_of(*newtype)->committed = datatype_of(oldtype)->committed;
   Process& process = me();
-  const int error =
-      process.keyvals.copy(process.datatypes[oldtype].attributes, oldtype, process.datatypes[*newtype].attributes);
+  const int error = process.keyvals.copy(process.datatype_labels[oldtype].attributes, number_of(oldtype),
+                                         process.datatype_labels[*newtype].attributes);
   if (error != MPI_SUCCESS) Type_free(newtype);
   return error;
 }
 
 int Type_contiguous(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype* newtype) {
   if (count < 0) return MPI_ERR_COUNT;
-  return Maker(MPI_COMBINER_CONTIGUOUS).count(count).datatype(oldtype).make({{layout_of(oldtype), 0, count}}, newtype);
+  return TypeBuilder(MPI_COMBINER_CONTIGUOUS)
+      .count(count)
+      .datatype(oldtype)
+      .make({{layout_of(oldtype), 0, count}}, newtype);
 }
 
 int Type_vector(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype* newtype) {
   if (count < 0) return MPI_ERR_COUNT;
   const Piece part{layout_of(oldtype), 0, blocklength, count, stride * layout_of(oldtype)->extent()};
-  return Maker(MPI_COMBINER_VECTOR)
+  return TypeBuilder(MPI_COMBINER_VECTOR)
       .count(count)
       .count(blocklength)
       .count(stride)
@@ -138,7 +139,7 @@ int Type_create_hvector(MPI_Count count, MPI_Count blocklength, MPI_Count stride
                         MPI_Datatype* newtype) {
   if (count < 0) return MPI_ERR_COUNT;
   const Piece part{layout_of(oldtype), 0, blocklength, count, stride};
-  return Maker(MPI_COMBINER_HVECTOR)
+  return TypeBuilder(MPI_COMBINER_HVECTOR)
       .count(count)
       .count(blocklength)
       .address(stride)
@@ -150,7 +151,7 @@ int Type_indexed(MPI_Count count, Integers lengths, Integers places, MPI_Datatyp
   if (count < 0 || lacks_array(count, lengths, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
   const LayoutPtr& old = layout_of(oldtype);
   const auto parts = parts_of(count, [&](auto i) { return Piece{old, places[i] * old->extent(), lengths[i]}; });
-  return Maker(MPI_COMBINER_INDEXED)
+  return TypeBuilder(MPI_COMBINER_INDEXED)
       .count(count)
       .counts(count, lengths)
       .counts(count, places)
@@ -162,7 +163,7 @@ int Type_create_hindexed(MPI_Count count, Integers lengths, Integers places, MPI
                          MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, lengths, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
   const auto parts = parts_of(count, [&](auto i) { return Piece{layout_of(oldtype), places[i], lengths[i]}; });
-  return Maker(MPI_COMBINER_HINDEXED)
+  return TypeBuilder(MPI_COMBINER_HINDEXED)
       .count(count)
       .counts(count, lengths)
       .addresses(count, places)
@@ -175,7 +176,7 @@ int Type_create_indexed_block(MPI_Count count, MPI_Count blocklength, Integers p
   if (count < 0 || lacks_array(count, places, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
   const LayoutPtr& old = layout_of(oldtype);
   const auto parts = parts_of(count, [&](auto i) { return Piece{old, places[i] * old->extent(), blocklength}; });
-  return Maker(MPI_COMBINER_INDEXED_BLOCK)
+  return TypeBuilder(MPI_COMBINER_INDEXED_BLOCK)
       .count(count)
       .count(blocklength)
       .counts(count, places)
@@ -187,7 +188,7 @@ int Type_create_hindexed_block(MPI_Count count, MPI_Count blocklength, Integers 
                                MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, places, places)) return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
   const auto parts = parts_of(count, [&](auto i) { return Piece{layout_of(oldtype), places[i], blocklength}; });
-  return Maker(MPI_COMBINER_HINDEXED_BLOCK)
+  return TypeBuilder(MPI_COMBINER_HINDEXED_BLOCK)
       .count(count)
       .count(blocklength)
       .addresses(count, places)
@@ -199,19 +200,19 @@ int Type_create_struct(MPI_Count count, Integers lengths, Integers places, const
                        MPI_Datatype* newtype) {
   if (count < 0 || lacks_array(count, lengths, places) || (count > 0 && types == nullptr))
     return count < 0 ? MPI_ERR_COUNT : MPI_ERR_ARG;
-  Maker maker(MPI_COMBINER_STRUCT);
-  maker.count(count).counts(count, lengths).addresses(count, places);
-  for (MPI_Count i = 0; i < count; ++i) maker.datatype(types[i]);
-  return maker.make(parts_of(count,
-                             [&](auto i) {
-                               return Piece{layout_of(types[i]), places[i], lengths[i]};
-                             }),
-                    newtype);
+  TypeBuilder builder(MPI_COMBINER_STRUCT);
+  builder.count(count).counts(count, lengths).addresses(count, places);
+  for (MPI_Count i = 0; i < count; ++i) builder.datatype(types[i]);
+  return builder.make(parts_of(count,
+                               [&](auto i) {
+                                 return Piece{layout_of(types[i]), places[i], lengths[i]};
+                               }),
+                      newtype);
 }
 
 int Type_create_resized(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent, MPI_Datatype* newtype) {
   const auto layout = std::make_shared<Layout>(Layout::resized(layout_of(oldtype), lb, extent));
-  return Maker(MPI_COMBINER_RESIZED).address(lb).address(extent).datatype(oldtype).make(layout, newtype);
+  return TypeBuilder(MPI_COMBINER_RESIZED).address(lb).address(extent).datatype(oldtype).make(layout, newtype);
 }
 
 int Type_create_subarray(int ndims, Integers sizes, Integers subsizes, Integers starts, int order, MPI_Datatype oldtype,
@@ -222,9 +223,9 @@ int Type_create_subarray(int ndims, Integers sizes, Integers subsizes, Integers 
     if (sizes[i] <= 0 || subsizes[i] < 0 || starts[i] < 0 || starts[i] + subsizes[i] > sizes[i]) return MPI_ERR_ARG;
     dimensions.push_back({sizes[i], starts[i], subsizes[i], sizes[i]});
   }
-  Maker maker(MPI_COMBINER_SUBARRAY);
-  maker.integer(ndims).counts(ndims, sizes).counts(ndims, subsizes).counts(ndims, starts).integer(order);
-  return maker.datatype(oldtype).make(select(layout_of(oldtype), dimensions, order), newtype);
+  TypeBuilder builder(MPI_COMBINER_SUBARRAY);
+  builder.integer(ndims).counts(ndims, sizes).counts(ndims, subsizes).counts(ndims, starts).integer(order);
+  return builder.datatype(oldtype).make(select(layout_of(oldtype), dimensions, order), newtype);
 }
 
 int Type_create_darray(int size, int rank, int ndims, Integers gsizes, const int* distribs, const int* dargs,
@@ -239,10 +240,10 @@ int Type_create_darray(int size, int rank, int ndims, Integers gsizes, const int
     dimensions.push_back({gsizes[i], rank / inner % psizes[i] * length, length, psizes[i] * length});
   }
   if (inner != 1) return MPI_ERR_ARG;
-  Maker maker(MPI_COMBINER_DARRAY);
-  maker.integer(size).integer(rank).integer(ndims).counts(ndims, gsizes);
-  maker.integers(ndims, distribs).integers(ndims, dargs).integers(ndims, psizes).integer(order);
-  return maker.datatype(oldtype).make(select(layout_of(oldtype), dimensions, order), newtype);
+  TypeBuilder builder(MPI_COMBINER_DARRAY);
+  builder.integer(size).integer(rank).integer(ndims).counts(ndims, gsizes);
+  builder.integers(ndims, distribs).integers(ndims, dargs).integers(ndims, psizes).integer(order);
+  return builder.datatype(oldtype).make(select(layout_of(oldtype), dimensions, order), newtype);
 }
 
 int Type_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype* newtype) {

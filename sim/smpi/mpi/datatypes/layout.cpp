@@ -6,7 +6,7 @@
 namespace headroom::smpi {
 namespace {
 
-std::int64_t copies_in(const Layout::Part& part) { return part.blocks * part.length; }
+std::int64_t copies_in(const Layout::BlockRow& part) { return part.blocks * part.length; }
 
 /// The lowest or the highest of some bounds, among those that were set if there are any.
 struct Bound {
@@ -18,12 +18,12 @@ struct Bound {
   }
 };
 
-void set_bounds(Layout& layout, const std::vector<Layout::Part>& parts) {
+void set_bounds(Layout& layout, const std::vector<Layout::BlockRow>& parts) {
   Bound lower;
   Bound upper;
   Bound true_lower;
   Bound true_upper;
-  for (const Layout::Part& part : parts) {
+  for (const Layout::BlockRow& part : parts) {
     const Layout& element = *part.element;
     if (copies_in(part) == 0 || (element.size == 0 && !element.lower_is_set && !element.upper_is_set)) continue;
     const std::int64_t along = (part.length - 1) * element.extent();
@@ -45,7 +45,7 @@ void set_bounds(Layout& layout, const std::vector<Layout::Part>& parts) {
 }
 
 /// For a part with data that is about to be added. `end` is that of the block before it, and moves on.
-void note_order(Layout& layout, const Layout::Part& part, std::int64_t& end) {
+void note_order(Layout& layout, const Layout::BlockRow& part, std::int64_t& end) {
   const Layout& element = *part.element;
   const auto note_step = [&](std::int64_t last_start, std::int64_t last_end, std::int64_t next) {
     layout.ascends = layout.ascends && next >= last_start;
@@ -73,8 +73,8 @@ template <class Step> void in_units(std::int64_t unit, std::int64_t first_byte, 
 }
 
 void walk_element(const Layout& layout, std::int64_t origin, std::int64_t first_byte, std::int64_t bytes,
-                  Layout::Grain grain, const Layout::Visitor& visit) {
-  for (auto part = std::ranges::upper_bound(layout.parts, first_byte, {}, &Layout::Part::first_byte) - 1; bytes > 0;
+                  Layout::Granularity grain, const Layout::Visitor& visit) {
+  for (auto part = std::ranges::upper_bound(layout.parts, first_byte, {}, &Layout::BlockRow::first_byte) - 1; bytes > 0;
        ++part) {
     const std::int64_t block_size = part->length * part->element->size;
     const std::int64_t skip = first_byte - part->first_byte;
@@ -106,18 +106,18 @@ Layout Layout::of_scalar(MPI_Datatype datatype, std::int64_t size, std::int64_t 
   return {.basic = datatype, .size = size, .scalars = 1, .alignment = alignment, .upper = size, .true_upper = size};
 }
 
-Layout Layout::of_parts(const std::vector<Part>& parts) {
+Layout Layout::of_parts(const std::vector<BlockRow>& parts) {
   Layout layout;
   set_bounds(layout, parts);
   std::int64_t end = 0;
-  for (const Layout::Part& part : parts) {
+  for (const Layout::BlockRow& part : parts) {
     const Layout& element = *part.element;
     if (copies_in(part) * element.size == 0) continue;
     note_order(layout, part, end);
     layout.dense = layout.dense && part.offset + element.true_lower == layout.true_lower + layout.size &&
                    element.is_contiguous(part.length) &&
                    (part.blocks == 1 || part.stride == part.length * element.size);
-    layout.basic = layout.parts.empty() || layout.basic == element.basic ? element.basic : nullptr;
+    layout.basic = layout.parts.empty() || layout.basic == element.basic ? element.basic : MPI_DATATYPE_NULL;
     layout.parts.emplace_back(part).first_byte = layout.size;
     layout.size += copies_in(part) * element.size;
     layout.scalars += copies_in(part) * element.scalars;
@@ -134,10 +134,10 @@ Layout Layout::resized(const LayoutPtr& layout, std::int64_t lower, std::int64_t
   return made;
 }
 
-void Layout::walk(std::int64_t origin, std::int64_t first_byte, std::int64_t bytes, Grain grain,
+void Layout::walk(std::int64_t origin, std::int64_t first_byte, std::int64_t bytes, Granularity grain,
                   const Visitor& visit) const {
   if (bytes <= 0 || size == 0) return;
-  const bool is_whole = parts.empty() || (dense && grain == Grain::Pieces);
+  const bool is_whole = parts.empty() || (dense && grain == Granularity::Pieces);
   if (is_whole && extent() == size) return visit(origin + true_lower + first_byte, bytes, *this);
   in_units(size, first_byte, bytes, [&](std::int64_t element, std::int64_t first, std::int64_t count) {
     if (is_whole)

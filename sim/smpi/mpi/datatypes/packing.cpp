@@ -25,7 +25,7 @@ struct Number {
 
 template <class Step> void for_each_number(const Buffer& data, std::int64_t bytes, Step step) {
   data.layout().walk(
-      0, 0, bytes, Layout::Grain::Scalars, [&](std::int64_t offset, std::int64_t run, const Layout& scalar) {
+      0, 0, bytes, Layout::Granularity::Scalars, [&](std::int64_t offset, std::int64_t run, const Layout& scalar) {
         const std::int64_t external = datatype_of(scalar.basic)->external_size / (scalar.size / scalar.alignment);
         for (std::int64_t at = 0; at + scalar.alignment <= run; at += scalar.alignment)
           step(Number{data.origin() + offset + at, scalar.alignment, external, scalar.basic});
@@ -69,7 +69,7 @@ bool is_external(const char* datarep) { return datarep != nullptr && std::string
 std::int64_t external_size(const Layout& layout) {
   if (layout.parts.empty()) return layout.size == 0 ? 0 : datatype_of(layout.basic)->external_size;
   std::int64_t size = 0;
-  for (const Layout::Part& part : layout.parts) size += part.blocks * part.length * external_size(*part.element);
+  for (const Layout::BlockRow& part : layout.parts) size += part.blocks * part.length * external_size(*part.element);
   return size;
 }
 

@@ -1,12 +1,11 @@
 // The predefined datatypes. SMPI has the wrong size for some, and reduces some others wrongly.
 #include "datatypes.hpp"
+#include "sim/smpi/mpi/handles.hpp"
 #include "sim/smpi/own_calls.hpp"
 
 #include <algorithm>
 #include <complex>
 #include <map>
-
-decltype(headroom_datatypes) headroom_datatypes;
 
 namespace headroom::smpi {
 namespace {
@@ -20,7 +19,7 @@ DatatypePtr named(MPI_Datatype handle, const char* name, Layout layout, MPI_Data
   layout.basic = handle;
   return std::make_shared<Datatype>(Datatype{.layout = std::make_shared<Layout>(layout),
                                              .committed = true,
-                                             .predefined = handle,
+                                             .handle = handle,
                                              .arithmetic = arithmetic,
                                              .external_size = layout.size,
                                              .name = name});
@@ -31,7 +30,7 @@ template <class Value> DatatypePtr scalar(MPI_Datatype handle, const char* name,
 }
 
 DatatypePtr marker(MPI_Datatype handle, const char* name) {
-  return named(handle, name, {.lower_is_set = handle == MPI_LB, .upper_is_set = handle == MPI_UB}, nullptr);
+  return named(handle, name, {.lower_is_set = handle == MPI_LB, .upper_is_set = handle == MPI_UB}, MPI_DATATYPE_NULL);
 }
 
 std::int64_t round_up(std::int64_t value, std::int64_t unit) { return (value + unit - 1) / unit * unit; }
@@ -45,14 +44,15 @@ DatatypePtr pair(MPI_Datatype handle, const char* name, const LayoutPtr& value, 
 /// The same datatype for the same arguments, which the program cannot free.
 int parameterized(MPI_Datatype like, int combiner, const std::vector<int>& arguments, MPI_Datatype* newtype) {
   static std::map<std::pair<int, std::vector<int>>, MPI_Datatype> made;
-  if (like == nullptr) return MPI_ERR_ARG;
-  MPI_Datatype& handle = made[{combiner, arguments}];
-  if (handle == nullptr) {
+  if (like == MPI_DATATYPE_NULL) return MPI_ERR_ARG;
+  const auto [known, is_new] = made.try_emplace({combiner, arguments});
+  MPI_Datatype& handle = known->second;
+  if (is_new) {
     const auto datatype = std::make_shared<Datatype>(*datatype_of(like));
-    datatype->recipe = {combiner, arguments};
+    datatype->contents = {combiner, arguments};
     datatype->name = "";
-    datatype->predefined = reinterpret_cast<MPI_Datatype>(datatype.get());
-    handle = hand_out(datatype);
+    handle = datatype->handle = MPI_Datatype{static_cast<MPI_Fint>(predefined_datatypes().size())};
+    predefined_datatypes().push_back(datatype);
   }
   *newtype = handle;
   return MPI_SUCCESS;
@@ -60,10 +60,10 @@ int parameterized(MPI_Datatype like, int combiner, const std::vector<int>& argum
 
 /// As Fortran's selected_real_kind picks among the single, double and extended formats.
 MPI_Datatype floating(int precision, int range, std::array<MPI_Datatype, 3> formats) {
-  if (precision == MPI_UNDEFINED && range == MPI_UNDEFINED) return nullptr;
+  if (precision == MPI_UNDEFINED && range == MPI_UNDEFINED) return MPI_DATATYPE_NULL;
   if (precision <= 6 && range <= 37) return formats[0];
   if (precision <= 15 && range <= 307) return formats[1];
-  return precision <= 18 && range <= 4931 ? formats[2] : nullptr;
+  return precision <= 18 && range <= 4931 ? formats[2] : MPI_DATATYPE_NULL;
 }
 
 } // namespace
@@ -72,9 +72,9 @@ MPI_Datatype floating(int precision, int range, std::array<MPI_Datatype, 3> form
 #define HEADROOM_SCALAR(handle, ...) all.push_back(scalar<__VA_ARGS__>(handle, #handle, handle))
 #define HEADROOM_PAIR(handle, value, index) all.push_back(pair(handle, #handle, of(value)->layout, of(index)->layout))
 
-std::vector<DatatypePtr> predefined_datatypes() {
+static std::vector<DatatypePtr> named_datatypes() {
   std::vector<DatatypePtr> all{marker(MPI_LB, "MPI_LB"), marker(MPI_UB, "MPI_UB")};
-  const auto of = [&](MPI_Datatype handle) { return *std::ranges::find(all, handle, &Datatype::predefined); };
+  const auto of = [&](MPI_Datatype handle) { return *std::ranges::find(all, handle, &Datatype::handle); };
   HEADROOM_SCALAR(MPI_CHAR, char);
   HEADROOM_SCALAR(MPI_SIGNED_CHAR, char);
   HEADROOM_SCALAR(MPI_UNSIGNED_CHAR, char);
@@ -124,15 +124,15 @@ std::vector<DatatypePtr> predefined_datatypes() {
   HEADROOM_LIKE(MPI_REAL, MPI_FLOAT, float);
   HEADROOM_LIKE(MPI_REAL4, MPI_FLOAT, float);
   HEADROOM_LIKE(MPI_REAL8, MPI_DOUBLE, double);
-  HEADROOM_LIKE(MPI_REAL16, nullptr, Wide);
+  HEADROOM_LIKE(MPI_REAL16, MPI_DATATYPE_NULL, Wide);
   HEADROOM_LIKE(MPI_COMPLEX8, MPI_C_COMPLEX, std::complex<float>);
   HEADROOM_LIKE(MPI_COMPLEX16, MPI_C_DOUBLE_COMPLEX, std::complex<double>);
-  HEADROOM_LIKE(MPI_COMPLEX32, nullptr, std::array<Wide, 2>);
+  HEADROOM_LIKE(MPI_COMPLEX32, MPI_DATATYPE_NULL, std::array<Wide, 2>);
   HEADROOM_LIKE(MPI_INTEGER1, MPI_INT8_T, std::int8_t);
   HEADROOM_LIKE(MPI_INTEGER2, MPI_INT16_T, std::int16_t);
   HEADROOM_LIKE(MPI_INTEGER4, MPI_INT32_T, std::int32_t);
   HEADROOM_LIKE(MPI_INTEGER8, MPI_INT64_T, std::int64_t);
-  HEADROOM_LIKE(MPI_INTEGER16, nullptr, Wide);
+  HEADROOM_LIKE(MPI_INTEGER16, MPI_DATATYPE_NULL, Wide);
   of(MPI_LONG)->external_size = of(MPI_UNSIGNED_LONG)->external_size = 4;
   of(MPI_WCHAR)->external_size = 2;
   HEADROOM_PAIR(MPI_FLOAT_INT, MPI_FLOAT, MPI_INT);
@@ -149,11 +149,21 @@ std::vector<DatatypePtr> predefined_datatypes() {
   return all;
 }
 
+std::vector<DatatypePtr>& predefined_datatypes() {
+  static auto* const by_number = [] {
+    auto* all = new std::vector<DatatypePtr>(kFirstMade); // Never destroyed: exit handlers may call MPI.
+    for (const DatatypePtr& each : named_datatypes()) all->at(static_cast<std::size_t>(number_of(each->handle))) = each;
+    return all;
+  }();
+  return *by_number;
+}
+
 int Type_create_f90_integer(int r, MPI_Datatype* newtype) {
   const std::map<int, MPI_Datatype> by_digits{
       {2, MPI_INTEGER1}, {4, MPI_INTEGER2}, {9, MPI_INTEGER4}, {18, MPI_INTEGER8}, {38, MPI_INTEGER16}};
   const auto enough = by_digits.lower_bound(r);
-  return parameterized(enough != by_digits.end() ? enough->second : nullptr, MPI_COMBINER_F90_INTEGER, {r}, newtype);
+  return parameterized(enough != by_digits.end() ? enough->second : MPI_DATATYPE_NULL, MPI_COMBINER_F90_INTEGER, {r},
+                       newtype);
 }
 
 int Type_create_f90_real(int p, int r, MPI_Datatype* newtype) {

@@ -1,25 +1,24 @@
 // Starting and ending MPI, time, and MPI's own allocator.
-#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/abi/binary_interface.hpp"
+#include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/simgrid/actors.hpp"
+#include "sim/smpi/simgrid/native/predefined.hpp"
 
 #include <fmt/core.h>
-#include <simgrid/engine.h>
-#include <simgrid/s4u/Actor.hpp>
 
 #include <algorithm>
 
 namespace headroom::smpi {
 namespace {
 
-std::unique_ptr<Communicator> predefined(Handle handle, MPI_Comm native, const char* name) {
-  auto made = std::make_unique<Communicator>(run().judge.state().objects.find(me().rank, handle)->membership, native);
+std::shared_ptr<Communicator> predefined_communicator(Handle handle, MPI_Comm comm, const char* name) {
+  auto made =
+      std::make_shared<Communicator>(me().record_of(handle)->membership,
+                                     native::SmpiCommunicator{native::address_of(Kind::Communicator, number_of(comm))});
   made->name = name;
   return made;
-}
-
-int answer(int* place, int value) {
-  *place = value;
-  return MPI_SUCCESS;
 }
 
 } // namespace
@@ -30,9 +29,10 @@ int Init(int* argc, char*** argv) {
     process.fail(Ending::Type::MpiError, fmt::format("rank {} called MPI_Init a second time", process.rank));
   run().initialized = true;
   process.stage = Process::Stage::Initialized;
-  const int error = PMPI_Init(argc, argv);
-  process.self = predefined(kSelf, MPI_COMM_SELF, "MPI_COMM_SELF");
-  process.world = predefined(kWorld, MPI_COMM_WORLD, "MPI_COMM_WORLD");
+  int error = MPI_SUCCESS;
+  process.suspend([&] { error = native::initialize(argc, argv); });
+  process.objects.self = predefined_communicator(kSelf, MPI_COMM_SELF, "MPI_COMM_SELF");
+  process.objects.world = predefined_communicator(kWorld, MPI_COMM_WORLD, "MPI_COMM_WORLD");
   return error;
 }
 
@@ -43,17 +43,22 @@ int Init_thread(int* argc, char*** argv, int required, int* provided) {
   return Init(argc, argv);
 }
 
-// Every rank waits for all, so that a send which nobody waited for still has its buffer.
 int Finalize() {
   Process& process = me();
-  int error = process.keyvals.clear(process.self->attributes, MPI_COMM_SELF);
-  if (error == MPI_SUCCESS) error = process.keyvals.clear(process.world->attributes, MPI_COMM_WORLD);
+  ++run().in_finalize_callbacks;
+  int error = process.keyvals.clear(process.objects.self->attributes, number_of(MPI_COMM_SELF));
+  if (error == MPI_SUCCESS) error = process.keyvals.clear(process.objects.world->attributes, number_of(MPI_COMM_WORLD));
+  --run().in_finalize_callbacks;
   if (error != MPI_SUCCESS) return error;
+
   process.stage = Process::Stage::Finalizing;
-  error = process.wait_until([] { return run().all_finalizing(); });
-  for (; !process.outbox.empty(); process.outbox.pop_front()) await(process.outbox.front());
+  error = process.wait_for_call();
+  // A send that the program never waited for may yet be received, after its buffer has gone.
+  if (run().in_finalize_callbacks > 0) run().transport.copy_sends_of(process.rank);
+  run().network->drain();
   process.stage = Process::Stage::Finalized;
-  return error != MPI_SUCCESS ? error : PMPI_Finalize();
+  if (error == MPI_SUCCESS) process.suspend([&] { error = native::finalize(); });
+  return error;
 }
 
 int Abort(MPI_Comm /*comm*/, int errorcode) {
@@ -61,32 +66,42 @@ int Abort(MPI_Comm /*comm*/, int errorcode) {
 }
 
 int Get_version(int* version, int* subversion) {
-  if (run().job.interface == Interface::Smpi) return PMPI_Get_version(version, subversion);
-  *version = MPI_VERSION;
-  return answer(subversion, MPI_SUBVERSION);
+  const HeaderConstants header = run().interface.header_constants();
+  return give(version, header.version) == MPI_SUCCESS ? give(subversion, header.subversion) : MPI_ERR_ARG;
 }
 
-int Initialized(int* flag) { return answer(flag, static_cast<int>(me().stage != Process::Stage::Fresh)); }
-int Finalized(int* flag) { return answer(flag, static_cast<int>(me().stage == Process::Stage::Finalized)); }
-int Query_thread(int* provided) { return answer(provided, me().thread_level); }
-int Is_thread_main(int* flag) { return answer(flag, 1); }
+int Get_library_version(char* version, int* resultlen) {
+  return give_text(native::library_version(), version, resultlen);
+}
+
+int Get_processor_name(char* name, int* resultlen) {
+  const Machine& machine = run().machine;
+  const std::string_view host = machine.nodes[static_cast<std::size_t>(machine.node(me().rank))].name;
+  return give_text(host.substr(0, MPI_MAX_PROCESSOR_NAME - 1), name, resultlen);
+}
+
+int Initialized(int* flag) { return give(flag, static_cast<int>(me().stage != Process::Stage::Fresh)); }
+int Finalized(int* flag) { return give(flag, static_cast<int>(me().stage == Process::Stage::Finalized)); }
+int Query_thread(int* provided) { return give(provided, me().thread_level); }
+int Is_thread_main(int* flag) { return give(flag, 1); }
 int Pcontrol(int /*level*/) { return MPI_SUCCESS; }
 
 // Computation takes no simulated time, so a loop that waits for the clock must move it itself.
 double Wtime() {
   Process* process = Process::current();
-  if (process == nullptr) return simgrid_get_clock();
-  const bool in_program = std::exchange(process->in_program, false);
-  if (simgrid_get_clock() == process->last_clock) {
+  if (process == nullptr) return simulated_time();
+  const InLayer in_layer(*process);
+  if (simulated_time() == process->last_clock) {
     process->clock_step = std::clamp(process->clock_step * 1.01, 1e-8, 1e-3);
-    simgrid::s4u::this_actor::sleep_for(process->clock_step);
+    sleep_simulated(*process, process->clock_step);
     run().check_interrupt();
   } else {
     process->clock_step = 0;
   }
-  process->in_program = in_program;
-  return process->last_clock = simgrid_get_clock();
+  return process->last_clock = simulated_time();
 }
+
+double Wtick() { return native::clock_resolution(); }
 
 int Alloc_mem(MPI_Aint size, MPI_Info /*info*/, void* baseptr) {
   if (size < 0) return MPI_ERR_SIZE;

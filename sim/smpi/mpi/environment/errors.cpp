@@ -1,7 +1,11 @@
 #include "errors.hpp"
 
-#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/abi/binary_interface.hpp"
+#include "sim/smpi/mpi/communicators/communicator.hpp"
+#include "sim/smpi/mpi/io/file.hpp"
+#include "sim/smpi/mpi/one_sided/window.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <fmt/core.h>
 
@@ -10,48 +14,43 @@
 namespace headroom::smpi {
 namespace {
 
-constexpr std::array kClassNames =
-    std::to_array<std::string_view>({FOREACH_ERROR(GENERATE_STRING) HEADROOM_FOREACH_ADDED_ERROR(GENERATE_STRING)});
-constexpr std::size_t kStockErrorString = 100;
+constexpr std::span<const std::string_view> kClassNames = kErrorClassNames;
 
-bool is_predefined(MPI_Errhandler handler) { return handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_RETURN; }
-
-/// The object that the present call works on, as the handle and the place of its handler.
+/// The object whose handler gets an error.
 struct ErrorTarget {
-  void* handle;
+  MPI_Fint handle;
   MPI_Errhandler* handler;
 };
 
-template <class Native>
-std::optional<Native> operand(const Process::Level& level, Kind kind, std::optional<Native> given) {
-  return level.call->action == Action::Free && level.call->kind == kind && level.given->freed != nullptr
-             ? *static_cast<Native*>(level.given->freed)
-             : given;
+ErrorTarget target_of(MPI_Comm comm) { return {number_of(comm), &communicator(comm).handler}; }
+ErrorTarget target_of(MPI_Win win) { return {number_of(win), &window_of(win).handler}; }
+ErrorTarget target_of(MPI_File file) {
+  const auto& open = me().objects.files.find(file);
+  return open ? ErrorTarget{number_of(file), &open->handler}
+              : ErrorTarget{number_of(MPI_FILE_NULL), &me().errors.for_new_files};
 }
 
-ErrorTarget target_of(Process& process, std::optional<MPI_Comm> blamed) {
-  const Process::Level& level = process.level();
-  if (const auto win = operand(level, Kind::Window, level.given->win); win && process.windows.contains(*win))
-    return {*win, &process.windows.at(*win).handler};
-  if (level.call->name.starts_with("MPI_File_")) {
-    const auto file =
-        process.errors.of_files.find(operand(level, Kind::File, level.given->file).value_or(MPI_FILE_NULL));
-    return file != process.errors.of_files.end() ? ErrorTarget{file->first, &file->second}
-                                                 : ErrorTarget{nullptr, &process.errors.for_new_files};
-  }
-  MPI_Comm comm = blamed.value_or(operand(level, Kind::Communicator, level.given->comm).value_or(MPI_COMM_WORLD));
-  if (comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF &&
-      process.handles.find(Kind::Communicator, capture::key_of(comm)) == kNoHandle)
-    comm = MPI_COMM_WORLD;
-  return {comm, &communicator(comm).handler};
+/// The handle of this type that the call works on, or frees.
+template <class Handle> Handle operand(const Process::ActiveCall& active, std::optional<Handle> given) {
+  if (active.call->action == Action::Free && active.call->kind == HandleTraits<Handle>::kKind &&
+      active.given->freed != nullptr)
+    return *static_cast<Handle*>(active.given->freed);
+  return given.value_or(HandleTraits<Handle>::kNull);
+}
+
+ErrorTarget target_of_call(Process& process, std::optional<MPI_Comm> of_request) {
+  const Process::ActiveCall& active = process.active_call();
+  if (const MPI_Win win = operand(active, active.given->win); process.objects.windows.find(win)) return target_of(win);
+  if (active.call->subject == Kind::File) return target_of(operand(active, active.given->file));
+  const MPI_Comm comm = of_request.value_or(operand(active, active.given->comm));
+  return target_of(find_communicator(comm) != nullptr ? comm : MPI_COMM_WORLD);
 }
 
 void run_handler(Process& process, ErrorTarget target, int code, const std::string& what) {
   if (*target.handler == MPI_ERRORS_ARE_FATAL)
     process.fail(Ending::Type::MpiError,
-                 fmt::format("{} failed on rank {}: {}", process.level().call->name, process.rank, what));
-  if (!is_predefined(*target.handler))
-    reinterpret_cast<ErrorHandler*>(*target.handler)->call(static_cast<void*>(&target.handle), &code);
+                 fmt::format("{} failed on rank {}: {}", process.active_call().call->name, process.rank, what));
+  if (const auto function = process.objects.error_handlers.find(*target.handler)) (*function)(target.handle, code);
 }
 
 int call_handler(ErrorTarget target, int code) {
@@ -59,24 +58,14 @@ int call_handler(ErrorTarget target, int code) {
   return MPI_SUCCESS;
 }
 
-template <class Native, class Function> int create_handler(Function* function, MPI_Errhandler* errhandler) {
-  if (function == nullptr) return MPI_ERR_ARG;
-  auto& made = me().errors.handlers.emplace_back(
-      ErrorHandler{[function](void* place, int* code) { function(static_cast<Native*>(place), code); }});
-  *errhandler = reinterpret_cast<MPI_Errhandler>(&made);
-  return MPI_SUCCESS;
+int create_handler(Procedure procedure, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
+  if (procedure == nullptr) return MPI_ERR_ARG;
+  return give(errhandler, me().objects.error_handlers.add(std::make_shared<ErrorFunction>(
+                              binder.bind_error_handler(*me().active_call().call, procedure))));
 }
 
-int assign(MPI_Errhandler& place, MPI_Errhandler errhandler) {
-  if (errhandler == MPI_ERRHANDLER_NULL) return MPI_ERR_ARG;
-  place = errhandler;
-  return MPI_SUCCESS;
-}
-
-MPI_Errhandler& handler_of(MPI_File file) {
-  const auto known = me().errors.of_files.find(file);
-  return known != me().errors.of_files.end() ? known->second : me().errors.for_new_files;
-}
+int set_handler(ErrorTarget target, MPI_Errhandler errhandler) { return give(target.handler, errhandler); }
+int get_handler(ErrorTarget target, MPI_Errhandler* errhandler) { return give(errhandler, *target.handler); }
 
 /// An error stack ends with its most telling line, so the frames in its middle go first.
 std::string shortened(std::string text, std::size_t room) {
@@ -92,7 +81,7 @@ std::string shortened(std::string text, std::size_t room) {
 } // namespace
 
 MPI_Errhandler Errors::handler_for(Process& process) const {
-  return process.world ? *target_of(process, blamed_).handler : MPI_ERRORS_ARE_FATAL;
+  return process.objects.world ? *target_of_call(process, communicator_).handler : MPI_ERRORS_ARE_FATAL;
 }
 
 int Errors::raise(Process& process, int code) {
@@ -101,15 +90,17 @@ int Errors::raise(Process& process, int code) {
                                ? text_of(code)
                                : fmt::format("{}: the {} is null, freed or not valid", text_of(code), name_of(invalid));
   MPI_Errhandler fatal = MPI_ERRORS_ARE_FATAL;
-  run_handler(process, process.world ? target_of(process, std::exchange(blamed_, {})) : ErrorTarget{nullptr, &fatal},
+  run_handler(process,
+              process.objects.world ? target_of_call(process, std::exchange(communicator_, {}))
+                                    : ErrorTarget{0, &fatal},
               code, what);
   return code;
 }
 
-int Errors::adopt(const EnactedError& strike) {
-  const auto* const name = std::ranges::find(kClassNames, strike.error_class);
+int Errors::adopt(const EnactedError& enacted) {
+  const auto name = std::ranges::find(kClassNames, enacted.error_class);
   const int code = name != kClassNames.end() ? static_cast<int>(name - kClassNames.begin()) : MPI_ERR_OTHER;
-  if (!strike.text.empty()) texts[code] = strike.text.substr(0, strike.text.find_last_not_of('\n') + 1);
+  if (!enacted.text.empty()) texts[code] = enacted.text.substr(0, enacted.text.find_last_not_of('\n') + 1);
   return code;
 }
 
@@ -121,9 +112,8 @@ std::optional<int> Errors::class_of(int code) const {
 
 std::string Errors::text_of(int code) const {
   if (const auto text = texts.find(code); text != texts.end()) return text->second;
-  return code >= 0 && std::cmp_less(code, kClassNames.size())
-             ? std::string(kClassNames.at(static_cast<std::size_t>(code)))
-             : "";
+  return code >= 0 && std::cmp_less(code, kClassNames.size()) ? std::string(kClassNames[static_cast<std::size_t>(code)])
+                                                              : "";
 }
 
 int check_buffers(const capture::Arguments& given) {
@@ -148,7 +138,13 @@ int error_class_of(Kind kind) {
   }
 }
 
-int error_in(const Event& event) {
+bool is_error_handler(MPI_Errhandler handler) {
+  return (number_of(handler) >= 0 && number_of(handler) < kFirstMade) || me().objects.error_handlers.find(handler);
+}
+
+int error_in(const OpenCall& call) {
+  const Event& event = call.event;
+  if (call.is_out_of_epoch) return MPI_ERR_RMA_SYNC;
   if (event.send.count < 0 || event.receive.count < 0) return MPI_ERR_COUNT;
   if (event.size < 0) return MPI_ERR_SIZE;
   if (event.send.tag < 0 || (event.receive.tag < 0 && event.receive.tag != kAnyTag)) return MPI_ERR_TAG;
@@ -163,7 +159,7 @@ int Error_class(int errorcode, int* errorclass) {
 
 int Error_string(int errorcode, char* string, int* resultlen) {
   if (!me().errors.class_of(errorcode)) return MPI_ERR_ARG;
-  const std::size_t room = run().job.interface == Interface::Smpi ? kStockErrorString : MPI_MAX_ERROR_STRING;
+  const auto room = static_cast<std::size_t>(run().interface.header_constants().max_error_string);
   return give_text(shortened(me().errors.text_of(errorcode), room - 1), string, resultlen);
 }
 
@@ -182,47 +178,36 @@ int Add_error_string(int errorcode, const char* string) {
   return MPI_SUCCESS;
 }
 
+// The handler stays in its table, since communicators, windows and files may still have it.
 int Errhandler_free(MPI_Errhandler* errhandler) {
   return std::exchange(*errhandler, MPI_ERRHANDLER_NULL) == MPI_ERRHANDLER_NULL ? MPI_ERR_ARG : MPI_SUCCESS;
 }
 
-int Comm_create_errhandler(MPI_Comm_errhandler_function* comm_errhandler_fn, MPI_Errhandler* errhandler) {
-  return create_handler<MPI_Comm>(comm_errhandler_fn, errhandler);
+int Comm_create_errhandler(Procedure function, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
+  return create_handler(function, errhandler, binder);
 }
-int Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
-  return assign(communicator(comm).handler, errhandler);
-}
-int Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler* errhandler) {
-  return assign(*errhandler, communicator(comm).handler);
-}
-int Comm_call_errhandler(MPI_Comm comm, int errorcode) {
-  return call_handler({comm, &communicator(comm).handler}, errorcode);
-}
+int Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) { return set_handler(target_of(comm), errhandler); }
+int Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler* errhandler) { return get_handler(target_of(comm), errhandler); }
+int Comm_call_errhandler(MPI_Comm comm, int errorcode) { return call_handler(target_of(comm), errorcode); }
 
-int Errhandler_create(MPI_Handler_function* function, MPI_Errhandler* errhandler) {
-  return Comm_create_errhandler(function, errhandler);
+int Win_create_errhandler(Procedure function, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
+  return create_handler(function, errhandler, binder);
+}
+int Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) { return set_handler(target_of(win), errhandler); }
+int Win_get_errhandler(MPI_Win win, MPI_Errhandler* errhandler) { return get_handler(target_of(win), errhandler); }
+int Win_call_errhandler(MPI_Win win, int errorcode) { return call_handler(target_of(win), errorcode); }
+
+int File_create_errhandler(Procedure function, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
+  return create_handler(function, errhandler, binder);
+}
+int File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) { return set_handler(target_of(file), errhandler); }
+int File_get_errhandler(MPI_File file, MPI_Errhandler* errhandler) { return get_handler(target_of(file), errhandler); }
+int File_call_errhandler(MPI_File file, int errorcode) { return call_handler(target_of(file), errorcode); }
+
+int Errhandler_create(Procedure function, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
+  return create_handler(function, errhandler, binder);
 }
 int Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) { return Comm_set_errhandler(comm, errhandler); }
 int Errhandler_get(MPI_Comm comm, MPI_Errhandler* errhandler) { return Comm_get_errhandler(comm, errhandler); }
-
-int Win_create_errhandler(MPI_Win_errhandler_function* win_errhandler_fn, MPI_Errhandler* errhandler) {
-  return create_handler<MPI_Win>(win_errhandler_fn, errhandler);
-}
-int Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
-  return assign(me().windows.at(win).handler, errhandler);
-}
-int Win_get_errhandler(MPI_Win win, MPI_Errhandler* errhandler) {
-  return assign(*errhandler, me().windows.at(win).handler);
-}
-int Win_call_errhandler(MPI_Win win, int errorcode) {
-  return call_handler({win, &me().windows.at(win).handler}, errorcode);
-}
-
-int File_create_errhandler(MPI_File_errhandler_function* file_errhandler_fn, MPI_Errhandler* errhandler) {
-  return create_handler<MPI_File>(file_errhandler_fn, errhandler);
-}
-int File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) { return assign(handler_of(file), errhandler); }
-int File_get_errhandler(MPI_File file, MPI_Errhandler* errhandler) { return assign(*errhandler, handler_of(file)); }
-int File_call_errhandler(MPI_File fh, int errorcode) { return call_handler({fh, &handler_of(fh)}, errorcode); }
 
 } // namespace headroom::smpi

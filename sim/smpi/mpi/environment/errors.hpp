@@ -1,4 +1,4 @@
-// Error handlers, classes and texts. SMPI runs handlers in the MPI_* functions that this layer replaces.
+// Error handlers, classes and texts.
 #pragma once
 
 #include "sim/core/judging/failures.hpp"
@@ -11,11 +11,6 @@ namespace headroom::smpi {
 
 class Process;
 
-/// What an MPI_Errhandler of the program's own points to.
-struct ErrorHandler {
-  std::function<void(void* handle_place, int* code)> call;
-};
-
 class Errors {
  public:
   /// The handler that an error in the process's present call goes to.
@@ -23,31 +18,31 @@ class Errors {
   /// Runs that handler. Returns the code, unless the error is fatal.
   int raise(Process& process, int code);
   /// Makes a library's error the present one. Its text is that of its class from now on.
-  int adopt(const EnactedError& strike);
+  int adopt(const EnactedError& enacted);
 
   /// Details for the error that is about to be raised.
   void note_invalid(Kind kind) { invalid_ = kind; }
-  void blame(MPI_Comm comm) { blamed_ = comm; }
+  void note_communicator(MPI_Comm comm) { communicator_ = comm; }
 
   [[nodiscard]] std::optional<int> class_of(int code) const;
   [[nodiscard]] std::string text_of(int code) const;
 
   MPI_Errhandler for_new_files = MPI_ERRORS_RETURN;
-  std::map<MPI_File, MPI_Errhandler> of_files;
-  std::deque<ErrorHandler> handlers;
   std::map<int, int> added_classes; ///< By code.
   std::map<int, std::string> texts;
   int last_code = MPI_ERR_LASTCODE;
 
  private:
   Kind invalid_ = Kind::None;
-  std::optional<MPI_Comm> blamed_;
+  std::optional<MPI_Comm> communicator_; ///< Of the request that failed.
 };
 
 /// Whether the datatypes of a transfer are committed. Those that are not even alive are left to capture.
 int check_buffers(const capture::Arguments& given);
 int error_class_of(Kind kind);
 /// What is wrong with a call that the core could give no effect.
-int error_in(const Event& event);
+int error_in(const OpenCall& call);
+/// Whether the handle is a predefined error handler, or one of the calling rank's.
+bool is_error_handler(MPI_Errhandler handler);
 
 } // namespace headroom::smpi

@@ -1,9 +1,10 @@
-// What an MPI_File of the program points to.
+// What an MPI_File stands for.
 #pragma once
 
-#include "sim/smpi/mpi/datatypes/datatypes.hpp"
 #include "disk_file.hpp"
 #include "sim/core/mpi/ownership.hpp"
+#include "sim/smpi/mpi/datatypes/datatypes.hpp"
+#include "sim/smpi/mpi/environment/info.hpp"
 
 #include <optional>
 #include <string>
@@ -11,7 +12,7 @@
 namespace headroom::smpi {
 
 /// What the ranks that opened a file together share.
-struct FileTeam {
+struct SharedFile {
   std::string path;
   int amode = 0;
   int open_error = MPI_SUCCESS;
@@ -19,16 +20,9 @@ struct FileTeam {
   std::int64_t pointer = 0;        ///< In etypes, as all positions are.
   std::int64_t first_position = 0; ///< Where the pointers stood when it was opened.
   std::size_t holders = 0;
-
-  std::vector<std::int64_t> brought; ///< To the present meeting, by rank.
-  std::vector<std::int64_t> places;  ///< Of each rank's data in the last ordered access.
-  std::int64_t last_offset = 0;      ///< Of the shared pointer before the last change of view, in bytes.
-  int error = MPI_SUCCESS;           ///< Of the last meeting.
-  std::size_t arrived = 0;
-  std::uint64_t meetings = 0;
 };
 
-struct View {
+struct FileView {
   std::int64_t displacement = 0;
   DatatypePtr etype = datatype_of(MPI_BYTE);
   DatatypePtr filetype = etype;
@@ -38,21 +32,23 @@ struct View {
   [[nodiscard]] bool is_external() const { return representation == "external32"; }
 };
 
-struct File {
-  [[nodiscard]] bool has_mode(int mode) const { return (team->amode & mode) != 0; }
-  /// Waits for all the ranks that share the file. The last to come runs `act`, whose error they all get.
-  int meet(std::int64_t value, const std::function<int()>& act) const;
+struct OpenFile {
+  [[nodiscard]] bool has_mode(int mode) const { return (shared->amode & mode) != 0; }
+  /// In a collective call that waits for all: each rank gives a value, and the first to go on runs `act` on those, by
+  /// rank. Each gets its own value back as `act` has left it, and the error that `act` returned.
+  int act_together(std::int64_t& value, const std::function<int(std::vector<std::int64_t>&)>& act) const;
 
-  std::shared_ptr<FileTeam> team;
+  std::shared_ptr<SharedFile> shared;
   std::shared_ptr<const Group> group;
   int rank = 0;
-  View view{};
+  FileView view{};
   std::int64_t pointer = 0;
   bool atomic = false;
-  MPI_Info info = MPI_INFO_NULL;
+  Info hints{};
+  MPI_Errhandler handler = MPI_ERRORS_RETURN;
   std::optional<MPI_Status> split{}; ///< The result of an access that has been begun and not ended.
 };
 
-inline File& file_of(MPI_File file) { return *reinterpret_cast<File*>(file); }
+OpenFile& file_of(MPI_File file);
 
 } // namespace headroom::smpi

@@ -1,17 +1,17 @@
 // The one-sided calls that move data.
 #include "sim/smpi/mpi/collectives/operations.hpp"
-#include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/mpi/point_to_point/request.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
+#include "window.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace headroom::smpi {
 namespace {
 
 /// The data that a call works on in the window.
-struct Target {
+struct TargetData {
   int rank;
   MPI_Aint displacement;
   MPI_Count count;
@@ -19,40 +19,49 @@ struct Target {
   MPI_Win win;
 };
 
-/// Checks a call, and runs `act` on the target's data.
-template <class Act> int access(const Target& target, MPI_Request* request, Act act) {
-  Window& window = window_of(target.win);
-  const Window::Epochs& epochs = window.epochs;
-  const bool is_dynamic = window.flavor == MPI_WIN_FLAVOR_DYNAMIC;
-  if (target.count < 0) return MPI_ERR_COUNT;
-  if (target.displacement < 0 && !is_dynamic) return MPI_ERR_DISP;
-  if (const int error = check_committed(target.datatype); error != MPI_SUCCESS) return error;
-  if (target.rank != MPI_PROC_NULL) {
-    if (!epochs.fenced && !epochs.has_lock(target.rank) &&
-        !(epochs.started && std::ranges::binary_search(*epochs.started, target.rank)))
-      return MPI_ERR_RMA_SYNC;
-    const WindowTeam::Member& member = window.member(target.rank);
-    const Buffer data(member.base + target.displacement * member.disp_unit, target.count, target.datatype);
-    const auto is_inside = [&](const Buffer& element) {
-      return element.address() >= member.base &&
-             element.origin() + data.layout().true_upper <= member.base + member.size;
-    };
-    if (!is_dynamic && data.bytes() > 0 && !(is_inside(data) && is_inside(data.slice(target.count - 1, 1))))
-      return MPI_ERR_RMA_RANGE;
-    if (const int error = act(data); error != MPI_SUCCESS) return error;
-    Transport::note_leg(window.legs, {me().rank, window.world_rank(target.rank), data.bytes()});
-  }
-  if (request == nullptr) return MPI_SUCCESS;
-  new_request(request);
-  return window.pass_time();
+/// Checks the target, and gives the access its data there.
+int locate(const TargetData& target, const Window& window, RemoteAccess& access) {
+  if (!Epochs::has_epoch_on(window.record(), target.rank)) return MPI_ERR_RMA_SYNC;
+  const WindowMemory::Exposed& memory = window.exposed_by(target.rank);
+  const Buffer data(memory.base + target.displacement * memory.disp_unit, target.count, target.datatype);
+  const auto is_inside = [&](const Buffer& element) {
+    return element.address() >= memory.base && element.origin() + data.layout().true_upper <= memory.base + memory.size;
+  };
+  if (window.flavor != MPI_WIN_FLAVOR_DYNAMIC && data.bytes() > 0 &&
+      !(is_inside(data) && is_inside(data.slice(target.count - 1, 1))))
+    return MPI_ERR_RMA_RANGE;
+  access.target = target.rank;
+  access.data = data;
+  return access.check();
 }
 
-int combine(const Buffer& origin, const Buffer& data, MPI_Datatype datatype, MPI_Op op) {
-  if (op == MPI_REPLACE) return origin.deliver_to(data);
-  const Operation operation(op, datatype);
-  if (const int error = operation.is_predefined() ? operation.check() : MPI_ERR_OP; error != MPI_SUCCESS) return error;
-  operation.apply(origin, data);
+int issue_access(RemoteAccess access, const TargetData& target, MPI_Request* request) {
+  Window& window = window_of(target.win);
+  if (target.count < 0) return MPI_ERR_COUNT;
+  if (target.displacement < 0 && window.flavor != MPI_WIN_FLAVOR_DYNAMIC) return MPI_ERR_DISP;
+  if (const int error = check_committed(target.datatype); error != MPI_SUCCESS) return error;
+  if (target.rank != MPI_PROC_NULL) {
+    if (const int error = locate(target, window, access); error != MPI_SUCCESS) return error;
+    run().network->add_block(
+        window.transfers, {me().rank, window.group->ranks[static_cast<std::size_t>(target.rank)], access.data.bytes()});
+    window.issue(std::move(access));
+  }
+  if (request == nullptr) return MPI_SUCCESS;
+
+  // The call completes its access, so that its request is finished from the start.
+  window.pass_time();
+  if (const int error = window.complete_accesses(target.rank); error != MPI_SUCCESS) return error;
+  window.catch_up();
+  new_request(request);
   return MPI_SUCCESS;
+}
+
+/// Gives the access its operand, and the operation that combines that with the target's data.
+int add_operand(RemoteAccess& access, const Buffer& operand, MPI_Op op, MPI_Datatype datatype) {
+  access.operand = operand;
+  if (op == MPI_REPLACE) return MPI_SUCCESS;
+  const Operation& reduction = access.reduction.emplace(op, datatype);
+  return reduction.is_predefined() ? reduction.check() : MPI_ERR_OP;
 }
 
 } // namespace
@@ -60,24 +69,23 @@ int combine(const Buffer& origin, const Buffer& data, MPI_Datatype datatype, MPI
 int Rput(const void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
          MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win,
          MPI_Request* request) {
-  return access({target_rank, target_disp, target_count, target_datatype, win}, request, [&](const Buffer& data) {
-    return Buffer(origin_addr, origin_count, origin_datatype).deliver_to(data);
-  });
+  return Raccumulate(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
+                     target_datatype, MPI_REPLACE, win, request);
 }
 
 int Rget(void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
          MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request* request) {
-  return access({target_rank, target_disp, target_count, target_datatype, win}, request, [&](const Buffer& data) {
-    return data.deliver_to({origin_addr, origin_count, origin_datatype});
-  });
+  return issue_access({.result = Buffer(origin_addr, origin_count, origin_datatype)},
+                      {target_rank, target_disp, target_count, target_datatype, win}, request);
 }
 
 int Raccumulate(const void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
                 MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win,
                 MPI_Request* request) {
-  return access({target_rank, target_disp, target_count, target_datatype, win}, request, [&](const Buffer& data) {
-    return combine({origin_addr, origin_count, origin_datatype}, data, target_datatype, op);
-  });
+  RemoteAccess access;
+  const int error = add_operand(access, {origin_addr, origin_count, origin_datatype}, op, target_datatype);
+  if (error != MPI_SUCCESS) return error;
+  return issue_access(std::move(access), {target_rank, target_disp, target_count, target_datatype, win}, request);
 }
 
 int Rget_accumulate(const void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, void* result_addr,
@@ -85,12 +93,12 @@ int Rget_accumulate(const void* origin_addr, MPI_Count origin_count, MPI_Datatyp
                     MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win,
                     MPI_Request* request) {
   if (result_count < 0) return MPI_ERR_COUNT;
-  if (const int error = check_committed(result_datatype); error != MPI_SUCCESS) return error;
-  return access({target_rank, target_disp, target_count, target_datatype, win}, request, [&](const Buffer& data) {
-    const int error = data.deliver_to({result_addr, result_count, result_datatype});
-    if (error != MPI_SUCCESS || op == MPI_NO_OP) return error;
-    return combine({origin_addr, origin_count, origin_datatype}, data, target_datatype, op);
-  });
+  int error = check_committed(result_datatype);
+  if (error != MPI_SUCCESS) return error;
+  RemoteAccess access{.result = Buffer(result_addr, result_count, result_datatype)};
+  if (op != MPI_NO_OP) error = add_operand(access, {origin_addr, origin_count, origin_datatype}, op, target_datatype);
+  if (error != MPI_SUCCESS) return error;
+  return issue_access(std::move(access), {target_rank, target_disp, target_count, target_datatype, win}, request);
 }
 
 int Put(const void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank,
@@ -127,12 +135,10 @@ int Fetch_and_op(const void* origin_addr, void* result_addr, MPI_Datatype dataty
 int Compare_and_swap(const void* origin_addr, const void* compare_addr, void* result_addr, MPI_Datatype datatype,
                      int target_rank, MPI_Aint target_disp, MPI_Win win) {
   if (!me().is_predefined(datatype)) return MPI_ERR_TYPE;
-  return access({target_rank, target_disp, 1, datatype, win}, nullptr, [&](const Buffer& data) {
-    const Buffer old = data.packed();
-    if (std::memcmp(data.address(), compare_addr, static_cast<std::size_t>(data.bytes())) == 0)
-      Buffer(origin_addr, 1, datatype).deliver_to(data);
-    return old.deliver_to({result_addr, 1, datatype});
-  });
+  return issue_access({.operand = Buffer(origin_addr, 1, datatype),
+                       .result = Buffer(result_addr, 1, datatype),
+                       .expected = Buffer(compare_addr, 1, datatype)},
+                      {target_rank, target_disp, 1, datatype, win}, nullptr);
 }
 
 } // namespace headroom::smpi

@@ -1,63 +1,60 @@
-// A window. All ranks live in one address space, so a one-sided call copies at once.
+// What an MPI_Win stands for. Its epochs are the core's (sim/core/mpi/epochs.hpp).
 #pragma once
 
+#include "access.hpp"
 #include "sim/smpi/mpi/communicators/attributes.hpp"
+#include "sim/smpi/mpi/environment/info.hpp"
+#include "sim/smpi/runtime/network.hpp"
 #include "sim/smpi/runtime/shared_segments.hpp"
-#include "sim/smpi/mpi/point_to_point/transport.hpp"
-
-#include <map>
 
 namespace headroom::smpi {
 
-/// What the ranks of a window know of each other.
-struct WindowTeam {
-  struct Member {
+/// What the ranks of a window know of each other. They live in one address space, so an access is a plain copy.
+struct WindowMemory {
+  struct Exposed {
     std::byte* base = nullptr;
     MPI_Aint size = 0;
-    MPI_Aint disp_unit = 1;
-    int shared_locks = 0;
-    bool is_locked = false;     ///< Exclusively.
-    int completions = 0;        ///< Of access epochs to it, that it has not waited for.
-    std::map<int, int> posts{}; ///< Exposure epochs for it that it has not started, by their target.
+    int disp_unit = 1;
+    std::shared_ptr<SharedSegment> segment{}; ///< Of a shared window: that of the rank's node.
   };
 
-  std::vector<Member> members;
-  std::size_t arrived = 0;
-  int exclusive_locks = 0;
-  int locks_on_all = 0;
-  std::vector<Rank> waiting; ///< For a lock.
+  std::vector<Exposed> of_rank;
+  bool is_allocated = false;
+  /// Accesses after a fence that their origin left before all ranks had entered it.
+  std::vector<std::pair<std::shared_ptr<const CollectiveOp>, RemoteAccess>> after_fence;
 };
 
 struct Window {
-  /// What this rank may access at present.
-  struct Epochs {
-    bool fenced = false;
-    std::optional<std::vector<int>> started{}; ///< The targets, sorted.
-    std::optional<int> posted{};               ///< The number of origins.
-    std::map<int, int> locks{};                ///< Their types, by target. 0 for one that was only asserted.
-    std::optional<int> lock_on_all{};          ///< Likewise 0 or 1.
+  [[nodiscard]] WindowMemory::Exposed& exposed_by(int member) const {
+    return memory->of_rank[static_cast<std::size_t>(member)];
+  }
+  [[nodiscard]] const ObjectRecord& record() const;
 
-    [[nodiscard]] bool has_lock(int target) const { return lock_on_all || locks.contains(target); }
-  };
-
-  [[nodiscard]] WindowTeam::Member& member(int of) const { return team->members[static_cast<std::size_t>(of)]; }
-  [[nodiscard]] Rank world_rank(int of) const { return group->ranks[static_cast<std::size_t>(of)]; }
+  /// Carries the access out, or keeps it until its target is accessible.
+  void issue(RemoteAccess access);
+  /// Carries out the accesses of any rank that were kept for a fence which all have entered by now.
+  void catch_up();
+  /// For a call that completes accesses: waits for their targets, and carries out those that were kept.
+  /// `target` is MPI_PROC_NULL for all.
+  int complete_accesses(int target);
   /// That of its transfers. This also lets other ranks run, for which the program may be polling.
-  int pass_time();
+  void pass_time();
 
-  void* base = nullptr;
+  void* base = nullptr; ///< These four are its predefined attributes.
   MPI_Aint size = 0;
   int disp_unit = 1;
   int flavor = MPI_WIN_FLAVOR_CREATE;
-  std::shared_ptr<Segment> segment{};
-  std::shared_ptr<WindowTeam> team{};
+
+  Handle handle = kNoHandle; ///< In the events.
+  std::shared_ptr<WindowMemory> memory{};
   std::shared_ptr<const Group> group{};
   int rank = 0;
-  Epochs epochs{};
-  std::vector<Transport::Leg> legs{}; ///< Transfers whose time has yet to pass.
+  std::vector<RemoteAccess> deferred{};   ///< Until a lock is granted, or a target has called MPI_Win_post.
+  std::vector<BlockTransfer> transfers{}; ///< Those whose time has yet to pass.
+
   Attributes attributes{};
   MPI_Errhandler handler = MPI_ERRORS_ARE_FATAL;
-  MPI_Info info = MPI_INFO_NULL;
+  Info hints{};
   std::string name{};
 };
 

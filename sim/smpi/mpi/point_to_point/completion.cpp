@@ -1,39 +1,45 @@
 // Every form of Wait and Test, and the other calls on requests.
+#include "request.hpp"
+#include "sim/smpi/abi/fortran/sections.hpp"
 #include "sim/smpi/mpi/collectives/collective.hpp"
 #include "sim/smpi/mpi/communicators/duplication.hpp"
-#include "sim/smpi/abi/fortran/sections.hpp"
-#include "sim/smpi/runtime/process.hpp"
-#include "request.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <algorithm>
 
 namespace headroom::smpi {
 namespace {
 
-using Requests = std::span<MPI_Request>;
+using RequestArray = std::span<MPI_Request>;
 
 constexpr MPI_Status kEmpty{MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_SUCCESS, 0, 0};
 
-Requests span_of(int count, MPI_Request* requests) { return {requests, static_cast<std::size_t>(std::max(count, 0))}; }
+RequestArray span_of(int count, MPI_Request* requests) {
+  return {requests, static_cast<std::size_t>(std::max(count, 0))};
+}
 MPI_Status* nth(MPI_Status* statuses, std::size_t i) {
   return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses + i;
 }
 
 bool is_active(MPI_Request request) { return request != MPI_REQUEST_NULL && request_of(request).active; }
-bool is_ready(MPI_Request request) { return is_active(request) && is_done(request_of(request)); }
+bool is_ready(MPI_Request request) {
+  return is_active(request) && is_finished(run().judge.state(), me().rank, request_of(request).handle);
+}
 
-/// Whether `conclude` would return without waiting for the simulated network.
+/// Whether `conclude` would return at once.
 bool has_arrived(MPI_Request handle) {
   if (!is_ready(handle)) return false;
-  Request& request = request_of(handle);
-  if (request.receive && !has_landed(request.receive->flight)) return false;
-  return !request.send || !request.send->rendezvous || has_landed(request.send->flight);
+  const Request& request = request_of(handle);
+  const auto is_across = [](const NetworkTransferPtr& transfer) { return !transfer || transfer->has_arrived(); };
+  if (request.receive && !is_across(request.receive->transfer)) return false;
+  return !request.send || (request.send->done && (!request.send->rendezvous || is_across(request.send->transfer)));
 }
 
 int destroy(MPI_Request& handle) {
-  const std::unique_ptr<Request> request(&request_of(std::exchange(handle, MPI_REQUEST_NULL)));
-  return request->generalized && request->generalized->free ? request->generalized->free() : MPI_SUCCESS;
+  const std::shared_ptr<Request> request = me().objects.requests.remove(handle);
+  return request->generalized && request->generalized->functions.free ? request->generalized->functions.free()
+                                                                      : MPI_SUCCESS;
 }
 
 int end(MPI_Request& handle, MPI_Status* status) {
@@ -43,7 +49,7 @@ int end(MPI_Request& handle, MPI_Status* status) {
   }
   Request& request = request_of(handle);
   int error = conclude(request, status);
-  if (error != MPI_SUCCESS) me().errors.blame(request.comm);
+  if (error != MPI_SUCCESS) me().errors.note_communicator(request.comm);
   request.active = false;
   request.send = nullptr;
   request.receive = nullptr;
@@ -60,13 +66,13 @@ int end_in(MPI_Request& handle, MPI_Status* status, int so_far) {
   return error == MPI_SUCCESS ? so_far : MPI_ERR_IN_STATUS;
 }
 
-int end_all(Requests requests, MPI_Status* statuses) {
+int end_all(RequestArray requests, MPI_Status* statuses) {
   int error = MPI_SUCCESS;
   for (std::size_t i = 0; i < requests.size(); ++i) error = end_in(requests[i], nth(statuses, i), error);
   return error;
 }
 
-int end_some(Requests requests, bool (*is_due)(MPI_Request), int* outcount, int* indices, MPI_Status* statuses) {
+int end_some(RequestArray requests, bool (*is_due)(MPI_Request), int* outcount, int* indices, MPI_Status* statuses) {
   *outcount = std::ranges::any_of(requests, is_active) ? 0 : MPI_UNDEFINED;
   int error = MPI_SUCCESS;
   for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -77,54 +83,37 @@ int end_some(Requests requests, bool (*is_due)(MPI_Request), int* outcount, int*
   return error;
 }
 
-int end_first(Requests requests, bool (*is_due)(MPI_Request), int* index, MPI_Status* status) {
+int end_first(RequestArray requests, bool (*is_due)(MPI_Request), int* index, MPI_Status* status) {
   const auto due = std::ranges::find_if(requests, is_due);
   *index = due == requests.end() ? MPI_UNDEFINED : static_cast<int>(due - requests.begin());
   MPI_Request none = MPI_REQUEST_NULL;
   return end(due == requests.end() ? none : *due, status);
 }
 
-int wait_for_all(Requests requests) {
-  auto first = requests.begin();
-  return me().wait_until([&] {
-    while (first != requests.end() && (!is_active(*first) || is_ready(*first))) ++first;
-    return first == requests.end();
-  });
-}
-
-int wait_for_any(Requests requests) {
-  return me().wait_until(
-      [&] { return std::ranges::any_of(requests, is_ready) || std::ranges::none_of(requests, is_active); });
-}
-
 } // namespace
 
 Request& new_request(MPI_Request* place) {
-  auto* request = new Request;
-  const Process::Level& level = me().level();
-  request->handle = level.event->request;
-  request->is_persistent = level.call->timing == Timing::Persistent;
+  const auto request = std::make_shared<Request>();
+  const Process::ActiveCall& active = me().active_call();
+  request->handle = active.event->request;
+  request->is_persistent = active.call->timing == Timing::Persistent;
   request->active = !request->is_persistent;
-  request->comm = level.given->comm.value_or(MPI_COMM_WORLD);
-  *place = reinterpret_cast<MPI_Request>(request);
+  request->comm = active.given->comm.value_or(MPI_COMM_WORLD);
+  *place = me().objects.requests.add(request);
   return *request;
 }
 
-bool is_done(const Request& request) {
-  if (request.generalized) return request.generalized->complete;
-  if (request.send || request.receive)
-    return (!request.send || request.send->done) && (!request.receive || request.receive->done);
-  if (request.participation && !request.participation->has_all_data()) return false;
-  return run().judge.state().is_finished(me().rank, request.handle);
-}
+Request& request_of(MPI_Request request) { return me().objects.requests[request]; }
 
 int conclude(Request& request, MPI_Status* status) {
   MPI_Status result = request.receive ? request.receive->status : kEmpty;
-  if (request.send && request.send->rendezvous) await(request.send->flight);
-  if (request.receive) await(request.receive->flight);
+  if (request.send) me().wait_for_buffer(*request.send);
+  if (request.send && request.send->rendezvous && request.send->transfer) request.send->transfer->wait();
+  if (request.receive && request.receive->transfer) request.receive->transfer->wait();
   if (request.duplication) result.MPI_ERROR = request.duplication->error;
   if (request.participation) result.MPI_ERROR = request.participation->leave();
-  if (request.generalized && request.generalized->query) result.MPI_ERROR = request.generalized->query(&result);
+  if (request.generalized && request.generalized->functions.query)
+    result.MPI_ERROR = request.generalized->functions.query(result);
   for (const auto& section : request.sections) section->write_back();
   // Only calls that end several requests may write this field.
   if (status != MPI_STATUS_IGNORE)
@@ -133,24 +122,24 @@ int conclude(Request& request, MPI_Status* status) {
 }
 
 int Wait(MPI_Request* request, MPI_Status* status) {
-  const int error = wait_for_all({request, 1});
+  const int error = me().wait_for_call();
   return error != MPI_SUCCESS ? error : end(*request, status);
 }
 
 int Waitall(int count, MPI_Request* array_of_requests, MPI_Status* array_of_statuses) {
-  const int error = wait_for_all(span_of(count, array_of_requests));
+  const int error = me().wait_for_call();
   return error != MPI_SUCCESS ? error : end_all(span_of(count, array_of_requests), array_of_statuses);
 }
 
 int Waitany(int count, MPI_Request* array_of_requests, int* index, MPI_Status* status) {
-  const int error = wait_for_any(span_of(count, array_of_requests));
+  const int error = me().wait_for_call();
   return error != MPI_SUCCESS ? error : end_first(span_of(count, array_of_requests), is_ready, index, status);
 }
 
 int Waitsome(int incount, MPI_Request* array_of_requests, int* outcount, int* array_of_indices,
              MPI_Status* array_of_statuses) {
-  const Requests requests = span_of(incount, array_of_requests);
-  const int error = wait_for_any(requests);
+  const RequestArray requests = span_of(incount, array_of_requests);
+  const int error = me().wait_for_call();
   return error != MPI_SUCCESS ? error : end_some(requests, is_ready, outcount, array_of_indices, array_of_statuses);
 }
 
@@ -160,14 +149,14 @@ int Test(MPI_Request* request, int* flag, MPI_Status* status) {
 }
 
 int Testall(int count, MPI_Request* array_of_requests, int* flag, MPI_Status* array_of_statuses) {
-  const Requests requests = span_of(count, array_of_requests);
+  const RequestArray requests = span_of(count, array_of_requests);
   *flag = static_cast<int>(
       std::ranges::all_of(requests, [](MPI_Request each) { return !is_active(each) || has_arrived(each); }));
   return *flag != 0 ? end_all(requests, array_of_statuses) : me().pause_after_poll();
 }
 
 int Testany(int count, MPI_Request* array_of_requests, int* index, int* flag, MPI_Status* status) {
-  const Requests requests = span_of(count, array_of_requests);
+  const RequestArray requests = span_of(count, array_of_requests);
   *index = MPI_UNDEFINED;
   *flag = static_cast<int>(std::ranges::none_of(requests, is_active) || std::ranges::any_of(requests, has_arrived));
   return *flag != 0 ? end_first(requests, has_arrived, index, status) : me().pause_after_poll();
@@ -181,8 +170,7 @@ int Testsome(int incount, MPI_Request* array_of_requests, int* outcount, int* ar
 }
 
 int Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
-  if (request != MPI_REQUEST_NULL && me().handles.find(Kind::Request, capture::key_of(request)) == kNoHandle)
-    return me().reject(Kind::Request);
+  if (request != MPI_REQUEST_NULL && !me().objects.requests.find(request)) return me().reject(Kind::Request);
   *flag = static_cast<int>(!is_active(request) || has_arrived(request));
   if (*flag == 0) return me().pause_after_poll();
   return is_active(request) ? conclude(request_of(request), status) : end(request, status);
@@ -204,7 +192,8 @@ int Cancel(MPI_Request* request) {
   const Request& cancelled = request_of(*request);
   if (cancelled.receive && !cancelled.receive->done) run().transport.cancel(*cancelled.receive);
   const auto& generalized = cancelled.generalized;
-  return generalized && generalized->cancel ? generalized->cancel(generalized->complete) : MPI_SUCCESS;
+  return generalized && generalized->functions.cancel ? generalized->functions.cancel(generalized->complete)
+                                                      : MPI_SUCCESS;
 }
 
 int Test_cancelled(const MPI_Status* status, int* flag) {
@@ -217,18 +206,15 @@ int Status_set_cancelled(MPI_Status* status, int flag) {
   return MPI_SUCCESS;
 }
 
-int Grequest_start(MPI_Grequest_query_function* query_fn, MPI_Grequest_free_function* free_fn,
-                   MPI_Grequest_cancel_function* cancel_fn, void* extra_state, MPI_Request* request) {
-  auto& made = new_request(request).generalized = std::make_unique<Generalized>();
-  if (query_fn != nullptr) made->query = [=](MPI_Status* status) { return query_fn(extra_state, status); };
-  if (free_fn != nullptr) made->free = [=] { return free_fn(extra_state); };
-  if (cancel_fn != nullptr)
-    made->cancel = [=](bool complete) { return cancel_fn(extra_state, static_cast<int>(complete)); };
+int Grequest_start(Procedure query_fn, Procedure free_fn, Procedure cancel_fn, void* extra_state, MPI_Request* request,
+                   const CallbackBinder& binder) {
+  new_request(request).generalized = std::make_unique<GeneralizedRequest>(
+      GeneralizedRequest{binder.bind_request(query_fn, free_fn, cancel_fn, extra_state)});
   return MPI_SUCCESS;
 }
 
 int Grequest_complete(MPI_Request request) {
-  if (request == MPI_REQUEST_NULL || !request_of(request).generalized) return MPI_ERR_REQUEST;
+  if (!me().objects.requests.find(request) || !request_of(request).generalized) return MPI_ERR_REQUEST;
   request_of(request).generalized->complete = true;
   return request_of(request).generalized->abandoned ? destroy(request) : MPI_SUCCESS;
 }

@@ -1,27 +1,26 @@
 // Sends, receives and probes. By the time that one of these runs, the core has matched what it can.
-#include "sim/smpi/abi/fortran/sections.hpp"
-#include "sim/smpi/runtime/process.hpp"
 #include "request.hpp"
+#include "sim/smpi/abi/fortran/sections.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 namespace headroom::smpi {
 namespace {
 
-const Call& present_call() { return *me().level().call; }
+const Call& present_call() { return *me().active_call().call; }
 
 std::shared_ptr<Transmission> begin_send(const void* buf, MPI_Count count, MPI_Datatype datatype) {
   std::size_t first = 0;
-  return run().transport.send(me(), {buf, count, datatype}, present_call().form, first);
+  return run().transport.send({buf, count, datatype}, present_call().form, first);
 }
 
 std::shared_ptr<Reception> begin_receive(void* buf, MPI_Count count, MPI_Datatype datatype, int source) {
   std::size_t first = 0;
-  return run().transport.receive(me(), {buf, count, datatype}, source == MPI_PROC_NULL, first);
+  return run().transport.receive({buf, count, datatype}, source == MPI_PROC_NULL, first);
 }
 
 int finish_here(Request& request, MPI_Status* status) {
-  run().settle();
-  const int error = me().wait_until([&] { return is_done(request); });
+  const int error = me().wait_for_call();
   if (error == MPI_SUCCESS) return conclude(request, status);
   if (request.receive && !request.receive->done) run().transport.cancel(*request.receive);
   if (request.send) request.send->done = request.send->lost = true;
@@ -36,44 +35,51 @@ int send(const void* buf, MPI_Count count, MPI_Datatype datatype) {
 
 int start_send(const void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Request* request) {
   new_request(request).send = begin_send(buf, count, datatype);
-  run().settle();
   return MPI_SUCCESS;
 }
 
 int plan(const void* buf, MPI_Count count, MPI_Datatype datatype, int peer, MPI_Request* place) {
   Request& request = new_request(place);
-  request.plan =
-      std::make_unique<Request::Plan>(Request::Plan{{buf, count, datatype}, &present_call(), peer != MPI_PROC_NULL});
+  request.plan = std::make_unique<Request::PersistentTransfer>(
+      Request::PersistentTransfer{{buf, count, datatype}, &present_call(), peer != MPI_PROC_NULL});
   return MPI_SUCCESS;
 }
 
-/// Looks for the message of the present probe, and describes it.
-bool found(MPI_Status* status, MPI_Message* message) {
-  const RunState& state = run().judge.state();
-  const Event& event = *me().level().event;
+/// For a probe that the core says has its message.
+void describe_probed(MPI_Status* status, MPI_Message* handle) {
+  const Event& event = *me().active_call().event;
   MPI_Status result{MPI_PROC_NULL, MPI_ANY_TAG, MPI_SUCCESS, 0, 0};
-  MPI_Message name = MPI_MESSAGE_NO_PROC;
   if (event.receive.peer != kNoPeer) {
-    const QueuedMessage* letter = state.messaging.probe(*state.objects.find(event.rank, event.on), event.receive);
-    if (letter == nullptr) return false;
-    result = {letter->sender, letter->tag, MPI_SUCCESS, 0, 0};
-    set_bytes(result, letter->bytes);
-    name = reinterpret_cast<MPI_Message>(letter->place + 1); // NOLINT(performance-no-int-to-ptr): only a name.
+    const Message& message = *run().judge.state().messaging.probe(*me().record_of(event.on), event.receive);
+    result = {message.sender, message.tag, MPI_SUCCESS, 0, 0};
+    set_bytes(result, message.bytes);
   }
   if (status != MPI_STATUS_IGNORE) result.MPI_ERROR = status->MPI_ERROR; // Only calls on several requests write it.
   if (status != MPI_STATUS_IGNORE) *status = result;
-  if (message != nullptr) *message = name;
-  return true;
+  if (handle == nullptr) return;
+  *handle = event.receive.peer == kNoPeer ? MPI_MESSAGE_NO_PROC
+                                          : me().objects.messages.add(std::make_shared<ProbedMessage>());
 }
 
-int poll(int* flag, MPI_Status* status, MPI_Message* message) {
-  *flag = static_cast<int>(found(status, message));
-  return *flag != 0 ? MPI_SUCCESS : me().pause_after_poll();
+int probe(MPI_Status* status, MPI_Message* message) {
+  const int error = me().wait_for_call();
+  if (error == MPI_SUCCESS) describe_probed(status, message);
+  return error;
+}
+
+int poll_for_message(int* flag, MPI_Status* status, MPI_Message* message) {
+  *flag = static_cast<int>(me().is_call_satisfied());
+  if (*flag == 0) return me().pause_after_poll();
+  describe_probed(status, message);
+  return MPI_SUCCESS;
 }
 
 std::shared_ptr<Reception> receive_probed(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* message) {
-  if (std::exchange(*message, MPI_MESSAGE_NULL) != MPI_MESSAGE_NO_PROC)
+  if (*message != MPI_MESSAGE_NO_PROC) {
+    me().objects.messages.remove(*message);
     return begin_receive(buf, count, datatype, MPI_ANY_SOURCE);
+  }
+  *message = MPI_MESSAGE_NULL;
   auto nothing = std::make_shared<Reception>();
   nothing->done = true;
   return nothing;
@@ -108,7 +114,6 @@ int Recv(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*ta
 int Irecv(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
           MPI_Request* request) {
   new_request(request).receive = begin_receive(buf, count, datatype, source);
-  run().settle();
   return MPI_SUCCESS;
 }
 
@@ -142,7 +147,6 @@ int Isendrecv(const void* sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, i
   made.receive = begin_receive(recvbuf, recvcount, recvtype, source);
   made.send = begin_send(sendbuf, sendcount, sendtype);
   if (made.send && present_call().form == Form::Replace) run().transport.copy(*made.send);
-  run().settle();
   return MPI_SUCCESS;
 }
 
@@ -151,20 +155,18 @@ int Isendrecv_replace(void* buf, MPI_Count count, MPI_Datatype datatype, int des
   return Isendrecv(buf, count, datatype, dest, sendtag, buf, count, datatype, source, recvtag, comm, request);
 }
 
-int Probe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, MPI_Status* status) {
-  return me().wait_until([&] { return found(status, nullptr); });
-}
+int Probe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, MPI_Status* status) { return probe(status, nullptr); }
 
 int Mprobe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, MPI_Message* message, MPI_Status* status) {
-  return me().wait_until([&] { return found(status, message); });
+  return probe(status, message);
 }
 
 int Iprobe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, int* flag, MPI_Status* status) {
-  return poll(flag, status, nullptr);
+  return poll_for_message(flag, status, nullptr);
 }
 
 int Improbe(int /*source*/, int /*tag*/, MPI_Comm /*comm*/, int* flag, MPI_Message* message, MPI_Status* status) {
-  return poll(flag, status, message);
+  return poll_for_message(flag, status, message);
 }
 
 int Mrecv(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* message, MPI_Status* status) {
@@ -177,14 +179,13 @@ int Mrecv(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* messag
 int Imrecv(void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Message* message, MPI_Request* request) {
   if (*message == MPI_MESSAGE_NULL) return MPI_ERR_REQUEST;
   new_request(request).receive = receive_probed(buf, count, datatype, message);
-  run().settle();
   return MPI_SUCCESS;
 }
 
 int Startall(int count, MPI_Request* array_of_requests) {
   std::size_t sends = 0;
   std::size_t receives = 0;
-  std::vector<Request*> collectives; // Joining one lets other ranks run, so they come last.
+  std::vector<Request*> collectives; // Joining one runs the program's reduction function, so they come last.
   int error = MPI_SUCCESS;
   for (const MPI_Request each : std::span(array_of_requests, static_cast<std::size_t>(std::max(count, 0)))) {
     if (each == MPI_REQUEST_NULL || !request_of(each).is_persistent) {
@@ -200,11 +201,10 @@ int Startall(int count, MPI_Request* array_of_requests) {
     }
     const auto& [data, call, has_peer] = *request.plan;
     if (call->action == Action::Send)
-      request.send = run().transport.send(me(), data, call->form, sends);
+      request.send = run().transport.send(data, call->form, sends);
     else
-      request.receive = run().transport.receive(me(), data, !has_peer, receives);
+      request.receive = run().transport.receive(data, !has_peer, receives);
   }
-  run().settle();
   for (Request* request : collectives) join_collective(*request);
   return error;
 }
@@ -218,6 +218,7 @@ int Buffer_attach(void* buffer, MPI_Count size) {
 }
 
 int Buffer_detach(void* buffer_addr, Integer size) {
+  if (const int error = me().wait_for_call(); error != MPI_SUCCESS) return error;
   const auto [buffer, bytes] = std::exchange(me().attached, {}).value_or(std::pair<void*, MPI_Count>{});
   *static_cast<void**>(buffer_addr) = buffer;
   size.set(size.can_hold(bytes) ? bytes : MPI_UNDEFINED);

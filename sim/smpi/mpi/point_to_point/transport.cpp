@@ -2,114 +2,51 @@
 
 #include "sim/smpi/runtime/process.hpp"
 
-#include <simgrid/s4u/Actor.hpp>
-#include <simgrid/s4u/Comm.hpp>
-
 #include <algorithm>
 
 namespace headroom::smpi {
 
-struct Flight {
-  simgrid::s4u::CommPtr comm;
-};
-
 namespace {
 
-// The generated cluster's cost of a send. A verdict needs the order of events, not their exact times.
-constexpr double kLatency = 1e-6;
-constexpr double kBytesPerSecond = 1e10;
-/// Too little for SimGrid's clock, and enough for its heap: ranks that wake together do so in their order.
-constexpr double kRankOrder = 1e-14;
-
-constexpr std::size_t kMostInFlight = 16;
-/// Beyond this many bytes of copies, an eager sender lends its buffer and waits as long as others can go on.
-constexpr std::int64_t kMostBuffered = std::int64_t{512} << 20;
-
-void sleep_while_sending(std::int64_t bytes) {
-  simgrid::s4u::this_actor::sleep_for(kLatency + kRankOrder * me().rank + static_cast<double>(bytes) / kBytesPerSecond);
-}
-
-std::shared_ptr<Flight> take_off(Transmission& transmission) {
-  if (!transmission.flight) {
-    transmission.flight = std::make_shared<Flight>(Flight{simgrid::s4u::Comm::sendto_async(
-        transmission.from->host, transmission.to->host, static_cast<std::uint64_t>(transmission.bytes))});
-    transmission.from->outbox.push_back(transmission.flight);
-  }
-  return transmission.flight;
+NetworkTransferPtr transfer_of(Transmission& transmission) {
+  if (!transmission.transfer)
+    transmission.transfer = run().network->start(transmission.from, transmission.to, transmission.bytes);
+  return transmission.transfer;
 }
 
 } // namespace
 
-void await(const std::shared_ptr<Flight>& flight) {
-  if (flight) flight->comm->wait();
-}
+std::shared_ptr<Transmission> Transport::send(Buffer data, Form mode, std::size_t& position) {
+  const auto [message, sequence] = run().judge.state().notifications.sent.at(position++);
+  if (sequence == 0) return nullptr;
 
-bool has_landed(const std::shared_ptr<Flight>& flight) { return !flight || flight->comm->test(); }
-
-void Transport::pace(Process& process, const Event& event) {
-  const Action action = event.call->action;
-  if ((action != Action::Send && action != Action::SendReceive && action != Action::Start) ||
-      event.call->timing == Timing::Persistent)
-    return;
-  if (run().job.generated_platform) {
-    if (run().machine.ranks() > 1) sleep_while_sending(std::max<std::int64_t>(event.send.bytes(), 0));
-    return;
-  }
-  for (; process.outbox.size() >= kMostInFlight; process.outbox.pop_front()) await(process.outbox.front());
-}
-
-void Transport::note_leg(std::vector<Leg>& legs, Leg leg) {
-  if (leg.from == leg.to) return;
-  if (!legs.empty() && (run().job.generated_platform || (legs.back().from == leg.from && legs.back().to == leg.to)))
-    legs.back().bytes += leg.bytes;
-  else
-    legs.push_back(leg);
-}
-
-void Transport::pass_time(const std::vector<Leg>& legs) {
-  const auto host = [](Rank rank) { return run().processes[static_cast<std::size_t>(rank)]->host; };
-  if (legs.empty() || run().job.generated_platform) {
-    sleep_while_sending(legs.empty() ? 0 : legs[0].bytes);
-    return;
-  }
-  std::vector<simgrid::s4u::CommPtr> under_way;
-  for (const auto& [from, to, bytes] : legs)
-    under_way.push_back(simgrid::s4u::Comm::sendto_async(host(from), host(to), static_cast<std::uint64_t>(bytes)));
-  for (const auto& comm : under_way) comm->wait();
-}
-
-std::shared_ptr<Transmission> Transport::send(Process& process, Buffer data, Form mode, std::size_t& position) {
-  const Notifications& notifications = run().judge.state().notifications;
-  const QueuedMessage letter = notifications.sent.at(position++);
-  if (letter.place == 0) return nullptr;
   auto transmission = std::make_shared<Transmission>();
   transmission->bytes = data.bytes();
   transmission->lost = run().memory.is_folded(data.address());
   transmission->data = std::move(data);
-  transmission->from = &process;
-  transmission->to = run().processes[static_cast<std::size_t>(letter.destination)].get();
-  transmission->sender = letter.sender;
-  transmission->tag = letter.tag;
+  transmission->from = message.source;
+  transmission->to = message.destination;
+  transmission->sender = message.sender;
+  transmission->tag = message.tag;
   transmission->synchronous = mode == Form::Synchronous;
   transmission->buffered = mode == Form::Buffered;
-  transmission->rendezvous = letter.rendezvous && mode != Form::Buffered;
-  sent_[letter.place] = transmission;
+  transmission->rendezvous = message.rendezvous && mode != Form::Buffered;
+  sent_[sequence] = transmission;
   begun_.push_back(transmission);
   return transmission;
 }
 
-std::shared_ptr<Reception> Transport::receive(Process& process, Buffer data, bool from_nobody, std::size_t& position) {
+std::shared_ptr<Reception> Transport::receive(Buffer data, bool from_nobody, std::size_t& position) {
   auto reception = std::make_shared<Reception>();
   reception->data = std::move(data);
-  reception->to = &process;
   reception->done = from_nobody;
-  reception->place = run().judge.state().notifications.posted.at(position++);
-  if (!from_nobody) posted_[reception->place] = reception;
+  reception->sequence = run().judge.state().notifications.posted.at(position++);
+  if (!from_nobody) posted_[reception->sequence] = reception;
   return reception;
 }
 
 void Transport::cancel(Reception& reception) {
-  posted_.erase(reception.place);
+  posted_.erase(reception.sequence);
   reception.done = true;
   reception.status.cancelled = 1;
 }
@@ -126,18 +63,17 @@ Transport::Ranks Transport::carry(Notifications& notifications) {
   notifications.clear();
   const auto begun = std::exchange(begun_, {});
   for (const auto& [transmission, reception] : matched)
-    if (transmission && deliver(*transmission, reception.get())) woken.push_back(transmission->from->rank);
+    if (transmission && deliver(*transmission, reception.get())) woken.push_back(transmission->from);
   for (const auto& transmission : begun)
     if (!transmission->done && !transmission->rendezvous &&
         (transmission->buffered || buffered_ + transmission->bytes <= kMostBuffered))
       buffer(*transmission);
-  if (run().job.generated_platform) return woken;
 
   // Starting a transfer lets other ranks run, so the data is in place before.
   for (const auto& transmission : begun)
-    if (!transmission->rendezvous) take_off(*transmission);
+    if (!transmission->rendezvous) transfer_of(*transmission);
   for (const auto& [transmission, reception] : matched)
-    if (transmission && reception) reception->flight = take_off(*transmission);
+    if (transmission && reception) reception->transfer = transfer_of(*transmission);
   return woken;
 }
 
@@ -175,9 +111,14 @@ void Transport::copy(Transmission& transmission) {
   std::exchange(transmission.data, own).copy_to(own, transmission.bytes);
 }
 
+void Transport::copy_sends_of(Rank rank) {
+  for (const auto& [sequence, transmission] : sent_)
+    if (transmission->from == rank && !transmission->done) copy(*transmission);
+}
+
 bool Transport::buffer_all(bool rendezvous_too) {
   bool any = false;
-  for (const auto& [place, transmission] : sent_) {
+  for (const auto& [sequence, transmission] : sent_) {
     if (transmission->done || transmission->synchronous || (transmission->rendezvous && !rendezvous_too)) continue;
     buffer(*transmission);
     any = true;

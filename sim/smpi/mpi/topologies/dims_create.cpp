@@ -15,9 +15,9 @@ bool is_more_even(const std::vector<int>& one, const std::vector<int>& other) {
 
 /// Of all ways to factor a number, largest factor first, finds one with the least spread. Of two such, MPICH
 /// takes the one whose smallest factors are larger.
-class Search {
+class FactorSearch {
  public:
-  Search(int cells, std::size_t dimensions) : tried_(dimensions) {
+  FactorSearch(int cells, std::size_t dimensions) : tried_(dimensions) {
     for (int low = 1; low <= cells / low; ++low)
       if (cells % low == 0) divisors_.insert(divisors_.end(), {low, cells / low});
     std::ranges::sort(divisors_);
@@ -59,7 +59,7 @@ int Dims_create(int nnodes, int ndims, int* dims) {
     nnodes /= std::max(extent, 1);
   }
   if (open.empty()) return nnodes == 1 ? MPI_SUCCESS : MPI_ERR_DIMS;
-  const Search search(nnodes, open.size());
+  const FactorSearch search(nnodes, open.size());
   for (std::size_t i = 0; i < open.size(); ++i) *open[i] = search.best[i];
   return MPI_SUCCESS;
 }

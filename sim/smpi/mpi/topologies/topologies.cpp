@@ -1,6 +1,8 @@
 // Cartesian, graph and distributed-graph topologies. Ranks are never reordered.
-#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/mpi/collectives/shared_state.hpp"
+#include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/own_calls.hpp"
+#include "sim/smpi/runtime/process.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -12,11 +14,9 @@ using Numbers = std::vector<int>;
 
 Numbers numbers(const int* first, int count) { return count > 0 ? Numbers(first, first + count) : Numbers{}; }
 
-bool has_weights(const int* weights) {
-  return weights != MPI_UNWEIGHTED && (weights != nullptr || run().job.interface != Interface::Smpi);
-}
+bool has_weights(const int* weights) { return weights != MPI_UNWEIGHTED; }
 
-void give(const Numbers& values, int room, int* place) {
+void give_numbers(const Numbers& values, int room, int* place) {
   std::copy_n(values.begin(), std::min<std::ptrdiff_t>(std::ssize(values), std::max(room, 0)), place);
 }
 
@@ -52,7 +52,7 @@ int rank_at(const Topology& grid, const int* coordinates) {
   return rank;
 }
 
-Numbers neighbors_of(const Topology& graph, int rank) {
+Numbers graph_neighbors(const Topology& graph, int rank) {
   const auto node = static_cast<std::size_t>(rank);
   return {graph.edges.begin() + (node == 0 ? 0 : graph.index[node - 1]), graph.edges.begin() + graph.index[node]};
 }
@@ -75,13 +75,15 @@ std::vector<std::pair<int, int>> Process::grid_of(MPI_Comm comm) {
   return axes;
 }
 
-std::pair<Numbers, Numbers> neighborhood_of(const Communicator& comm) {
-  const Topology& topology = *comm.topology;
+capture::Neighbors Process::neighbors_of(MPI_Comm comm) {
+  const Communicator& known = communicator(comm);
+  if (!known.topology) return {};
+  const Topology& topology = *known.topology;
   if (topology.kind == MPI_DIST_GRAPH) return {topology.sources, topology.destinations};
-  Numbers neighbors = topology.kind == MPI_GRAPH ? neighbors_of(topology, comm.rank) : Numbers{};
+  Numbers neighbors = topology.kind == MPI_GRAPH ? graph_neighbors(topology, known.rank) : Numbers{};
   for (std::size_t axis = 0; axis < topology.dims.size(); ++axis)
     for (const int step : {-1, 1}) {
-      Numbers place = coordinates_of(topology, comm.rank);
+      Numbers place = coordinates_of(topology, known.rank);
       place[axis] += step;
       neighbors.push_back(rank_at(topology, place.data()));
     }
@@ -123,8 +125,8 @@ int Cartdim_get(MPI_Comm comm, int* ndims) {
 int Cart_get(MPI_Comm comm, int maxdims, int* dims, int* periods, int* coords) {
   const Topology* grid = topology_of(comm, MPI_CART);
   if (grid == nullptr) return MPI_ERR_TOPOLOGY;
-  give(grid->dims, maxdims, dims);
-  give(grid->periods, maxdims, periods);
+  give_numbers(grid->dims, maxdims, dims);
+  give_numbers(grid->periods, maxdims, periods);
   return Cart_coords(comm, communicator(comm).rank, maxdims, coords);
 }
 
@@ -139,7 +141,7 @@ int Cart_coords(MPI_Comm comm, int rank, int maxdims, int* coords) {
   const Topology* grid = topology_of(comm, MPI_CART);
   if (grid == nullptr) return MPI_ERR_TOPOLOGY;
   if (!are_ranks({rank}, communicator(comm).size())) return MPI_ERR_RANK;
-  give(coordinates_of(*grid, rank), maxdims, coords);
+  give_numbers(coordinates_of(*grid, rank), maxdims, coords);
   return MPI_SUCCESS;
 }
 
@@ -186,14 +188,14 @@ int Graphdims_get(MPI_Comm comm, int* nnodes, int* nedges) {
 int Graph_get(MPI_Comm comm, int maxindex, int maxedges, int* index, int* edges) {
   const Topology* graph = topology_of(comm, MPI_GRAPH);
   if (graph == nullptr) return MPI_ERR_TOPOLOGY;
-  give(graph->index, maxindex, index);
-  give(graph->edges, maxedges, edges);
+  give_numbers(graph->index, maxindex, index);
+  give_numbers(graph->edges, maxedges, edges);
   return MPI_SUCCESS;
 }
 
 int Graph_neighbors_count(MPI_Comm comm, int rank, int* nneighbors) {
   const int error = Graph_neighbors(comm, rank, 0, nullptr);
-  if (error == MPI_SUCCESS) *nneighbors = static_cast<int>(neighbors_of(*communicator(comm).topology, rank).size());
+  if (error == MPI_SUCCESS) *nneighbors = static_cast<int>(graph_neighbors(*communicator(comm).topology, rank).size());
   return error;
 }
 
@@ -201,7 +203,7 @@ int Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int* neighbors) {
   const Topology* graph = topology_of(comm, MPI_GRAPH);
   if (graph == nullptr) return MPI_ERR_TOPOLOGY;
   if (!are_ranks({rank}, communicator(comm).size())) return MPI_ERR_RANK;
-  give(neighbors_of(*graph, rank), maxneighbors, neighbors);
+  give_numbers(graph_neighbors(*graph, rank), maxneighbors, neighbors);
   return MPI_SUCCESS;
 }
 
@@ -222,9 +224,8 @@ int Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int* sourc
 // Any rank may name any edge, so each leaves its edges with their two ends before the members meet.
 int Dist_graph_create(MPI_Comm comm_old, int n, const int* sources, const int* degrees, const int* destinations,
                       const int* weights, MPI_Info /*info*/, int /*reorder*/, MPI_Comm* comm_dist_graph) {
-  static std::map<std::pair<const CollectiveOp*, int>, Topology> edges_of;
-  const CollectiveOp* call = me().open_call().work.collective.operation.get();
   const int size = communicator(comm_old).size();
+  const auto edges_of = shared_state<std::map<int, Topology>>(me().open_call().work.collective); // By rank.
   const Numbers counts = numbers(degrees, n);
   if (!are_ranks(numbers(sources, n), size) ||
       !are_ranks(numbers(destinations, std::accumulate(counts.begin(), counts.end(), 0)), size))
@@ -232,16 +233,13 @@ int Dist_graph_create(MPI_Comm comm_old, int n, const int* sources, const int* d
   for (int i = 0, edge = 0; i < n; ++i)
     for (const int last = edge + degrees[i]; edge < last; ++edge) {
       const int weight = !has_weights(weights) ? 1 : weights[edge];
-      edges_of[{call, sources[i]}].destinations.push_back(destinations[edge]);
-      edges_of[{call, sources[i]}].destination_weights.push_back(weight);
-      edges_of[{call, destinations[edge]}].sources.push_back(sources[i]);
-      edges_of[{call, destinations[edge]}].source_weights.push_back(weight);
+      (*edges_of)[sources[i]].destinations.push_back(destinations[edge]);
+      (*edges_of)[sources[i]].destination_weights.push_back(weight);
+      (*edges_of)[destinations[edge]].sources.push_back(sources[i]);
+      (*edges_of)[destinations[edge]].source_weights.push_back(weight);
     }
   const int error = construct(comm_old, comm_dist_graph);
-  if (error == MPI_SUCCESS)
-    PMPI_Barrier(communicator(*comm_dist_graph).native()); // The last to enter wakes the others first.
-  auto mine = edges_of.extract({call, communicator(comm_old).rank});
-  Topology graph = mine ? std::move(mine.mapped()) : Topology{};
+  Topology graph = std::move((*edges_of)[communicator(comm_old).rank]);
   graph.kind = MPI_DIST_GRAPH;
   graph.weighted = has_weights(weights);
   if (error == MPI_SUCCESS) communicator(*comm_dist_graph).topology = std::make_shared<Topology>(std::move(graph));
@@ -261,10 +259,10 @@ int Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int* sources, int* sour
                          int* destinations, int* destweights) {
   const Topology* graph = topology_of(comm, MPI_DIST_GRAPH);
   if (graph == nullptr) return MPI_ERR_TOPOLOGY;
-  give(graph->sources, maxindegree, sources);
-  give(graph->destinations, maxoutdegree, destinations);
-  if (graph->weighted && has_weights(sourceweights)) give(graph->source_weights, maxindegree, sourceweights);
-  if (graph->weighted && has_weights(destweights)) give(graph->destination_weights, maxoutdegree, destweights);
+  give_numbers(graph->sources, maxindegree, sources);
+  give_numbers(graph->destinations, maxoutdegree, destinations);
+  if (graph->weighted && has_weights(sourceweights)) give_numbers(graph->source_weights, maxindegree, sourceweights);
+  if (graph->weighted && has_weights(destweights)) give_numbers(graph->destination_weights, maxoutdegree, destweights);
   return MPI_SUCCESS;
 }
 

@@ -1,0 +1,37 @@
+// A rank sleeps in simulated time.
+#include "interposition.hpp"
+#include "sim/smpi/simgrid/actors.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name): the C library's
+// names.
+namespace headroom::smpi {
+namespace {
+
+bool slept(double seconds) {
+  return program() != nullptr && outside_program([&] {
+           sleep_simulated(me(), seconds);
+           run().check_interrupt();
+           return true;
+         });
+}
+
+} // namespace
+} // namespace headroom::smpi
+
+using namespace headroom::smpi;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+unsigned sleep(unsigned seconds) { return slept(seconds) ? 0 : HEADROOM_NEXT(sleep)(seconds); }
+int usleep(useconds_t microseconds) { return slept(microseconds * 1e-6) ? 0 : HEADROOM_NEXT(usleep)(microseconds); }
+
+int nanosleep(const timespec* time, timespec* left) {
+  return slept(static_cast<double>(time->tv_sec) + static_cast<double>(time->tv_nsec) * 1e-9)
+             ? 0
+             : HEADROOM_NEXT(nanosleep)(time, left);
+}
+
+} // extern "C"
+#pragma GCC visibility pop
+// NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)

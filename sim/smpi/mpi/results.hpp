@@ -1,0 +1,30 @@
+// How calls hand simple results to the program. Each returns an MPI error class.
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+#include <string_view>
+
+namespace headroom::smpi {
+
+template <class Value> int give(Value* place, Value value) {
+  if (place == nullptr) return MPI_ERR_ARG;
+  *place = value;
+  return MPI_SUCCESS;
+}
+
+inline int give_text(std::string_view text, char* place, int* length) {
+  if (place == nullptr) return MPI_ERR_ARG;
+  place[text.copy(place, text.size())] = '\0';
+  return give(length, static_cast<int>(text.size()));
+}
+
+/// For MPI_Comm_set_name and the like.
+inline int set_name(std::string& name, const char* given) {
+  if (given == nullptr) return MPI_ERR_ARG;
+  name = std::string_view(given).substr(0, MPI_MAX_OBJECT_NAME - 1);
+  return MPI_SUCCESS;
+}
+
+} // namespace headroom::smpi

@@ -1,0 +1,93 @@
+// How a rank of a live run waits. What it waits for is the core's to say (sim/core/mpi/wait_rules.hpp).
+#include "process.hpp"
+#include "sim/smpi/mpi/communicators/duplication.hpp"
+#include "sim/smpi/simgrid/actors.hpp"
+
+#include <algorithm>
+
+namespace headroom::smpi {
+
+bool Process::is_call_satisfied() const { return is_satisfied(run().judge.state(), open_call()); }
+
+int Process::wait_for_call() {
+  run().settle();
+  for (;; sleep_until_woken()) {
+    if (const int error = take_error(); error != MPI_SUCCESS) return error;
+    if (is_call_satisfied()) return MPI_SUCCESS;
+  }
+}
+
+void Process::wait_for_buffer(const Transmission& transmission) {
+  while (!transmission.done) sleep_until_woken();
+}
+
+int Process::take_error() {
+  const std::optional<EnactedError> enacted = run().judge.take_error(rank);
+  if (!enacted) return MPI_SUCCESS;
+  if (enacted->fatal) {
+    run().settle(); // The decision may apply to ranks that are asleep.
+    park();
+  }
+  const int error = errors.adopt(*enacted);
+  return fail_duplications(error) ? MPI_SUCCESS : error;
+}
+
+void Process::stop_running(State state) {
+  state_ = state;
+  run().count_running(-1);
+  run().check_standstill();
+}
+
+/// It may return without having been woken, so the caller checks its condition again.
+void Process::sleep_until_woken() {
+  if (!wake_signal_) {
+    wake_signal_ = std::make_unique<WakeSignal>(*this);
+    return;
+  }
+  stop_running(State::Asleep);
+  wake_signal_->wait(*this);
+}
+
+void Process::wake() {
+  const bool is_asleep = state_ == State::Asleep;
+  if (!is_asleep && (state_ != State::BlockedInSmpi || !is_call_satisfied())) return;
+  state_ = State::Running;
+  run().count_running(1);
+  if (is_asleep) wake_signal_->post(me());
+}
+
+// The data that a root sends ahead takes memory, and in SMPI a linear search.
+void Process::keep_in_step() {
+  run().settle();
+  const ObjectRecord* on = record_of(active_call().event->on);
+  if (on == nullptr || !is_call_satisfied()) return;
+  const auto is_ahead = [&] { return on->collectives > on->membership.context->closed + lead_; };
+  double pause = 1e-6;
+  for (int tries = 0; tries < 16 && is_ahead(); ++tries) sleep_simulated(*this, pause *= 2);
+  if (is_ahead()) lead_ *= 2;
+}
+
+void Process::run_in_smpi(const std::function<void()>& collective) {
+  keep_in_step();
+  is_in_smpi_ = true;
+  if (!is_call_satisfied()) stop_running(State::BlockedInSmpi);
+  suspend(collective);
+  is_in_smpi_ = false;
+  if (std::exchange(state_, State::Running) == State::BlockedInSmpi) run().count_running(1);
+}
+
+int Process::pause_after_poll() {
+  // Short at first, so that a busy receiver keeps up. Long later, so that a sleeping peer costs few polls.
+  poll_pause_ = std::clamp(poll_pause_ * 1.05, 1e-6, 1e-2);
+  run().note_fruitless_poll();
+  sleep_simulated(*this, poll_pause_);
+  return take_error();
+}
+
+void Process::park() {
+  in_program = false;
+  if (state_ != State::Parked) stop_running(State::Parked);
+  stop_actor(*this);
+}
+
+} // namespace headroom::smpi
