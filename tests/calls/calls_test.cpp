@@ -22,7 +22,7 @@ TEST_P(Chapter, GivesTheResultsOfARealLibrary) {
 
 INSTANTIATE_TEST_SUITE_P(Calls, Chapter,
                          testing::Values("point_to_point", "communicators", "datatypes", "collectives", "windows",
-                                         "files", "details"),
+                                         "files", "details", "groups_and_info"),
                          [](const auto& chapter) { return chapter.param; });
 
 TEST_F(Calls, ManyOpensOfOneFileShareADescriptor) {

@@ -17,6 +17,7 @@ from probing import compare_probing
 from real import LIBRARIES, RealLibrary, why_missing
 from simulated import Simulator
 from table import Column, render
+from waits import compare_waits
 
 NO_LIBRARY = 77
 
@@ -37,12 +38,13 @@ def parse_options() -> argparse.Namespace:
     add("--programs", type=positive, metavar="N", help="only the first N random programs of each library")
     add("--long", action="store_true", help="also run the long probes and the programs under the limit for real")
     add("--probing", action="store_true", help="only check `headroom probe`, with and without a vendor's knob")
+    add("--waits", action="store_true", help="only check which calls wait for a late rank")
     add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
     add("--set", nargs="+", default=[], metavar="MODEL.KEY=VALUE", help="try the profiles with other values")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
-    options.everything = not (options.probe or options.seed or options.programs or options.probing)
+    options.everything = not (options.probe or options.seed or options.programs or options.probing or options.waits)
     return options
 
 
@@ -63,7 +65,8 @@ def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namesp
         if options.shrink and not result.same_call:
             print(f"{library.name}, seed {result.seed}, shrunk:\n{shrunk(result.program, library, simulator)}\n")
     probing = compare_probing(library, simulator.headroom) if options.probing else None
-    return Column(library.name, probes, mixtures, probing)
+    waits = compare_waits(library, simulator) if options.waits or options.everything else None
+    return Column(library.name, probes, mixtures, probing, waits)
 
 
 def main() -> int:

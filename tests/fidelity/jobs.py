@@ -14,6 +14,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PROGRESS = struct.Struct("ll")
 CONTAINER_BYTES = 64 << 20
+PROGRAMS = ("limits", "interpreter", "late_rank")
+KEPT_OUTPUT = 8000
 
 
 class HarnessError(Exception):
@@ -22,7 +24,7 @@ class HarnessError(Exception):
 
 @dataclass(frozen=True)
 class Job:
-    """One start of limits.c or interpreter.c."""
+    """One start of one of PROGRAMS."""
 
     program: str
     ranks: int

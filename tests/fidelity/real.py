@@ -11,7 +11,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from jobs import HERE, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool, watch
+from jobs import (HERE, KEPT_OUTPUT, PROGRAMS, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool,
+                  watch)
 
 LIBRARIES = ["mpich-3.2.1", "mpich-4.0.2", "mpich-5.0.2", "mvapich-4.1", "intel-2021.17", "openmpi-4.1.4",
              "openmpi-5.0.11"]
@@ -82,7 +83,7 @@ class RealLibrary:
             self.launcher = [f"{root}/bin/mpiexec"]
             self.env["PATH"] = f"{root}/bin:{os.environ['PATH']}"
         self.choose_transport(envs / name)
-        for program in ("limits", "interpreter"):
+        for program in PROGRAMS:
             run_tool(*self.compiler, "-O1", HERE / f"{program}.c", "-o", self.folder / program)
         run_tool("gcc", "-O1", "-shared", "-fPIC", HERE / "doze.c", "-o", self.folder / "doze.so")
 
@@ -117,4 +118,4 @@ class RealLibrary:
             status = watch([*prefix, *self.launcher, "-n", job.ranks, *rank], folder, self.env, PATIENCE)
             text = output_in(folder)
             resource = next((name for name, symptom in SYMPTOMS.items() if re.search(symptom, text)), "")
-            return Ending(status == 0, *progress_in(folder), resource, "hung" if status is None else text[:2000])
+            return Ending(status == 0, *progress_in(folder), resource, "hung" if status is None else text[:KEPT_OUTPUT])

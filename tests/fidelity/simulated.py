@@ -5,7 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from jobs import HERE, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool, watch
+from jobs import (HERE, KEPT_OUTPUT, PROGRAMS, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool,
+                  watch)
 
 PATIENCE = 120
 
@@ -16,7 +17,7 @@ class Simulator:
         self.headroom = binaries / "headroom"
         self.folder = work / "headroom"
         self.folder.mkdir(parents=True, exist_ok=True)
-        for program in ("limits", "interpreter"):
+        for program in PROGRAMS:
             run_tool(binaries / "headroom-cc", "-O1", HERE / f"{program}.c", "-o", self.folder / program)
 
     def run(self, profile: str, job: Job) -> Ending:
@@ -31,4 +32,4 @@ class Simulator:
             resource = ""
             if status == 3:
                 resource = json.loads((folder / "report.json").read_text())["verdicts"][0]["findings"][0]["resource"]
-            return Ending(status == 0, *progress_in(folder), resource, output_in(folder)[:2000])
+            return Ending(status == 0, *progress_in(folder), resource, output_in(folder)[:KEPT_OUTPUT])

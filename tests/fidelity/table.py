@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mixtures import MixtureResult
 from probes import ProbeResult
 from probing import ProbingResult
+from waits import WaitsResult
 
 SAME_CALL_SHARE = 0.99
 COUNTS: dict[str, Callable[[MixtureResult], bool]] = {
@@ -26,10 +27,12 @@ class Column:
     probes: list[ProbeResult]
     mixtures: list[MixtureResult]
     probing: ProbingResult | None
+    waits: WaitsResult | None
 
     @property
     def holds(self) -> bool:
         return (all(result.agrees for result in self.probes) and (not self.probing or self.probing.holds)
+                and not (self.waits and self.waits.differences)
                 and all(result.same_resource and result.no_false_alarm for result in self.mixtures)
                 and sum(result.same_call for result in self.mixtures) >= SAME_CALL_SHARE * len(self.mixtures))
 
@@ -37,6 +40,9 @@ class Column:
         cells = {f"`{result.row.probe}`": probe_cell(result) for result in self.probes}
         if total := len(self.mixtures):
             cells |= {title: f"{sum(map(holds, self.mixtures))} of {total}" for title, holds in COUNTS.items()}
+        if waits := self.waits:
+            cases = len(waits.real)
+            cells["the same ranks wait for a late one"] = f"{cases - len(waits.differences)} of {cases}"
         return cells | (probing_cells(self.probing) if self.probing else {})
 
     def disagreements(self) -> Iterator[str]:
@@ -50,6 +56,10 @@ class Column:
                 yield f"{self.library}, {probing.knob_key}: the probe does not follow the knob"
             for key in probing.differences:
                 yield f"{self.library}, {key}: probed {probing.probed[key]}; shipped {probing.shipped.get(key)}"
+        if waits := self.waits:
+            for case in waits.differences:
+                yield (f"{self.library}, {case}: ranks that wait, as bits: "
+                       f"real {waits.real[case]:b}; headroom {waits.simulated.get(case, 0):b}")
         for result in self.mixtures:
             name, place = f"{self.library}, seed {result.seed}", result.program.place_of
             if not (result.same_resource and result.same_call):

@@ -1,4 +1,4 @@
-// What a plug-in can use since version 2 of the interface. A live run has one thread a rank, so the plug-in's view of
+// Version 2 of the trace format and of the plug-in interface. A live run has one thread a rank, so the plug-in's view of
 // threads has its test in tests/profiles/plugins_test.cpp.
 #include "tests/end_to_end/end_to_end.hpp"
 
@@ -39,6 +39,15 @@ TEST_F(Version2, APluginBuildsAndDecides) {
   EXPECT_TRUE(exits(with({"cap=1", "bypass=4"}), 0));
   EXPECT_TRUE(exits(with({"bypass=8KiB"}), 2, "bypass"));
   EXPECT_TRUE(exits(with({"one_for=rank"}), 2, "communicator"));
+}
+
+// Surveys of tests/waits/programs/crossing.c with 100,000 bytes. Each hangs only by what version 2 added to a trace.
+TEST_F(Version2, ATraceKeepsItsNeighborsLocksAndEpochs) {
+  for (const std::string call : {"neighbors", "lock", "pscw"}) {
+    const Words replay{"headroom", "replay", source_path("tests/release/version-2/" + call + ".hrt"), "--json", kJson};
+    EXPECT_TRUE(exits(execute(replay + Words{"--profile", "unlimited"}), 0)) << call;
+    EXPECT_EQ(execute(replay + Words{"--profile", "mpich-4.0.2"}).failure().resource, "eager-buffers") << call;
+  }
 }
 
 TEST_F(Version2, ATypoOrAWrongTypeDoesNotCompile) {

@@ -1,0 +1,127 @@
+// Every wait, under run, survey and replay. The expected outcomes are those of the real libraries.
+#include "tests/end_to_end/end_to_end.hpp"
+
+namespace headroom::test {
+namespace {
+
+using testing::Contains;
+using testing::Field;
+using testing::HasSubstr;
+
+constexpr const char* kMpich = "mpich-4.0.2";
+constexpr const char* kOpenMpi = "openmpi-4.1.4";
+constexpr const char* kLazyMpich = "mpich-3.2.1";
+
+class Waits : public EndToEnd {
+ protected:
+  std::string program(const std::string& name) { return compile("tests/waits/programs/" + name + ".c"); }
+  Result replay(const std::string& trace, const Words& options) {
+    return execute(Words{"headroom", "replay", trace, "--json", kJson} + options);
+  }
+};
+
+struct Crossing {
+  Words arguments;
+  Words hangs_on;
+};
+
+std::string name_of(const Crossing& crossing) {
+  std::string name;
+  for (const std::string& word : crossing.arguments) name += (name.empty() ? "" : "_") + word;
+  return name;
+}
+std::ostream& operator<<(std::ostream& stream, const Crossing& crossing) { return stream << name_of(crossing); }
+
+class Crossings : public Waits, public testing::WithParamInterface<Crossing> {};
+
+TEST_P(Crossings, HangWhereTheRealLibraryDoes) {
+  const Words command = Words{program("crossing")} + GetParam().arguments;
+  const bool is_behind = GetParam().arguments.back() == "behind";
+  const Words profiles{"--profile", kMpich, "--profile", kOpenMpi, "--profile", kLazyMpich};
+  const Result surveyed = survey(2, command, profiles + Words{"--record", "job.hrt"});
+  const Result replayed = replay("job.hrt", profiles);
+  for (const char* profile : {kMpich, kOpenMpi, kLazyMpich}) {
+    // No buffering cures a call that waits for a rank which waits for a later send.
+    const Outcome hang = is_behind ? Outcome::ProgramFailed : Outcome::Limit;
+    const Outcome real = std::ranges::count(GetParam().hangs_on, profile) > 0 ? hang : Outcome::Ok;
+    for (const Result& result : {run(2, profile, command), surveyed, replayed}) {
+      EXPECT_EQ(result.verdict(profile).outcome, real) << profile << result;
+      if (real == Outcome::Limit) {
+        EXPECT_EQ(result.failure(profile).resource, "eager-buffers");
+      }
+    }
+  }
+}
+
+std::vector<Crossing> crossings() {
+  const Words all{kMpich, kOpenMpi, kLazyMpich};
+  return {
+      {{"detach", "4"}, {}},
+      {{"detach", "6000"}, {kOpenMpi}},
+      {{"detach", "100000"}, all},
+      {{"pscw", "4"}, {}},
+      {{"pscw", "100000"}, all},
+      {{"lock", "6000"}, {kOpenMpi}},
+      {{"lock", "100000"}, all},
+      {{"neighbors", "4"}, {}},
+      {{"neighbors", "100000"}, all},
+      {{"close", "4"}, {}},
+      {{"close", "100000"}, all},
+      {{"close", "4", "behind"}, all},
+      {{"window_free", "100000"}, all},
+      {{"write_all", "100000"}, {kMpich, kLazyMpich}},
+      {{"sync", "100000"}, {kOpenMpi}},
+      {{"sync", "4", "behind"}, {kOpenMpi}},
+      {{"first_fence", "100000"}, {kMpich, kOpenMpi}},
+      {{"first_fence", "4", "behind"}, {kMpich, kOpenMpi}},
+  };
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Crossings, testing::ValuesIn(crossings()),
+                         [](const auto& test) { return name_of(test.param); });
+
+TEST_F(Waits, AnUnknownWaitIsAssumedAndTheFailureIsConditional) {
+  const Words command{program("crossing"), "sync", "100000"};
+  const Words unknown{"--set", "synchronization.file_sync=unknown"};
+  EXPECT_TRUE(exits(run(2, kMpich, command), 0));
+  for (const Result& result :
+       {run(2, kMpich, command, unknown), survey(2, command, Words{"--profile", kMpich} + unknown)}) {
+    ASSERT_TRUE(exits(result, 3, "MPI_File_sync"));
+    EXPECT_EQ(result.failure().certainty, Certainty::Conditional);
+  }
+}
+
+TEST_F(Waits, APutBeforeThePostLandsAfterIt) {
+  const Words command{program("epochs"), "early_put"};
+  const Result lazy = run(2, kLazyMpich, command);
+  EXPECT_TRUE(exits(lazy, 0));
+  EXPECT_EQ(lazy.out, "7\n");
+  EXPECT_EQ(run(2, kMpich, command).verdict().ending.type, Ending::Type::Deadlock);
+}
+
+TEST_F(Waits, AnExclusiveLockExcludesAndStarvesNobody) {
+  const std::string epochs = program("epochs");
+  for (const char* profile : {kMpich, kLazyMpich}) {
+    EXPECT_EQ(run(3, profile, {epochs, "counter"}).out, "15\n") << profile;
+    EXPECT_EQ(run(3, profile, {epochs, "spin"}, {"--timeout", "20"}).out, "released\n") << profile;
+  }
+}
+
+TEST_F(Waits, FinalizeWaitsForEveryRank) {
+  const Result live = run(2, kMpich, {program("finalize")}, {"--record", "job.hrt"});
+  EXPECT_EQ(live.out, "");
+  for (const Result& result : {live, survey(2, {"./finalize"}), replay("job.hrt", {})}) {
+    EXPECT_EQ(result.verdict(kMpich).ending.type, Ending::Type::Deadlock);
+    EXPECT_TRUE(exits(result, 1, "MPI_Finalize"));
+  }
+}
+
+// `crossing neighbors 100000`, recorded before traces named the neighbors.
+TEST_F(Waits, ATraceThatLacksAWaitIsNoPlainPass) {
+  const Result result = replay(source_path("tests/waits/neighbors-version-1.hrt"), {"--profile", kMpich});
+  ASSERT_TRUE(exits(result, 0));
+  EXPECT_THAT(result.verdict().unjudged, Contains(Field(&Unjudged::why, HasSubstr("MPI_Neighbor_allgather waits"))));
+}
+
+} // namespace
+} // namespace headroom::test
