@@ -43,7 +43,7 @@ class ModelGroupContext final : public Context, private Ledger {
 
 using ModelGroup = std::vector<const Profile::Choice*>;
 
-/// Whether the two act alike until either decides something: reactions and evidence shape only decisions and limits.
+/// Whether the two are equal apart from reactions and evidence, and so act alike until either makes a decision.
 bool act_alike(const ModelGroup& one, const ModelGroup& other);
 
 struct ProfilePartition {

@@ -6,8 +6,8 @@
 
 namespace headroom {
 
-/// A member is a profile. It leaves as soon as it would change the course of the run, so the schedule is exact for
-/// those that stay.
+/// Its `Members` are profiles. One leaves as soon as it would change the course of the run, so the schedule is exact
+/// for those that stay.
 class SharedSchedule final : private SharedQueries {
  public:
   using Members = std::vector<const ProfilePartition*>;

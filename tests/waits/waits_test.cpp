@@ -23,6 +23,7 @@ class Waits : public EndToEnd {
 struct Crossing {
   Words arguments;
   Words hangs_on;
+  Outcome hang = Outcome::Limit; ///< ProgramFailed where no buffering would cure it.
 };
 
 std::string name_of(const Crossing& crossing) {
@@ -36,14 +37,11 @@ class Crossings : public Waits, public testing::WithParamInterface<Crossing> {};
 
 TEST_P(Crossings, HangWhereTheRealLibraryDoes) {
   const Words command = Words{program("crossing")} + GetParam().arguments;
-  const bool is_behind = GetParam().arguments.back() == "behind";
   const Words profiles{"--profile", kMpich, "--profile", kOpenMpi, "--profile", kLazyMpich};
   const Result surveyed = survey(2, command, profiles + Words{"--record", "job.hrt"});
   const Result replayed = replay("job.hrt", profiles);
   for (const char* profile : {kMpich, kOpenMpi, kLazyMpich}) {
-    // No buffering cures a call that waits for a rank which waits for a later send.
-    const Outcome hang = is_behind ? Outcome::ProgramFailed : Outcome::Limit;
-    const Outcome real = std::ranges::count(GetParam().hangs_on, profile) > 0 ? hang : Outcome::Ok;
+    const Outcome real = std::ranges::count(GetParam().hangs_on, profile) > 0 ? GetParam().hang : Outcome::Ok;
     for (const Result& result : {run(2, profile, command), surveyed, replayed}) {
       EXPECT_EQ(result.verdict(profile).outcome, real) << profile << result;
       if (real == Outcome::Limit) {
@@ -67,13 +65,13 @@ std::vector<Crossing> crossings() {
       {{"neighbors", "100000"}, all},
       {{"close", "4"}, {}},
       {{"close", "100000"}, all},
-      {{"close", "4", "behind"}, all},
+      {{"close", "4", "behind"}, all, Outcome::ProgramFailed},
       {{"window_free", "100000"}, all},
       {{"write_all", "100000"}, {kMpich, kLazyMpich}},
       {{"sync", "100000"}, {kOpenMpi}},
-      {{"sync", "4", "behind"}, {kOpenMpi}},
+      {{"sync", "4", "behind"}, {kOpenMpi}, Outcome::ProgramFailed},
       {{"first_fence", "100000"}, {kMpich, kOpenMpi}},
-      {{"first_fence", "4", "behind"}, {kMpich, kOpenMpi}},
+      {{"first_fence", "4", "behind"}, {kMpich, kOpenMpi}, Outcome::ProgramFailed},
   };
 }
 
@@ -105,6 +103,20 @@ TEST_F(Waits, AnExclusiveLockExcludesAndStarvesNobody) {
     EXPECT_EQ(run(3, profile, {epochs, "counter"}).out, "15\n") << profile;
     EXPECT_EQ(run(3, profile, {epochs, "spin"}, {"--timeout", "20"}).out, "released\n") << profile;
   }
+}
+
+TEST_F(Waits, ASurveySaysWhereTheOrderOfCallsMayMatter) {
+  const std::string order = program("order");
+  for (const auto& [mode, doubt, real] :
+       {std::tuple("flag", "polls a window", Outcome::Incomplete), std::tuple("cancel", "MPI_Cancel", Outcome::Ok),
+        std::tuple("file", "MPI_File_write_at_all", Outcome::Ok)}) {
+    EXPECT_EQ(run(2, kMpich, {order, mode}, {"--timeout", "2"}).verdict().outcome, real) << mode;
+    EXPECT_THAT(survey(2, {order, mode}, {"--profile", kMpich}).verdict().could_differ, Contains(HasSubstr(doubt)));
+  }
+}
+
+TEST_F(Waits, ARankThatPollsBehindAHeldBroadcastIsStuck) {
+  EXPECT_EQ(run(2, kMpich, {program("order"), "probe"}, {"--timeout", "100"}).failure().resource, "eager-buffers");
 }
 
 TEST_F(Waits, FinalizeWaitsForEveryRank) {

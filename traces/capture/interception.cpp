@@ -44,8 +44,10 @@ int Interception::finish(int code) {
   Event& event = description_.event;
   if (entered_) {
     event.phase = Phase::Complete;
-    event.failed =
-        code != MPI_SUCCESS || (event.call->timing == Timing::Polling && given_.flag != nullptr && *given_.flag == 0);
+    // A receive whose message was too long has matched it all the same.
+    const bool has_matched = code != MPI_SUCCESS && event.call->receives() && sink_.is_truncation(code);
+    event.failed = (code != MPI_SUCCESS && !has_matched) ||
+                   (event.call->timing == Timing::Polling && given_.flag != nullptr && *given_.flag == 0);
     note_results(code);
     sink_.complete(event);
     for (const Handle handle : description_.spent) sink_.handles.give_back(handle);

@@ -64,7 +64,7 @@ struct Work {
   double seconds = 0;
 };
 
-/// Its readers throw Error.
+/// A trace of any format. Reading it throws Error.
 class Source {
  public:
   virtual ~Source() = default;

@@ -199,6 +199,12 @@ bool RealRank::is_hint_true(MPI_Info info, const char* key) {
   return found != 0 && std::string_view(value.data()) == "true";
 }
 
+bool RealRank::is_truncation(int error_code) {
+  int error_class = MPI_SUCCESS;
+  PMPI_Error_class(error_code, &error_class);
+  return error_class == MPI_ERR_TRUNCATE;
+}
+
 std::int64_t RealRank::size_of(MPI_Datatype datatype) {
   MPI_Count size = 0;
   if (datatype != MPI_DATATYPE_NULL) PMPI_Type_size_x(datatype, &size);

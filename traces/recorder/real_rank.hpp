@@ -21,7 +21,7 @@ struct RecordedThread {
   std::vector<void*> freed{}; ///< Large blocks, inside the present call.
 };
 
-/// Its user holds a lock.
+/// One rank of a real job. Callers must hold the RecorderLock.
 class RealRank final : public capture::Sink {
  public:
   RealRank(const std::string& folder, const char* library_file);
@@ -41,6 +41,7 @@ class RealRank final : public capture::Sink {
   int rank_in(MPI_Group group) override;
   bool is_hint_true(MPI_Info info, const char* key) override;
   std::int64_t size_of(MPI_Datatype datatype) override;
+  bool is_truncation(int error_code) override;
   bool is_predefined(MPI_Datatype datatype) override;
   int components_in(MPI_Datatype datatype) override;
 

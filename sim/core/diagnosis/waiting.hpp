@@ -23,7 +23,7 @@ struct BlockedCall {
 
 BlockedCall explain_wait(const OpenCall& call, const RunState& state);
 
-/// The same as a Wait, without the site.
+/// What a call waits for, as a report has it, but without the site.
 inline Wait wait_in(const OpenCall& call, const RunState& state) { return explain_wait(call, state).as_wait({}); }
 
 } // namespace headroom

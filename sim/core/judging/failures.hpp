@@ -33,7 +33,7 @@ class Failures {
   /// Applies the decision, if any, that was waiting for this rank's next call.
   void on_enter(const Event& event);
 
-  /// Once, for the call that the rank is in.
+  /// Returns and clears the error of the call that the rank is in.
   std::optional<EnactedError> take_error(Rank rank);
   /// The job is dying. For a moment the other ranks go on, and may meet the same failure.
   [[nodiscard]] bool is_fatal() const { return !calls_left_.empty(); }

@@ -184,8 +184,10 @@ Ending Judge::mismatch_ending(const CollectiveMismatch& mismatch) const {
 }
 
 void Judge::add_deadlock(Verdict& verdict, const Judge* unlimited_run) {
-  const bool looked_past = deadlock_.has_value();
-  if (!looked_past) deadlock_ = analyse_deadlock(state_, models_, resolve_);
+  // Where the events end in the deadlock, looking past it tells something only if that frees no rank.
+  const bool looked_past =
+      deadlock_ || (verdict.ending.type == Ending::Type::Deadlock && look_past_deadlock() && is_deadlocked(state_));
+  if (!deadlock_) deadlock_ = analyse_deadlock(state_, models_, resolve_);
   const bool stuck_again = looked_past && verdict.ending.type == Ending::Type::Deadlock && !buffering_cured_deadlock();
   // If buffering only moves the deadlock on, the place that it moves to is the one to mend.
   Finding finding =

@@ -20,6 +20,10 @@ bool lacks_wait_facts(const Event& event) {
   return event.call->action == Action::OpenEpoch && !view::EpochMode::of(event).is_known;
 }
 
+bool has_held_a_message(const RunState& state) {
+  return state.messaging.has_ever_held() || state.collectives.has_ever_held();
+}
+
 } // namespace
 
 Schedule::Schedule(const Profile& profile, const Machine& machine, SiteResolver resolve)
@@ -35,11 +39,12 @@ void Schedule::feed(const Event& event) {
     return;
   }
   reordered_ = true;
+  if (event.call->has(Call::Trait::MayNotWait) && !holds(event.rank)) optional_wait_ = event.call;
   backlogs_[static_cast<std::size_t>(event.rank)].push_back({++sequence_, StoredEvent(event)});
-  if (++held_ < next_check_) return;
+  if (++queued_ < next_check_) return;
   while (is_stuck() && unblock()) {
   }
-  next_check_ = held_ + std::max(kBacklogBetweenChecks, backlogs_.size());
+  next_check_ = queued_ + std::max(kBacklogBetweenChecks, backlogs_.size());
 }
 
 /// Notes what may keep this schedule from being the run that the library would make.
@@ -47,6 +52,11 @@ void Schedule::note_open_questions(const Event& event) {
   read_tag_bound_ = read_tag_bound_ || event.call->action == Action::ReadTagBound;
   has_threads_ = has_threads_ || (event.thread != 0 && event.call->kind != Kind::Memory);
   saw_wildcard_ = saw_wildcard_ || view::is_wildcard(event);
+  saw_lock_ = saw_lock_ || event.call->epoch == Call::Epoch::Lock || event.call->epoch == Call::Epoch::LockAll;
+  // The loads and stores of a shared window are no events, so any of them may be out of order.
+  reordered_window_access_ = reordered_window_access_ || event.call->form == Form::Shared ||
+                             (queued_ > 0 && saw_lock_ && event.call->action == Action::OneSided);
+  reordered_cancel_ = reordered_cancel_ || (queued_ > 0 && event.call->action == Action::Cancel);
   if (unrecorded_wait_ == nullptr && lacks_wait_facts(event)) unrecorded_wait_ = event.call;
 }
 
@@ -61,14 +71,14 @@ void Schedule::process(const Event& event) {
 
 void Schedule::drain() {
   Notifications& notifications = judge_.state().notifications;
-  if (held_ == 0 && turns_.empty()) return notifications.clear();
+  if (queued_ == 0 && ready_.empty()) return notifications.clear();
   for (;;) {
     for (const Rank rank : notifications.woken)
-      if (holds(rank)) turns_.emplace(backlogs_[static_cast<std::size_t>(rank)].front().sequence, rank);
+      if (holds(rank)) ready_.emplace(backlogs_[static_cast<std::size_t>(rank)].front().sequence, rank);
     notifications.clear();
-    if (turns_.empty() || over_) return;
-    const auto [sequence, rank] = turns_.top();
-    turns_.pop();
+    if (ready_.empty() || over_) return;
+    const auto [sequence, rank] = ready_.top();
+    ready_.pop();
     const auto& backlog = backlogs_[static_cast<std::size_t>(rank)];
     if (!backlog.empty() && backlog.front().sequence == sequence &&
         (judge_.has_no_calls_left(rank) || judge_.admits(*backlog.front().event)))
@@ -80,7 +90,7 @@ void Schedule::release_first(Rank rank) {
   auto& backlog = backlogs_[static_cast<std::size_t>(rank)];
   if (!judge_.has_no_calls_left(rank)) process(*backlog.front().event);
   backlog.pop_front();
-  --held_;
+  --queued_;
   judge_.state().notifications.woken.push_back(rank);
 }
 
@@ -96,7 +106,7 @@ bool Schedule::is_stuck() const {
 }
 
 bool Schedule::unblock() {
-  if (over_ || held_ == 0) return false;
+  if (over_ || queued_ == 0) return false;
   if (!judge_.is_dying() && (let_one_call_through() || judge_.look_past_deadlock())) {
     drain();
     return true;
@@ -110,8 +120,8 @@ bool Schedule::let_one_call_through() {
     if (!holds(rank)) continue;
     const auto& backlog = backlogs_[static_cast<std::size_t>(rank)];
     const Event& next = *backlog.front().event;
-    const auto is_of_other_thread = [&](const HeldEvent& held) {
-      return held.event->thread != next.thread && held.event->call->kind != Kind::Memory;
+    const auto is_of_other_thread = [&](const QueuedEvent& queued) {
+      return queued.event->thread != next.thread && queued.event->call->kind != Kind::Memory;
     };
     if (next.phase != Phase::Complete) continue;
     if (has_other_results(next))
@@ -136,7 +146,7 @@ Ending Schedule::finish(Ending ending) {
   const bool whole = ending.type == Ending::Type::Finished || ending.type == Ending::Type::Deadlock;
   while ((whole || is_stuck()) && unblock()) {
   }
-  if (whole && held_ > 0 && !judge_.is_over()) ending.type = Ending::Type::Deadlock;
+  if (whole && queued_ > 0 && !judge_.is_over()) ending.type = Ending::Type::Deadlock;
   return ending;
 }
 
@@ -144,23 +154,34 @@ Verdict Schedule::conclude(Ending ending, const ProfileState& profile_state, con
   if (read_tag_bound_)
     judge_.could_differ("the program reads MPI_TAG_UB, and may choose other tags under this library");
   Verdict verdict = judge_.conclude(std::move(ending), profile_state, &unlimited_run);
-  const RunState& state = judge_.state();
   // Without a held message, the ranks wait for no more than they did in the run that was recorded.
-  if (unrecorded_wait_ != nullptr && (state.messaging.has_ever_held() || state.collectives.has_ever_held()) &&
-      verdict.outcome != Outcome::Limit &&
+  if (unrecorded_wait_ != nullptr && has_held_a_message(judge_.state()) && verdict.outcome != Outcome::Limit &&
       std::ranges::count(verdict.unjudged, "eager-buffers", &Unjudged::resource) == 0)
     verdict.unjudged.push_back({"eager-buffers", fmt::format("the trace does not say whom {} waits for, so a deadlock "
                                                              "through it would be missed; record it again",
                                                              unrecorded_wait_->name)});
-  if (reordered_ && state.epochs.lock_order_matters())
-    verdict.could_differ.emplace_back("this library holds ranks back, so they may get their locks in another order");
-
-  if (reordered_ && saw_wildcard_)
-    verdict.could_differ.emplace_back(
-        "this library holds senders back, so a receive from any source may match otherwise");
-  else if (reordered_ && !verdict.findings.empty() && verdict.findings.front().certainty == Certainty::Timing)
-    verdict.could_differ.emplace_back("this library holds senders back, so the ranks may drift apart otherwise");
+  if (reordered_) add_doubts_about_order(verdict);
   return verdict;
+}
+
+/// What the program may have done otherwise, had its calls come in this schedule's order.
+void Schedule::add_doubts_about_order(Verdict& verdict) const {
+  const RunState& state = judge_.state();
+  std::vector<std::string>& doubts = verdict.could_differ;
+  if (state.epochs.lock_order_matters())
+    doubts.emplace_back("this library holds ranks back, so they may get their locks in another order");
+  if (reordered_window_access_ && has_held_a_message(state))
+    doubts.emplace_back("this library holds senders back, so a rank that polls a window may wait for ever");
+  if (reordered_cancel_) doubts.emplace_back("this library holds ranks back, so MPI_Cancel may come out otherwise");
+  if (optional_wait_ != nullptr && verdict.outcome == Outcome::ProgramFailed &&
+      verdict.ending.type != Ending::Type::Deadlock)
+    doubts.push_back(fmt::format("this library waits for other ranks in {}, and the program may rely on that",
+                                 optional_wait_->name));
+
+  if (saw_wildcard_)
+    doubts.emplace_back("this library holds senders back, so a receive from any source may match otherwise");
+  else if (!verdict.findings.empty() && verdict.findings.front().certainty == Certainty::Timing)
+    doubts.emplace_back("this library holds senders back, so the ranks may drift apart otherwise");
 }
 
 } // namespace headroom

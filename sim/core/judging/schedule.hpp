@@ -21,11 +21,13 @@ class Schedule {
   void repeat_match(const Notifications::WildcardMatch& choice);
 
   /// Whether events of this rank are waiting.
-  [[nodiscard]] bool holds(Rank rank) const { return held_ != 0 && !backlogs_[static_cast<std::size_t>(rank)].empty(); }
+  [[nodiscard]] bool holds(Rank rank) const {
+    return queued_ != 0 && !backlogs_[static_cast<std::size_t>(rank)].empty();
+  }
   /// Whether no rank can go on under this profile, whatever events are still to come.
   [[nodiscard]] bool is_stuck() const;
-  /// For a schedule that is stuck: lets a call through that the program could have done without, or else looks past
-  /// the deadlock. False if nothing moves.
+  /// For a schedule that is stuck: completes a poll or MPI_Waitany that could have returned otherwise, or else looks
+  /// past the deadlock. False if nothing moves.
   bool unblock();
   [[nodiscard]] bool is_over() const { return over_; }
   [[nodiscard]] Judge& judge() { return judge_; }
@@ -36,7 +38,7 @@ class Schedule {
   Verdict conclude(Ending ending, const ProfileState& profile_state, const Judge& unlimited_run);
 
  private:
-  struct HeldEvent {
+  struct QueuedEvent {
     std::uint64_t sequence;
     StoredEvent event;
   };
@@ -47,16 +49,21 @@ class Schedule {
   void release_first(Rank rank);
   void note_open_questions(const Event& event);
   bool let_one_call_through();
+  void add_doubts_about_order(Verdict& verdict) const;
 
   Judge judge_;
-  std::vector<boost::container::deque<HeldEvent>> backlogs_;
-  std::priority_queue<ReadyRank, std::vector<ReadyRank>, std::greater<>> turns_;
+  std::vector<boost::container::deque<QueuedEvent>> backlogs_;
+  std::priority_queue<ReadyRank, std::vector<ReadyRank>, std::greater<>> ready_;
   std::uint64_t sequence_ = 0;
-  std::size_t held_ = 0;
+  std::size_t queued_ = 0;
   std::size_t next_check_;
   bool reordered_ = false;
   bool has_threads_ = false;
   bool saw_wildcard_ = false;
+  bool saw_lock_ = false;
+  bool reordered_window_access_ = false;
+  bool reordered_cancel_ = false;
+  const Call* optional_wait_ = nullptr; ///< A call that this library waits in, and the observed run did not.
   bool read_tag_bound_ = false;
   const Call* unrecorded_wait_ = nullptr; ///< A call whose event does not say what it waits for.
   bool over_ = false;

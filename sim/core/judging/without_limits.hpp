@@ -1,4 +1,5 @@
-// A judge with this profile on this machine never holds a rank back or ends the run, and so sees all that it needs.
+// A judge with this profile on this machine never holds a rank back or ends the run, so it measures what the whole
+// run needs of each resource.
 #pragma once
 
 #include "sim/core/profile.hpp"

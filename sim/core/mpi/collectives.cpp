@@ -129,14 +129,21 @@ bool Collectives::agrees(const CollectiveOp& operation, const Event& event) {
 void Collectives::note_eager_limit(CollectiveOp& operation, int member) {
   CollectiveOp::Entry& entry = operation[member];
   const Event& event = *entry.event;
+  const auto send_block = [&](int destination, std::int64_t bytes) {
+    if (!models_.needs_rendezvous(event.rank, operation[destination].rank, bytes)) return;
+    entry.neighbors.push_back({destination, bytes});
+    has_ever_held_ = true;
+  };
   if (event.call->form == Form::Neighbor) {
     const auto neighborhood = view::Neighborhood::of(event);
     for (const view::Neighbor source : neighborhood.sources) entry.neighbors.push_back({source.rank});
-    for (const auto [destination, bytes] : neighborhood.destinations)
-      if (models_.needs_rendezvous(event.rank, operation[destination].rank, bytes)) {
-        entry.neighbors.push_back({destination, bytes});
-        has_ever_held_ = true;
-      }
+    for (const auto [destination, bytes] : neighborhood.destinations) send_block(destination, bytes);
+  } else if (member == operation.root && event.call->form == Form::Scatter &&
+             event.send.blocks == operation.entries.size()) {
+    for (int destination = 0; const std::int64_t count : event.counts(event.send)) {
+      if (destination != member) send_block(destination, count * event.send.element_size);
+      ++destination;
+    }
   } else if (operation.root != kNoPeer && (member == operation.root) == fans_out(event.call->form) &&
              event.call->action == Action::Collective) {
     const int receiver =
@@ -149,7 +156,10 @@ void Collectives::note_eager_limit(CollectiveOp& operation, int member) {
 /// Wakes those who may leave, before all have entered, because this member has.
 void Collectives::wake_dependents(const CollectiveOp& operation, int member, std::size_t former_prefix) {
   const Event& event = *operation[member].event;
-  if (member == operation.root) wake_present(operation);
+  if (member == operation.root)
+    wake_present(operation);
+  else if (operation.root != kNoPeer && !operation[operation.root].neighbors.empty())
+    notifications_.woken.push_back(operation[operation.root].rank);
   if (event.call->form == Form::Scan)
     for (std::size_t i = former_prefix; i < operation.prefix; ++i)
       notifications_.woken.push_back(operation.entries[i].rank);
@@ -177,7 +187,7 @@ bool Collectives::may_leave(const CollectiveMember& participant) const {
   if (!entry.present) return false; // It entered another collective than the others did.
 
   const Form form = entry.event->call->form;
-  if (form == Form::Neighbor)
+  if (form == Form::Neighbor || !entry.neighbors.empty())
     return std::ranges::none_of(entry.neighbors, [&](const auto& neighbor) { return is_awaited(operation, neighbor); });
   if (form == Form::Scan) return static_cast<std::size_t>(participant.member) < operation.prefix;
   // On an intercommunicator, the ranks beside the root take no part.
@@ -193,7 +203,7 @@ std::vector<Rank> Collectives::awaited_by(const CollectiveMember& participant, s
   if (operation.root != kNoPeer && !operation[operation.root].present) return {operation[operation.root].rank};
 
   std::vector<Rank> absent;
-  if (entry.present && entry.event->call->form == Form::Neighbor) {
+  if (entry.present && (entry.event->call->form == Form::Neighbor || !entry.neighbors.empty())) {
     for (const auto& neighbor : entry.neighbors)
       if (const Rank rank = operation[neighbor.member].rank;
           is_awaited(operation, neighbor) && absent.size() < most && std::ranges::count(absent, rank) == 0)

@@ -12,7 +12,7 @@ namespace headroom {
 
 /// One collective call, over all its members.
 struct CollectiveOp {
-  /// A member that another one exchanges a block with in a neighborhood collective.
+  /// A member that another one exchanges a block with, in a neighborhood collective or as the root of MPI_Scatterv.
   struct AwaitedNeighbor {
     int member = 0;
     std::optional<std::int64_t> held_bytes{}; ///< Set for a destination, which only the eager limit makes it wait for.

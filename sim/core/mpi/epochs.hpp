@@ -19,7 +19,7 @@ class Epochs {
 
   /// Whether the epochs that the rank has open allow this call. If not, it is MPI_ERR_RMA_SYNC.
   [[nodiscard]] static bool allows(const Event& event, const ObjectRecord& window);
-  /// Whether it has one that only a call of its own can end, which a fence's is not.
+  /// Whether the rank has an open epoch other than a fence's.
   [[nodiscard]] static bool has_open_epoch(const ObjectRecord& window);
   [[nodiscard]] static bool has_lock_on(const ObjectRecord& window, Rank target);
   /// Whether the rank has an epoch in which it may issue operations on the target.

@@ -55,7 +55,7 @@ void Messaging::await_receive(QueuedMessage& message, ObjectRecord& request) {
     ++mailbox(message.source).buffered_sends;
     return;
   }
-  begin(request);
+  mark_pending(request);
   request.message = message.id;
   message.request = request.id;
 }
@@ -89,7 +89,7 @@ void Messaging::arrive(QueuedMessage& message) {
     box.posted.erase(posted->envelope, posted->sequence);
     ObjectRecord& receive = objects_[posted->id];
     deliver(message, receive);
-    finish(receive);
+    mark_finished(receive);
     return;
   }
   message.unexpected = true;
@@ -119,7 +119,7 @@ void Messaging::receive(ObjectRecord& request, const Event& event) {
   if (found) deliver(messages_[found->id], request);
   objects_.announce(request);
   if (found || request.peer == kNoPeer || notifications_.refused) return;
-  begin(request);
+  mark_pending(request);
   box.posted.insert({envelope_of(request), request.sequence, request.id});
 }
 
@@ -152,7 +152,7 @@ void Messaging::finish_send(QueuedMessage& message) {
   if (message.request == kNoObject) return;
   ObjectRecord& request = objects_[std::exchange(message.request, kNoObject)];
   request.message = kNoMessage;
-  finish(request);
+  mark_finished(request);
 }
 
 void Messaging::discard(QueuedMessage& message) {
@@ -173,7 +173,7 @@ bool Messaging::withdraw(ObjectRecord& request) {
   Mailbox& box = mailbox(request.rank);
   box.posted.erase(envelope_of(request), request.sequence);
   box.open_wildcards.erase(request.wildcard);
-  finish(request);
+  mark_finished(request);
   return true;
 }
 
@@ -244,12 +244,12 @@ void Messaging::release_held() {
     }
 }
 
-void Messaging::begin(ObjectRecord& request) {
+void Messaging::mark_pending(ObjectRecord& request) {
   request.pending = true;
   ++request.references;
 }
 
-void Messaging::finish(ObjectRecord& request) {
+void Messaging::mark_finished(ObjectRecord& request) {
   HEADROOM_INVARIANT(request.pending, "a transfer finishes once");
   request.pending = false;
   notifications_.woken.push_back(request.rank);

@@ -39,7 +39,7 @@ class Messaging {
   [[nodiscard]] const QueuedMessage* probe(const ObjectRecord& communicator, const Transfer& wanted) const;
   /// The oldest unexpected message from a source, with any tag. `on` is a receive or a communicator.
   [[nodiscard]] const QueuedMessage* oldest_from(const ObjectRecord& on, Rank source) const;
-  /// The oldest waiting message of a send, if its receiver has passed over most of them for later ones.
+  /// The oldest unexpected message from a send's site, if most such messages have been overtaken by later ones.
   /// kNoPeer stands for any destination.
   [[nodiscard]] const QueuedMessage* passed_over(const Origin& send, Rank destination) const;
   /// Takes a probed message out of the queue.
@@ -85,8 +85,8 @@ class Messaging {
   void deliver(QueuedMessage& message, ObjectRecord& receive);
   void finish_send(QueuedMessage& message);
   void discard(QueuedMessage& message);
-  static void begin(ObjectRecord& request);
-  void finish(ObjectRecord& request);
+  static void mark_pending(ObjectRecord& request);
+  void mark_finished(ObjectRecord& request);
   Mailbox& mailbox(Rank rank) { return mailboxes_[static_cast<std::size_t>(rank)]; }
 
   const ModelSet& models_;

@@ -28,7 +28,7 @@ struct CommContext {
   std::shared_ptr<WindowEpochs> epochs{}; ///< Of a window, from its first epoch on.
 };
 
-using CommContextPtr = boost::local_shared_ptr<CommContext>; // Every request holds one, and atomic counts would show.
+using CommContextPtr = boost::local_shared_ptr<CommContext>; // Every request holds one, and atomic counts are slow.
 
 /// One rank's place among the members of a communicator, window or file.
 struct Membership {

@@ -91,6 +91,7 @@ void RunState::begin(const Event& event) {
   call.valid = !call.is_out_of_epoch;
   if (!call.valid) return;
 
+  // Flushing or closing an epoch waits only for the locks that its opening call has asked for, so it does not count.
   if (row.waits_for != Call::Wait::Nothing && (row.waits_for != Call::Wait::Targets || row.action == Action::OpenEpoch))
     epochs.note_waiting_call(event.rank);
   begin_action(event, call);
@@ -187,7 +188,7 @@ void RunState::begin_work(const Event& event, ObjectRecord* on, OpenCall& call) 
   if (request != nullptr) pin_operands(*request, event);
 }
 
-/// A plain send or receive is its own `request`, if it has one. Every other transfer gets an implicit one.
+/// MPI_Isend and MPI_Irecv use their `request`. Every other transfer gets a hidden one.
 void RunState::communicate(const Event& event, ObjectRecord& on, PendingWork& work, ObjectRecord* request) {
   const Call& row = *event.call;
   if (request != nullptr && row.action != Action::Send && row.action != Action::Receive)

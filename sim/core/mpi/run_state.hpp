@@ -34,14 +34,14 @@ class RunState {
 
   /// The innermost open call of a rank's thread, or null.
   [[nodiscard]] const OpenCall* call_of(Rank rank, std::uint16_t thread) const;
-  /// Those of all its threads, oldest first.
+  /// The open calls of all its threads, oldest first.
   [[nodiscard]] std::span<const OpenCall> calls_of(Rank rank) const;
   [[nodiscard]] int threads_in_calls(Rank rank) const;
 
   /// False for a persistent request that is not started.
   [[nodiscard]] bool is_active(Rank rank, Handle request) const;
   [[nodiscard]] bool are_all_finalizing() const { return finalizing_ == machine_.ranks(); }
-  /// The object that this call uses and that a library had returned in place of an error, if any.
+  /// An invalid handle that the library returned instead of failing, if this call uses one.
   [[nodiscard]] const ObjectRecord* bad_handle_in(const Event& event) const;
 
   Activities activities;

@@ -13,7 +13,7 @@ inline constexpr const char* kStandardInput = "/dev/stdin";
 /// A file or pipe as it is. Throws UserError if it is unreadable or too large.
 std::string read_bytes(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes);
 
-/// The same for text that may have stray bytes, as a crash leaves them. It refuses UTF-16.
+/// Reads text that may have stray bytes, as a crash leaves them. It refuses UTF-16.
 std::string read_log(const std::filesystem::path& path, std::string_view what, std::size_t most_bytes);
 
 /// The text of a UTF-8 file or pipe, without a byte-order mark and with CRLF or CR as LF. `what` names the

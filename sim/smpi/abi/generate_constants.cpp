@@ -55,7 +55,7 @@ std::vector<Constant> numbers() {
 }
 // clang-format on
 
-/// These are known by their address: type, name and shape.
+/// Fortran constants that are recognised by their address: type, name and shape.
 const std::vector<std::array<std::string, 3>> kSentinels{{"INTEGER", "MPI_BOTTOM", ""},
                                                          {"INTEGER", "MPI_IN_PLACE", ""},
                                                          {"INTEGER", "MPI_UNWEIGHTED", "(1)"},

@@ -8,7 +8,7 @@
 
 namespace headroom::smpi {
 
-/// Those of the running rank are put in place. This costs nothing until some rank changes its own.
+/// The running rank's are put in place. This costs nothing until some rank changes its own.
 class Surroundings {
  public:
   /// Whenever this rank goes on, after others may have run.

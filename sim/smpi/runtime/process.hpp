@@ -73,6 +73,7 @@ class Process final : public capture::Sink {
   bool is_hint_true(MPI_Info info, const char* key) override;
   bool is_predefined(MPI_Datatype datatype) override;
   std::int64_t size_of(MPI_Datatype datatype) override;
+  bool is_truncation(int error_code) override { return error_code == MPI_ERR_TRUNCATE; }
   int components_in(MPI_Datatype datatype) override;
 
   [[nodiscard]] const ActiveCall& active_call() const { return active_calls_.back(); }
@@ -140,7 +141,7 @@ class Process final : public capture::Sink {
   enum class State : std::uint8_t { Running, Asleep, BlockedInSmpi, Parked };
 
   int check_arguments(const Call& call, const capture::Arguments& given);
-  /// That of a decision which applies to the present call, or MPI_SUCCESS. A fatal one parks the rank.
+  /// The error code of a decision which applies to the present call, or MPI_SUCCESS. A fatal one parks the rank.
   int take_error();
   void sleep_until_woken();
   void stop_running(State state);
@@ -157,7 +158,7 @@ class Process final : public capture::Sink {
 
 /// The calling rank, inside an MPI call.
 inline Process& me() { return *Process::current(); }
-/// The same at the start of a call. It refuses a thread that is no rank, and a program that headroom did not start.
+/// `me`, for the start of a call. It refuses a thread that is no rank, and a program that headroom did not start.
 Process& calling_process(const Call& call);
 
 /// While one lives, the memory that the rank takes is headroom's, and is not charged to its node.

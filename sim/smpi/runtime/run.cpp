@@ -137,7 +137,8 @@ void Run::note_fruitless_poll() {
   ++fruitless_polls_;
   if (fruitless_polls_ == kPollsBeforeRelease && transport.buffer_all(false)) wake_all();
   if (fruitless_polls_ % kPollsBeforeDeadlock != 0 || fruitless_polls_ < kPollsOfEachBeforeDeadlock * running_) return;
-  if (judge.state().messaging.held() > 0 && look_past_deadlock(true)) wake_all();
+  const bool may_be_held = judge.state().messaging.held() > 0 || judge.state().collectives.has_ever_held();
+  if (may_be_held && look_past_deadlock(true)) wake_all();
 }
 
 void Run::note_failure(Ending ending) {

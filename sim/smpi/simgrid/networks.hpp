@@ -7,11 +7,11 @@
 
 namespace headroom::smpi {
 
-/// That of the generated cluster: a transfer takes a fixed latency plus its size over a fixed bandwidth, and none
+/// The generated cluster: a transfer takes a fixed latency plus its size over a fixed bandwidth, and none
 /// slows another. A verdict needs the order of events and not their exact times, and this spares SimGrid's solver.
 std::unique_ptr<Network> make_uniform_network(int ranks);
 
-/// That of a user's platform: every message crosses SimGrid's links. `hosts` has one entry for each rank.
+/// A user's platform: every message crosses SimGrid's links. `hosts` has one entry for each rank.
 std::unique_ptr<Network> make_platform_network(std::vector<simgrid::s4u::Host*> hosts);
 
 } // namespace headroom::smpi

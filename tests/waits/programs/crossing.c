@@ -40,6 +40,16 @@ int main(int argc, char** argv) {
   if (rank == 1 && behind) MPI_Recv(data, bytes, MPI_CHAR, 0, 0, WORLD, IGNORE);
 
   if (IS("neighbors")) MPI_Neighbor_allgather(&value, 1, MPI_INT, values, 1, MPI_INT, ring);
+  if (IS("scatterv") || IS("scatterv_to_self")) {
+    const int counts[2] = {IS("scatterv") ? 0 : 24000, IS("scatterv") ? 12000 : 4}, places[2] = {0, 0};
+    static char blocks[2][24000];
+    MPI_Scatterv(blocks[0], counts, places, MPI_CHAR, blocks[1], counts[rank], MPI_CHAR, 0, WORLD);
+  }
+  if (IS("truncated")) {
+    MPI_Comm_set_errhandler(ring, MPI_ERRORS_RETURN);
+    if (rank == 0) MPI_Send(values, 2, MPI_INT, 1, 0, ring);
+    if (rank == 1) MPI_Recv(&value, 1, MPI_INT, 0, 0, ring, IGNORE);
+  }
   if (IS("close")) MPI_File_close(&file);
   if (IS("sync")) MPI_File_sync(file);
   if (IS("write_all")) MPI_File_write_at_all(file, rank * 4, &value, 1, MPI_INT, IGNORE);

@@ -30,9 +30,9 @@ void write_reference(const Rows& rows, std::ostream& out) {
   An access outside a window is an error, except in a dynamic window.
 - The predefined reductions of `MPI_REAL16`, `MPI_COMPLEX32` and `MPI_INTEGER16` end the run by name.
 - Ranks are never reordered, hints change nothing, and a send cannot be cancelled.
-- With `--platform`, blocking collectives with blocks of one size take the time of SMPI's algorithms. The other
-  collectives and the one-sided calls take that of one direct transfer for each block. Without it, times only put the
-  calls [in order](architecture.md#simulated-time).
+- With `--platform`, [plain blocking collectives](architecture.md#what-smpi-carries-out) take the time of SMPI's
+  algorithms. The other collectives and the one-sided calls take that of one direct transfer for each block. Without
+  it, times only put the calls [in order](architecture.md#simulated-time).
 
 ## The calls
 

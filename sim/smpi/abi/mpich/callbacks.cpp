@@ -13,15 +13,15 @@ struct ProgramCallbacks {
   bool is_fortran = false;
 };
 
-/// Those of the object that the rank has made last.
-std::shared_ptr<ProgramCallbacks>& newest_proxies() { return per_rank<std::shared_ptr<ProgramCallbacks>>(); }
+/// The callbacks of the object that the rank has made last.
+std::shared_ptr<ProgramCallbacks>& newest_callbacks() { return per_rank<std::shared_ptr<ProgramCallbacks>>(); }
 std::shared_ptr<const ProgramCallbacks> new_proxies() {
-  return newest_proxies() = std::make_shared<ProgramCallbacks>();
+  return newest_callbacks() = std::make_shared<ProgramCallbacks>();
 }
 
-void set_proxy(int /*handle*/, Procedure proxy) { newest_proxies()->first = proxy; }
-void set_key_proxies(int /*keyval*/, Procedure copy, Procedure erase) { *newest_proxies() = {copy, erase}; }
-void set_fortran(int /*handle*/) { newest_proxies()->is_fortran = true; }
+void set_proxy(int /*handle*/, Procedure proxy) { newest_callbacks()->first = proxy; }
+void set_key_proxies(int /*keyval*/, Procedure copy, Procedure erase) { *newest_callbacks() = {copy, erase}; }
+void set_fortran(int /*handle*/) { newest_callbacks()->is_fortran = true; }
 
 } // namespace
 

@@ -11,7 +11,7 @@ struct Duplication {
   int error = 0;
 };
 
-/// That of the calling rank's present call.
+/// The duplication of the calling rank's present call.
 std::shared_ptr<Duplication> present_duplication();
 /// Gives the error to the calling rank's duplications that have just failed. False if there are none.
 bool fail_duplications(int error);

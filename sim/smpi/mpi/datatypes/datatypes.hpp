@@ -40,7 +40,7 @@ struct DatatypeLabels {
   std::optional<std::string> name;
 };
 
-/// Those that a program cannot free, by the number of their handle. Some entries are null.
+/// The datatypes that a program cannot free, by the number of their handle. Some entries are null.
 std::vector<DatatypePtr>& predefined_datatypes();
 /// Null for a handle that is null, freed or made up.
 const DatatypePtr& datatype_of(MPI_Datatype handle);

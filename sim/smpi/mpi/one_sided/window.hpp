@@ -37,7 +37,7 @@ struct Window {
   /// For a call that completes accesses: waits for their targets, and carries out those that were kept.
   /// `target` is MPI_PROC_NULL for all.
   int complete_accesses(int target);
-  /// That of its transfers. This also lets other ranks run, for which the program may be polling.
+  /// Lets the time of its transfers pass. Other ranks run meanwhile, for which the program may be polling.
   void pass_time();
 
   void* base = nullptr; ///< These four are its predefined attributes.

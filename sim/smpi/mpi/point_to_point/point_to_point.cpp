@@ -38,7 +38,7 @@ int start_send(const void* buf, MPI_Count count, MPI_Datatype datatype, MPI_Requ
   return MPI_SUCCESS;
 }
 
-int plan(const void* buf, MPI_Count count, MPI_Datatype datatype, int peer, MPI_Request* place) {
+int make_persistent(const void* buf, MPI_Count count, MPI_Datatype datatype, int peer, MPI_Request* place) {
   Request& request = new_request(place);
   request.plan = std::make_unique<Request::PersistentTransfer>(
       Request::PersistentTransfer{{buf, count, datatype}, &present_call(), peer != MPI_PROC_NULL});
@@ -97,7 +97,7 @@ std::shared_ptr<Reception> receive_probed(void* buf, MPI_Count count, MPI_Dataty
   }                                                                                                                    \
   int Blocking##_init(const void* buf, MPI_Count count, MPI_Datatype datatype, int dest, int, MPI_Comm,                \
                       MPI_Request* request) {                                                                          \
-    return plan(buf, count, datatype, dest, request);                                                                  \
+    return make_persistent(buf, count, datatype, dest, request);                                                       \
   }
 HEADROOM_SEND_MODE(Send, Isend)
 HEADROOM_SEND_MODE(Bsend, Ibsend)
@@ -119,7 +119,7 @@ int Irecv(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*t
 
 int Recv_init(void* buf, MPI_Count count, MPI_Datatype datatype, int source, int /*tag*/, MPI_Comm /*comm*/,
               MPI_Request* request) {
-  return plan(buf, count, datatype, source, request);
+  return make_persistent(buf, count, datatype, source, request);
 }
 
 int Sendrecv(const void* sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int /*dest*/, int /*sendtag*/,
