@@ -54,6 +54,10 @@ TEST_P(Crossings, HangWhereTheRealLibraryDoes) {
 std::vector<Crossing> crossings() {
   const Words all{kMpich, kOpenMpi, kLazyMpich};
   return {
+      {{"scatterv", "4", "behind"}, {kMpich, kOpenMpi}},
+      {{"scatterv_to_self", "4", "behind"}, {}},
+      {{"truncated", "4"}, {}},
+      {{"truncated", "100000"}, all},
       {{"detach", "4"}, {}},
       {{"detach", "6000"}, {kOpenMpi}},
       {{"detach", "100000"}, all},
@@ -89,6 +93,11 @@ TEST_F(Waits, AnUnknownWaitIsAssumedAndTheFailureIsConditional) {
   }
 }
 
+TEST_F(Waits, AReportSaysWhereOtherLibrariesDoNotWait) {
+  const Result result = run(2, kOpenMpi, {program("crossing"), "sync", "4", "behind"});
+  EXPECT_THAT(result.failure().notes, Contains(HasSubstr("this library waits for other ranks in MPI_File_sync")));
+}
+
 TEST_F(Waits, APutBeforeThePostLandsAfterIt) {
   const Words command{program("epochs"), "early_put"};
   const Result lazy = run(2, kLazyMpich, command);
@@ -113,6 +122,7 @@ TEST_F(Waits, ASurveySaysWhereTheOrderOfCallsMayMatter) {
     EXPECT_EQ(run(2, kMpich, {order, mode}, {"--timeout", "2"}).verdict().outcome, real) << mode;
     EXPECT_THAT(survey(2, {order, mode}, {"--profile", kMpich}).verdict().could_differ, Contains(HasSubstr(doubt)));
   }
+  EXPECT_TRUE(exits(survey(2, {order, "flag"}, {"--profile", kMpich}), 0, "ok under mpich-4.0.2; could differ"));
 }
 
 TEST_F(Waits, ARankThatPollsBehindAHeldBroadcastIsStuck) {

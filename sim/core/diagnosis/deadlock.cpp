@@ -75,21 +75,30 @@ Finding as_eager(Finding finding, const HeldSend& send, const Limit& limit, cons
   finding.holders = {sender};
   finding.cause = {
       Cause::EagerReliance,
-      fmt::format("{} at {} sends {} bytes, and this library buffers at most {} before the receive is posted",
-                  sender.call, place(sender.site), send.bytes, limit.value.value_or(0))};
+      fmt::format("{} at {} sends {} bytes, and this library buffers at most {} before the receive is posted{}",
+                  sender.call, place(sender.site), send.bytes, limit.value.value_or(0),
+                  send.origin.call->form == Form::Buffered ? ", so the message stays in the attached buffer" : "")};
   finding.remedies = {
       {.text = fmt::format(fmt::runtime(change_for(*send.origin.call)), sender.call, place(sender.site)),
        .site = sender.site}};
   return finding;
 }
 
-void note_assumption(Finding& finding, const std::vector<Waiter>& waiters) {
-  const auto assumed = std::ranges::find_if(waiters, &Waiter::is_assumed);
-  if (assumed == waiters.end()) return;
-  finding.certainty = Certainty::Conditional;
-  finding.notes.push_back(fmt::format("this assumes that the library waits for other ranks in {}: the standard allows "
-                                      "that, and the profile does not say",
-                                      assumed->call->event.call->name));
+/// Says so if the deadlock goes through a call that another library need not wait in.
+void note_optional_wait(Finding& finding, const std::vector<Waiter>& waiters) {
+  const auto may_not_wait = [](const Waiter& waiter) { return waiter.call->event.call->has(Call::Trait::MayNotWait); };
+  if (const auto assumed = std::ranges::find_if(waiters, &Waiter::is_assumed); assumed != waiters.end()) {
+    finding.certainty = Certainty::Conditional;
+    finding.notes.push_back(
+        fmt::format("this assumes that the library waits for other ranks in {}: the standard allows "
+                    "that, and the profile does not say",
+                    assumed->call->event.call->name));
+  } else if (const auto optional = std::ranges::find_if(waiters, may_not_wait);
+             optional != waiters.end() && optional->call->event.call->form != Form::Fence) {
+    finding.notes.push_back(fmt::format("this library waits for other ranks in {}; the standard allows that, though "
+                                        "some libraries do not wait there",
+                                        optional->call->event.call->name));
+  }
 }
 
 } // namespace
@@ -112,7 +121,7 @@ Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const S
   if (waiters.empty()) return deadlock;
 
   blame(finding, waiters.front(), state, resolve);
-  note_assumption(finding, waiters);
+  note_optional_wait(finding, waiters);
   finding.cause = {Cause::ProgramError, waiters.front().in_cycle
                                             ? "the ranks wait for each other in a circle that no buffering would break"
                                             : "no rank is going to make the call that it waits for"};

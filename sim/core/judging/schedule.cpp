@@ -125,10 +125,9 @@ bool Schedule::let_one_call_through() {
     };
     if (next.phase != Phase::Complete) continue;
     if (has_other_results(next))
-      judge_.could_differ(
-          fmt::format("{} would have come out otherwise under this library, and the program hangs if it "
-                      "insists on that result",
-                      next.call->name));
+      judge_.could_differ(fmt::format("{} on rank {} would have had another result under this library, and the program "
+                                      "hangs if it loops until it gets this one",
+                                      next.call->name, rank));
     else if (has_threads_ && std::ranges::any_of(backlog, is_of_other_thread))
       judge_.could_differ(fmt::format("{} would have waited under this library, and the program hangs unless another "
                                       "thread of that rank goes on meanwhile",

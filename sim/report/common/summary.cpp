@@ -41,7 +41,9 @@ std::string single_verdict_summary(const Verdict& verdict) {
     return finding_summary(*finding) + (finding->resource.empty() ? "" : " under " + verdict.profile);
   if (status == VerdictStatus::ProgramFailed) return "the program failed: " + verdict.ending.message;
   const std::string_view word = status <= VerdictStatus::Unknown ? "ok" : name_of(status);
-  return joined({fmt::format("{} under {}", word, verdict.profile), verdict_line(verdict)}, "; ");
+  return joined({fmt::format("{} under {}", word, verdict.profile), could_differ(verdict) ? "could differ" : "",
+                 verdict_line(verdict)},
+                "; ");
 }
 
 std::string survey_summary(const Report& report) {
