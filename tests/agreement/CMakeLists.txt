@@ -8,7 +8,7 @@ target_link_libraries(waiting-calls PRIVATE headroom_calls)
 set(executed ${CMAKE_CURRENT_BINARY_DIR}/executed.txt)
 add_test(NAME Agreement.RunSurveyAndReplayAgree
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/agreement.py --build ${PROJECT_BINARY_DIR} --jobs 1
-                 --programs 100 --executed ${executed})
+                 --programs 100 --strict --executed ${executed})
 add_test(NAME Agreement.EveryWaitingCallIsExecuted
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/coverage.py $<TARGET_FILE:waiting-calls>
                  ${executed})

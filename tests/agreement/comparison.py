@@ -1,5 +1,6 @@
 """Compares each command's verdict on a program with that of `run`, and sums the comparisons up."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -39,6 +40,11 @@ class Comparison:
     def is_flagged(self) -> bool:
         return any(each.could_differ for each in self.verdicts.values())
 
+    def doubts(self) -> set[str]:
+        """The kinds of "could differ", without the call and line that each names."""
+        return {re.sub(r"^MPI_\w+ at .*?(?= would)", "a call", doubt)
+                for each in self.verdicts.values() for doubt in each.could_differ}
+
     def ending(self) -> str:
         if self.error:
             return "error"
@@ -69,6 +75,8 @@ def summary(comparisons: Sequence[Comparison]) -> Iterator[str]:
     yield f"agree: {sum(not each.error and not each.differing() for each in comparisons)}"
     yield f'say "could differ": {len(flagged)}, of which {len(excused)} do differ{seeds_of(excused)}'
     yield f"  with no wildcard, poll, Waitany or Waitsome: {sum(not each.depends_on_timing() for each in flagged)}"
+    doubts = Counter(doubt for each in flagged for doubt in each.doubts())
+    yield from (f"  {count:5}  {doubt}" for doubt, count in doubts.most_common())
     yield f"disagree: {len(disagreeing)}{seeds_of(disagreeing)}"
     yield f"errors: {len(errors)}{seeds_of(errors)}"
 

@@ -1,5 +1,7 @@
 #include "schedule.hpp"
 
+#include "sim/core/diagnosis/phrases.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -52,12 +54,19 @@ void Schedule::note_open_questions(const Event& event) {
   read_tag_bound_ = read_tag_bound_ || event.call->action == Action::ReadTagBound;
   has_threads_ = has_threads_ || (event.thread != 0 && event.call->kind != Kind::Memory);
   saw_wildcard_ = saw_wildcard_ || view::is_wildcard(event);
-  saw_lock_ = saw_lock_ || event.call->epoch == Call::Epoch::Lock || event.call->epoch == Call::Epoch::LockAll;
-  // The loads and stores of a shared window are no events, so any of them may be out of order.
-  reordered_window_access_ = reordered_window_access_ || event.call->form == Form::Shared ||
-                             (queued_ > 0 && saw_lock_ && event.call->action == Action::OneSided);
+  note_window_polling(event);
   reordered_cancel_ = reordered_cancel_ || (queued_ > 0 && event.call->action == Action::Cancel);
   if (unrecorded_wait_ == nullptr && lacks_wait_facts(event)) unrecorded_wait_ = event.call;
+}
+
+/// A rank can poll a window only in a passive epoch. In a shared window it does so with loads, which are no events.
+void Schedule::note_window_polling(const Event& event) {
+  const Call& call = *event.call;
+  if (call.epoch == Call::Epoch::Lock || call.epoch == Call::Epoch::LockAll)
+    passive_epochs_ += call.action == Action::OpenEpoch ? 1 : -1;
+  saw_shared_window_ = saw_shared_window_ || call.form == Form::Shared;
+  if (queued_ > 0 && passive_epochs_ > 0 && (saw_shared_window_ || call.action == Action::OneSided))
+    reordered_window_access_ = reordered_window_access_ || has_held_a_message(judge_.state());
 }
 
 void Schedule::repeat_match(const Notifications::WildcardMatch& choice) {
@@ -125,9 +134,9 @@ bool Schedule::let_one_call_through() {
     };
     if (next.phase != Phase::Complete) continue;
     if (has_other_results(next))
-      judge_.could_differ(fmt::format("{} on rank {} would have had another result under this library, and the program "
+      judge_.could_differ(fmt::format("{} at {} would have had another result under this library, and the program "
                                       "hangs if it loops until it gets this one",
-                                      next.call->name, rank));
+                                      next.call->name, place(judge_.site(next.site))));
     else if (has_threads_ && std::ranges::any_of(backlog, is_of_other_thread))
       judge_.could_differ(fmt::format("{} would have waited under this library, and the program hangs unless another "
                                       "thread of that rank goes on meanwhile",
@@ -145,6 +154,7 @@ Ending Schedule::finish(Ending ending) {
   const bool whole = ending.type == Ending::Type::Finished || ending.type == Ending::Type::Deadlock;
   while ((whole || is_stuck()) && unblock()) {
   }
+  while (!over_ && !judge_.is_dying() && let_one_call_through()) drain();
   if (whole && queued_ > 0 && !judge_.is_over()) ending.type = Ending::Type::Deadlock;
   return ending;
 }
@@ -169,7 +179,7 @@ void Schedule::add_doubts_about_order(Verdict& verdict) const {
   std::vector<std::string>& doubts = verdict.could_differ;
   if (state.epochs.lock_order_matters())
     doubts.emplace_back("this library holds ranks back, so they may get their locks in another order");
-  if (reordered_window_access_ && has_held_a_message(state))
+  if (reordered_window_access_ && verdict.outcome == Outcome::Ok)
     doubts.emplace_back("this library holds senders back, so a rank that polls a window may wait for ever");
   if (reordered_cancel_) doubts.emplace_back("this library holds ranks back, so MPI_Cancel may come out otherwise");
   if (optional_wait_ != nullptr && verdict.outcome == Outcome::ProgramFailed &&

@@ -48,6 +48,7 @@ class Schedule {
   void drain();
   void release_first(Rank rank);
   void note_open_questions(const Event& event);
+  void note_window_polling(const Event& event);
   bool let_one_call_through();
   void add_doubts_about_order(Verdict& verdict) const;
 
@@ -60,7 +61,8 @@ class Schedule {
   bool reordered_ = false;
   bool has_threads_ = false;
   bool saw_wildcard_ = false;
-  bool saw_lock_ = false;
+  bool saw_shared_window_ = false;
+  std::int64_t passive_epochs_ = 0; ///< Open on any rank, as of the latest event that was fed.
   bool reordered_window_access_ = false;
   bool reordered_cancel_ = false;
   const Call* optional_wait_ = nullptr; ///< A call that this library waits in, and the observed run did not.
