@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 PROGRESS = struct.Struct("ll")
 CONTAINER_BYTES = 64 << 20
 PROGRAMS = ("limits", "interpreter", "late_rank")
-KEPT_OUTPUT = 8000
+KEPT_OUTPUT = 32_000
 
 
 class HarnessError(Exception):

@@ -32,7 +32,7 @@ class Column:
     @property
     def holds(self) -> bool:
         return (all(result.agrees for result in self.probes) and (not self.probing or self.probing.holds)
-                and not (self.waits and self.waits.differences)
+                and (not self.waits or self.waits.holds)
                 and all(result.same_resource and result.no_false_alarm for result in self.mixtures)
                 and sum(result.same_call for result in self.mixtures) >= SAME_CALL_SHARE * len(self.mixtures))
 
@@ -41,7 +41,7 @@ class Column:
         if total := len(self.mixtures):
             cells |= {title: f"{sum(map(holds, self.mixtures))} of {total}" for title, holds in COUNTS.items()}
         if waits := self.waits:
-            cases = len(waits.real)
+            cases = len(waits.real | waits.simulated)
             cells["the same ranks wait for a late one"] = f"{cases - len(waits.differences)} of {cases}"
         return cells | (probing_cells(self.probing) if self.probing else {})
 
@@ -59,7 +59,7 @@ class Column:
         if waits := self.waits:
             for case in waits.differences:
                 yield (f"{self.library}, {case}: ranks that wait, as bits: "
-                       f"real {waits.real[case]:b}; headroom {waits.simulated.get(case, 0):b}")
+                       f"real {waits.real.get(case, 0):b}; headroom {waits.simulated.get(case, 0):b}")
         for result in self.mixtures:
             name, place = f"{self.library}, seed {result.seed}", result.program.place_of
             if not (result.same_resource and result.same_call):

@@ -8,6 +8,8 @@ from real import RealLibrary
 from simulated import Simulator
 
 TRIES = 3
+# Open MPI passes a broadcast along a tree in these calls. docs/models.md says what the model does instead.
+KNOWN_DIFFERENCES = {"openmpi": ("preallocate/", "set_atomicity/")}
 
 Waits = dict[str, int]
 """For each call and late rank, a bit for each rank that waited."""
@@ -15,12 +17,18 @@ Waits = dict[str, int]
 
 @dataclass(frozen=True)
 class WaitsResult:
+    library: str
     real: Waits
     simulated: Waits
 
     @property
     def differences(self) -> list[str]:
-        return [case for case, waited in self.real.items() if self.simulated.get(case) != waited]
+        return [case for case in self.real | self.simulated if self.real.get(case) != self.simulated.get(case)]
+
+    @property
+    def holds(self) -> bool:
+        known = KNOWN_DIFFERENCES.get(self.library.split("-")[0], ())
+        return all(case.startswith(known) for case in self.differences)
 
 
 def waits_in(ending: Ending, ranks: int) -> Waits:
@@ -40,6 +48,6 @@ def compare_waits(library: RealLibrary, simulator: Simulator) -> WaitsResult:
         for _ in range(TRIES):
             real |= {case: waited & real.get(case, waited)
                      for case, waited in waits_in(library.launch(job), ranks).items()}
-            if not WaitsResult(real, simulated).differences:
+            if WaitsResult(library.name, real, simulated).holds:
                 break
-    return WaitsResult(real, simulated)
+    return WaitsResult(library.name, real, simulated)

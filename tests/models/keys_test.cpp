@@ -64,7 +64,7 @@ TEST(Keys, ANameCannotBeDeclaredTwice) {
     const param::BooleanKey again{this, "leaks", "The same name."};
   };
   const Settings none;
-  EXPECT_THROW(RepeatedKeys{{param::KeyTable(none)}}, std::logic_error);
+  EXPECT_THROW(std::ignore = RepeatedKeys{{param::KeyTable(none)}}, std::logic_error);
 }
 
 } // namespace

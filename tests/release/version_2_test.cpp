@@ -1,5 +1,5 @@
-// Version 2 of the trace format and of the plug-in interface. A live run has one thread a rank, so the plug-in's view of
-// threads has its test in tests/profiles/plugins_test.cpp.
+// Version 2 of the trace format and of the plug-in interface. A live run has one thread a rank, so the plug-in's view
+// of threads has its test in tests/profiles/plugins_test.cpp.
 #include "tests/end_to_end/end_to_end.hpp"
 
 namespace headroom::test {
