@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int rank, size, count;
 
@@ -142,6 +143,7 @@ static void hang(void) {
 
 static void die(const char* how) {
   duplicate();
+  if (rank == 1) usleep(200000); /* The others reach the barrier meanwhile, so only this rank dies between calls. */
   if (rank == 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 42); /* aborts */
   if (rank == 1) raise(strcmp(how, "crash") == 0 ? SIGSEGV : SIGKILL);
   MPI_Barrier(MPI_COMM_WORLD);
