@@ -129,6 +129,13 @@ TEST_F(Waits, ARankThatPollsBehindAHeldBroadcastIsStuck) {
   EXPECT_EQ(run(2, kMpich, {program("order"), "probe"}, {"--timeout", "100"}).failure().resource, "eager-buffers");
 }
 
+TEST_F(Waits, AConstructorThatOneMemberDiesInReturnsOnNoOther) {
+  const Result result = run(2, kLazyMpich, {program("order"), "exhausted"});
+  ASSERT_TRUE(exits(result, 3));
+  EXPECT_EQ(result.failure().resource, "context-ids");
+  EXPECT_EQ(result.out, "");
+}
+
 TEST_F(Waits, FinalizeWaitsForEveryRank) {
   const Result live = run(2, kMpich, {program("finalize")}, {"--record", "job.hrt"});
   EXPECT_EQ(live.out, "");

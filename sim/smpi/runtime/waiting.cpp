@@ -6,6 +6,16 @@
 #include <algorithm>
 
 namespace headroom::smpi {
+namespace {
+
+/// A constructor that another member died in makes nothing, so it has nothing to return.
+bool has_lost_its_new_object(const Process& process) {
+  const Event& event = process.open_call().event;
+  return event.call->action == Action::Construct && view::Split::of(event).color != kNoColor &&
+         process.record_of(event.handle) == nullptr;
+}
+
+} // namespace
 
 bool Process::is_call_satisfied() const { return is_satisfied(run().judge.state(), open_call()); }
 
@@ -13,7 +23,9 @@ int Process::wait_for_call() {
   run().settle();
   for (;; sleep_until_woken()) {
     if (const int error = take_error(); error != MPI_SUCCESS) return error;
-    if (is_call_satisfied()) return MPI_SUCCESS;
+    if (!is_call_satisfied()) continue;
+    if (run().judge.is_dying() && has_lost_its_new_object(*this)) park();
+    return MPI_SUCCESS;
   }
 }
 

@@ -1,5 +1,6 @@
 /* order MODE: programs whose course depends on how far the other rank has come. */
 #include <mpi.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -71,6 +72,15 @@ static void probe(void) {
   if (rank == 0) MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
 }
 
+/* Rank 1 has no context id left for a duplicate of an intercommunicator, whose sides each pick their own. */
+static void exhausted(void) {
+  MPI_Comm both, copy;
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, WORLD, rank ^ 1, 0, &both);
+  for (int i = 0; rank == 1 && i < 2044; ++i) MPI_Comm_dup(MPI_COMM_SELF, &copy);
+  MPI_Comm_dup(both, &copy);
+  puts("returned");
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
@@ -78,5 +88,6 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "cancel") == 0) cancel();
   if (strcmp(argv[1], "file") == 0) file();
   if (strcmp(argv[1], "probe") == 0) probe();
+  if (strcmp(argv[1], "exhausted") == 0) exhausted();
   return MPI_Finalize();
 }
