@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the same programs on real MPI libraries and under their profiles, and prints one table.
+"""Runs the same programs on real MPI libraries and under their profiles, and prints the results as tables.
 
 Exit status: 0 if they agree, 1 if not, 2 if they could not be compared, 77 if none of the libraries can be had.
 """
@@ -10,6 +10,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from drivers import DRIVERS, BuiltDriver
+from growth import GrowthResult, compare_growth, render_growth
 from jobs import HERE, HarnessError
 from mixtures import compare_mixture, has_few_ids, shrunk
 from probes import compare_probe, recorded_rows
@@ -39,12 +41,15 @@ def parse_options() -> argparse.Namespace:
     add("--long", action="store_true", help="also run the long probes and the programs under the limit for real")
     add("--probing", action="store_true", help="only check `headroom probe`, with and without a vendor's knob")
     add("--waits", action="store_true", help="only check which calls wait for a late rank")
+    add("--growth", nargs="*", choices=DRIVERS, metavar="NAME",
+        help=f"only check the leak forecasts for these, or for all: {', '.join(DRIVERS)}")
     add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
     add("--set", nargs="+", default=[], metavar="MODEL.KEY=VALUE", help="try the profiles with other values")
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
-    options.everything = not (options.probe or options.seed or options.programs or options.probing or options.waits)
+    options.columns_chosen = any((options.probe, options.seed, options.programs, options.probing, options.waits))
+    options.everything = not options.columns_chosen and options.growth is None
     return options
 
 
@@ -69,6 +74,19 @@ def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namesp
     return Column(library.name, probes, mixtures, probing, waits)
 
 
+def compare_drivers(simulator: Simulator, envs: Path, work: Path, options: argparse.Namespace) -> list[GrowthResult]:
+    results = []
+    for name in options.growth or DRIVERS:
+        driver = DRIVERS[name]
+        if driver.stack.profile not in options.library:
+            continue
+        if reason := driver.stack.why_missing(envs):
+            print(f"fidelity: {driver.title} is left out: {reason}", file=sys.stderr)
+        else:
+            results += compare_growth(BuiltDriver(driver, envs, work), simulator.headroom, simulator.options)
+    return results
+
+
 def main() -> int:
     options = parse_options()
     build = options.build.resolve()
@@ -76,15 +94,20 @@ def main() -> int:
     envs = Path(os.environ.get("HEADROOM_MPI_ENVS") or work / "envs").resolve()
     simulator = Simulator(build / "bin", work, options.set)
     columns = []
-    for name in options.library:
+    for name in options.library if options.everything or options.columns_chosen else []:
         if reason := why_missing(name, envs):
             print(f"fidelity: {name} is left out: {reason}", file=sys.stderr)
         else:
             columns.append(compare(RealLibrary(name, envs, work), simulator, options))
-    if not columns:
+    if columns:
+        print(render(columns), flush=True)
+    with_growth = options.everything or options.growth is not None
+    growth = compare_drivers(simulator, envs, work, options) if with_growth else []
+    if growth:
+        print(("\n" if columns else "") + render_growth(growth))
+    if not columns and not growth:
         return NO_LIBRARY
-    print(render(columns))
-    return 0 if all(column.holds for column in columns) else 1
+    return 0 if all(column.holds for column in columns) and all(result.holds for result in growth) else 1
 
 
 if __name__ == "__main__":
