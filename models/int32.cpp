@@ -2,6 +2,7 @@
 #include "models/api/plugin.hpp"
 #include "models/common/collective_steps.hpp"
 #include "models/common/group_rank.hpp"
+#include "models/common/level_filter.hpp"
 #include "models/common/sizes.hpp"
 
 #include <algorithm>
@@ -67,8 +68,7 @@ class Int32Model final : public Model {
         gather_{keys.gather, keys.gather_overflow, "the bytes that a rank passes up the tree of a gather"},
         gatherv_{keys.gatherv, keys.gatherv_overflow, "the bytes of all blocks of a gather"},
         replace_{keys.replace, keys.replace_overflow, "the bytes of the buffer to replace"},
-        status_{keys.status, keys.status_overflow, "the bytes received"},
-        highest_(static_cast<std::size_t>(context.machine().ranks())) {}
+        status_{keys.status, keys.status_overflow, "the bytes received"}, level_(account_, context.machine()) {}
 
   [[nodiscard]] Interests interests() const override {
     Interests interests{.enter = {Action::Send, Action::Receive, Action::SendReceive, Action::MatchedReceive,
@@ -89,10 +89,7 @@ class Int32Model final : public Model {
 
  private:
   void reach(const Event& event, std::int64_t value) {
-    std::int64_t& highest = highest_[static_cast<std::size_t>(event.rank)];
-    if (value <= highest) return;
-    highest = value;
-    account_.reach(event.rank, value, origin_of(event));
+    if (value > 0) level_.reach(event, static_cast<std::int32_t>(value));
   }
 
   bool check_arguments(const Event& event, const Transfer& side) {
@@ -201,7 +198,7 @@ class Int32Model final : public Model {
   InternalSize gatherv_;
   InternalSize replace_;
   InternalSize status_;
-  std::vector<std::int64_t> highest_;
+  LevelFilter level_;
   GroupRankCache group_ranks_;
 };
 

@@ -1,4 +1,5 @@
-// A node's memory holds its ranks' large blocks, windows and early messages, and what an allocator hook fails to unmap.
+// A node's memory holds its ranks' large blocks, windows, handles and early messages, and what an allocator hook fails
+// to unmap.
 #include "models/api/plugin.hpp"
 #include "models/common/common_keys.hpp"
 #include "models/common/resource_pool.hpp"
@@ -13,11 +14,25 @@ namespace {
 constexpr std::int64_t kAllocatorHeader = 16;
 constexpr std::int64_t kMostSwap = std::int64_t{1} << 50;
 
+struct HandleBytesKey : param::SizeKey {
+  HandleBytesKey(param::KeyTable* table, std::string_view name, std::string_view help)
+      : SizeKey(table, name, help, {.most = std::int64_t{1} << 30}) {}
+};
+
 struct NodeMemoryKeys : param::KeyTable {
   const param::SizeKey swap{
       this, "swap", "Swap space on top of --node-memory or the platform's memory.", {.most = kMostSwap}};
   const param::BooleanKey unmap_32_bit{this, "unmap_32_bit",
                                        "A defect: the library's hook on munmap cuts the length to 32 bits."};
+  const HandleBytesKey communicator_bytes{this, "communicator_bytes",
+                                          "What a communicator takes. Handles count only where memory has a cap."};
+  const HandleBytesKey request_bytes{this, "request_bytes", "What a request of the program's takes."};
+  const HandleBytesKey datatype_bytes{this, "datatype_bytes", "What a small derived datatype takes."};
+  const HandleBytesKey group_bytes{this, "group_bytes", "What a small group takes."};
+  const HandleBytesKey operation_bytes{this, "operation_bytes", "What a reduction operation takes."};
+  const HandleBytesKey info_bytes{this, "info_bytes", "What an info object with one key takes."};
+  const HandleBytesKey error_handler_bytes{this, "error_handler_bytes", "What an error handler takes."};
+  const HandleBytesKey keyval_bytes{this, "keyval_bytes", "What an attribute key takes."};
   const param::ReactionKey killed{this, "killed", "Memory and swap are full; signal 9 without a text if unknown."};
 };
 
@@ -36,18 +51,24 @@ class NodeMemoryModel final : public Model {
       pool_.account().set_limit(static_cast<int>(node), limit);
     }
     if (Account* early = context.ledger().find("eager-buffers")) early->count_towards(pool_.account());
+    if (is_capped_) count_handles(keys);
   }
 
   [[nodiscard]] Interests interests() const override {
     Interests interests{
         .enter = {Action::Touch}, .hooks = {Hook::Create, Hook::Destroy}, .kinds = {Kind::Memory, Kind::Window}};
     if (is_capped_) interests.hooks.push_back(Hook::Unexpected);
+    interests.kinds.insert(interests.kinds.end(), counted_kinds_.begin(), counted_kinds_.end());
     return interests;
   }
 
   void on_create(const Object& object) override {
     if (object.kind == Kind::Memory || (object.kind == Kind::Window && object.origin.call->form == Form::Allocated))
       hold(object, object.size, true);
+    else if (object.kind == Kind::Communicator)
+      hold(object, communicator_bytes_, false);
+    else if (!counted_kinds_.empty() && !pool_.has_room(machine_.node(object.rank), 0))
+      kill(object.rank, 0, false); // The model of its table has charged it already.
   }
 
   void on_enter(const Event& touch) override {
@@ -61,7 +82,7 @@ class NodeMemoryModel final : public Model {
   }
 
   void on_destroy(const Object& object) override {
-    if (object.kind != Kind::Memory && object.kind != Kind::Window) return;
+    if (object.kind != Kind::Memory && object.kind != Kind::Window && object.kind != Kind::Communicator) return;
     const std::int64_t bytes = held_.take(object.id);
     if (bytes == 0) return;
     const int node = machine_.node(object.rank);
@@ -76,6 +97,24 @@ class NodeMemoryModel final : public Model {
   [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const override { return pool_.room(node); }
 
  private:
+  /// The other models know which handles are real objects: a built-in request, for one, is not.
+  void count_handles(const NodeMemoryKeys& keys) {
+    communicator_bytes_ = keys.communicator_bytes.number_or(0);
+    if (communicator_bytes_ > 0) counted_kinds_.push_back(Kind::Communicator);
+    for (const auto& [kind, resource, bytes] :
+         {std::tuple(Kind::Request, "requests", keys.request_bytes.number_or(0)),
+          {Kind::Datatype, "datatypes", keys.datatype_bytes.number_or(0)},
+          {Kind::Group, "groups", keys.group_bytes.number_or(0)},
+          {Kind::Operation, "operations", keys.operation_bytes.number_or(0)},
+          {Kind::Info, "info-objects", keys.info_bytes.number_or(0)},
+          {Kind::ErrorHandler, "error-handlers", keys.error_handler_bytes.number_or(0)},
+          {Kind::Keyval, "keyvals", keys.keyval_bytes.number_or(0)}})
+      if (Account* table = bytes > 0 ? context_.ledger().find(resource) : nullptr) {
+        table->count_handles_towards(pool_.account(), bytes);
+        counted_kinds_.push_back(kind);
+      }
+  }
+
   void hold(const Object& object, std::int64_t bytes, bool assumed_touched) {
     const int node = machine_.node(object.rank);
     if (bytes <= 0) return;
@@ -107,6 +146,8 @@ class NodeMemoryModel final : public Model {
   ResourcePool pool_;
   param::BooleanKey unmap_32_bit_;
   bool is_capped_ = false;
+  std::int64_t communicator_bytes_ = 0;
+  std::vector<Kind> counted_kinds_;
   std::int64_t truncated_length_ = 0; ///< The length of the last block that the library's hook did not unmap in full.
   ById<std::int64_t> held_;
 };
@@ -117,5 +158,5 @@ class NodeMemoryModel final : public Model {
 HEADROOM_MODELS {
   using namespace headroom;
   return {param::model_type<NodeMemoryModel, NodeMemoryKeys>(
-      "node-memory", "A node's memory holds its ranks' large blocks, windows and early messages.", 900)};
+      "node-memory", "A node's memory holds its ranks' large blocks, windows, handles and early messages.", 900)};
 }

@@ -1,5 +1,6 @@
 // A tag may not pass MPI_TAG_UB.
 #include "models/api/plugin.hpp"
+#include "models/common/level_filter.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -44,7 +45,7 @@ class TagModel final : public Model {
         account_(context.ledger().open({"tags", "tags", Scope::Rank, bound_of(keys, by_bits_), true})),
         too_large_(keys.too_large.reactions()), bound_(account_.resource().limit.value.value_or(INT32_MAX)),
         is_known_(keys.bound.is_known() || by_bits_), bits_knob_(by_bits_ ? keys.network_bits.knob() : ""),
-        highest_(static_cast<std::size_t>(context.machine().ranks())) {}
+        level_(account_, context.machine()) {}
 
   [[nodiscard]] Interests interests() const override {
     return {.enter = {Action::Send, Action::Receive, Action::SendReceive, Action::Probe, Action::MatchProbe}};
@@ -57,11 +58,9 @@ class TagModel final : public Model {
 
   void on_enter(const Event& event) override {
     const std::int32_t tag = std::max(event.send.tag, event.receive.tag);
-    std::int32_t& highest = highest_[static_cast<std::size_t>(event.rank)];
-    if (tag <= highest) return;
+    if (tag <= 0) return;
     if (tag > bound_) return refuse(event, event.send.tag > bound_ ? event.send.tag : tag);
-    highest = tag;
-    account_.reach(event.rank, tag, origin_of(event));
+    level_.reach(event, tag);
   }
 
  private:
@@ -90,7 +89,7 @@ class TagModel final : public Model {
   std::int64_t bound_;
   bool is_known_;
   std::string bits_knob_;
-  std::vector<std::int32_t> highest_;
+  LevelFilter level_;
 };
 
 } // namespace

@@ -95,8 +95,11 @@ struct Forecast {
   std::int64_t call_index = 0;
   Rank rank = 0;
   Site site{};
-  bool exact = false;     ///< The growth repeats in a fixed pattern. If not, this is a straight-line estimate.
-  std::int64_t calls = 0; ///< The rank's MPI calls by then: the time axis of `ResourceUse::history`.
+  bool exact = false;            ///< The growth repeats in a fixed pattern. If not, this is a straight-line estimate.
+  std::int64_t calls = 0;        ///< The rank's MPI calls by then: the time axis of `ResourceUse::history`.
+  std::optional<double> times{}; ///< How many times as long as this run's loop that run's is.
+  std::optional<std::int64_t> step{}; ///< From 1. Only runs of several lengths give it.
+  std::optional<bool> exact_step{};   ///< The use repeats from step to step, even if the calls within a step do not.
 };
 
 /// One rank of a deadlock.
@@ -144,6 +147,11 @@ struct Finding {
   std::vector<Reason> ruled_out{};
   std::vector<Remedy> remedies{};
   std::optional<Forecast> forecast{};
+  std::optional<std::int64_t> at_target{}; ///< The use at the last of --target-steps, if no limit stopped it.
+  /// Of a note on growth that one run cannot tell from set-up or from a cache: how often its loop ran.
+  std::optional<std::int64_t> undecided_rounds{};
+  /// Of dropped requests that cost this library nothing: the size of their messages, which decides what others do.
+  std::optional<std::int64_t> built_in_request_bytes{};
   std::vector<Wait> waits{};
   std::vector<Bitmap> bitmaps{};
 

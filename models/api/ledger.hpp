@@ -55,11 +55,15 @@ class Account {
   virtual void charge(int owner, std::int64_t amount, const Claim& claim) = 0;
   /// `claim` is the one that was charged.
   virtual void release(int owner, std::int64_t amount, const Claim& claim) = 0;
-  /// Raises a level to `value`, if it is lower.
+  /// Raises a level to `value`, if it is lower. A value below the level still shows whether those of `origin` grow.
   virtual void reach(int owner, std::int64_t value, const Origin& origin) = 0;
 
   /// From now on, every charge and release here is made in `total` too, for the owner there that includes this one.
   virtual void count_towards(Account& total) = 0;
+
+  /// Likewise, but only for what the program's handles hold or the library has lost, and as `each` for every unit.
+  /// Since version 2 of the interface.
+  virtual void count_handles_towards(Account& total, std::int64_t each) = 0;
 
   [[nodiscard]] bool fits(int owner, std::int64_t amount) const {
     return !limit(owner).exceeded_by(in_use(owner) + amount);

@@ -111,6 +111,8 @@ struct Report {
   std::vector<std::string> notes{}; ///< What holds for every verdict.
   std::vector<Verdict> verdicts{};
   std::vector<std::string> unused_suppressions{};
+  std::optional<std::int64_t> target_steps{};
+  std::vector<std::int64_t> tried_steps{}; ///< The lengths that the forecast rests on. The report is on the last.
 };
 template <> inline constexpr auto kNames<Report::Mode> = words("run", "survey", "replay");
 

@@ -7,6 +7,7 @@
 #include "sim/core/support/user_error.hpp"
 #include "sim/report/json/json.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -62,7 +63,6 @@ SimulationLauncher::SimulationLauncher(Words command, const LaunchSettings& sett
 
   if (command_.empty() || command_.front().empty()) throw UserError("no program to run; give it after --");
   prepare_program(command_.front(), supervisor_, job_);
-  job_.arguments.assign(command_.begin() + 1, command_.end());
   job_.trace = settings.trace;
   job_.scratch = supervisor_.scratch();
   job_.observers = settings.observers;
@@ -70,7 +70,7 @@ SimulationLauncher::SimulationLauncher(Words command, const LaunchSettings& sett
 }
 
 Report SimulationLauncher::launch(const platform::JobLayout& layout, const std::vector<Profile>& profiles,
-                                  LaunchMode mode) {
+                                  LaunchMode mode, const std::optional<ShortRun>& short_run) {
   HEADROOM_INVARIANT(mode == LaunchMode::Observe || profiles.size() == 1, "an enacted run has one profile");
   const platform::Cluster cluster = platform::prepare_cluster(layout, supervisor_);
   smpi::Job job = job_;
@@ -82,6 +82,12 @@ Report SimulationLauncher::launch(const platform::JobLayout& layout, const std::
   job.shm_size = layout.machine.shm_size;
   job.profiles = profiles;
   job.enact = mode == LaunchMode::Enact;
+  job.arguments.assign(command_.begin() + 1, command_.end());
+  for (std::string& argument : job.arguments) {
+    boost::replace_all(argument, kRanksPlaceholder, std::to_string(cluster.ranks));
+    if (short_run) boost::replace_all(argument, kStepsPlaceholder, std::to_string(short_run->steps));
+  }
+  if (short_run) job.trace = short_run->trace;
 
   const bool first = runs_++ == 0;
   job_.trace.clear();
@@ -94,7 +100,8 @@ Report SimulationLauncher::launch(const platform::JobLayout& layout, const std::
   spdlog::debug("run {} ended with status {}, signal {}", runs_, end.status, end.signal);
 
   Report report = end.answer ? report_from_json(*end.answer) : report_without_answer(end, job, cluster.ranks);
-  report.command = command_;
+  report.command = job.arguments;
+  report.command.insert(report.command.begin(), command_.front());
   return report;
 }
 

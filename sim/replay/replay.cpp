@@ -1,9 +1,7 @@
 #include "replay.hpp"
 
-#include "finalize_cleanup.hpp"
 #include "fit.hpp"
 #include "sim/core/judging/without_limits.hpp"
-#include "sim/survey/multi_profile_judge.hpp"
 
 #include <fmt/core.h>
 
@@ -77,7 +75,7 @@ class Replay {
         no_caps_(without_caps(machine_)), unlimited_run_(no_limits_, no_caps_, resolver(contents_.sites), false),
         judges_(profiles_, machine_, resolver(sites_), {observers, std::thread::hardware_concurrency()}) {}
 
-  Report run() {
+  Report run(const VerdictReviser& revise) {
     for (std::array<EventBatch, 2> batches; !is_read_ || !batches[0].empty(); std::swap(batches[0], batches[1])) {
       sites_.insert(sites_.end(), contents_.sites.begin() + std::ssize(sites_), contents_.sites.end());
       judges_.process(batches[0], [&] { read(batches[1]); });
@@ -87,7 +85,9 @@ class Replay {
     if (splits_by_node_)
       report.notes.emplace_back("the program splits ranks by node; those communicators keep their recorded members, "
                                 "although the ranks are now placed otherwise");
-    report.verdicts = judges_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, unlimited_run_);
+    unlimited_run_.set_command(contents_.command);
+    report.verdicts =
+        judges_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, unlimited_run_, revise);
     for (Verdict& verdict : report.verdicts) admit_gaps(verdict, contents_);
     return report;
   }
@@ -103,8 +103,7 @@ class Replay {
     while (!is_read_ && !batch.is_full()) {
       const Event* read = events_.next();
       is_read_ = read == nullptr;
-      // The trace of a live run keeps that run's verdicts.
-      if (is_read_ || (contents_.is_real_job && cleanup_.is_part(*read, unlimited_run_.state()))) continue;
+      if (is_read_) continue;
       if (auto split = view::Split::of(*read); split.color == kNodeColor && is_moved_) {
         split.color = contents_.machine.node(read->rank);
         split.store_in(regrouped = *read);
@@ -145,7 +144,6 @@ class Replay {
   const Profile no_limits_;
   const Machine no_caps_;
   Judge unlimited_run_;
-  FinalizeCleanup cleanup_;
   std::vector<Site> sites_; ///< Those that the judges may look at while the reader adds more to its own.
   MultiProfileJudge judges_;
   bool is_read_ = false;
@@ -157,9 +155,9 @@ class Replay {
 } // namespace
 
 Report replay(trace::Sequence& events, std::vector<Profile> profiles, const MachineOverrides& changes,
-              const std::vector<RunObserver*>& observers) {
+              const std::vector<RunObserver*>& observers, const VerdictReviser& revise) {
   Replay replay(events, std::move(profiles), changes, observers);
-  Report report = replay.run();
+  Report report = replay.run(revise);
   for (RunObserver* observer : observers) observer->output = observer->conclude(report);
   return report;
 }

@@ -4,6 +4,7 @@
 #include "sim/core/judging/run_observer.hpp"
 #include "sim/core/profile.hpp"
 #include "sim/core/verdict.hpp"
+#include "sim/survey/multi_profile_judge.hpp"
 #include "traces/formats/trace.hpp"
 
 namespace headroom::replay {
@@ -16,8 +17,8 @@ struct MachineOverrides {
   std::optional<std::int64_t> shm_size{};
 };
 
-/// A observer may hear of different judges on different threads. Throws trace::Error.
+/// An observer may hear of different judges on different threads. Throws trace::Error.
 Report replay(trace::Sequence& events, std::vector<Profile> profiles, const MachineOverrides& changes,
-              const std::vector<RunObserver*>& observers = {});
+              const std::vector<RunObserver*>& observers = {}, const VerdictReviser& revise = {});
 
 } // namespace headroom::replay

@@ -126,11 +126,12 @@ std::vector<Gauge> MultiProfileJudge::gauges() {
 }
 
 std::vector<Verdict> MultiProfileJudge::conclude(const std::function<Ending(Schedule&)>& ending_under,
-                                                 const Judge& unlimited_run) {
+                                                 const Judge& unlimited_run, const VerdictReviser& revise) {
   std::vector<Verdict> verdicts(profiles_.size());
   const auto conclude = [&](Schedule& schedule, const Ending& ending, const ProfileState& profile_state) {
-    verdicts[static_cast<std::size_t>(&profile_state.profile - profiles_.data())] =
-        schedule.conclude(ending, profile_state, unlimited_run);
+    Verdict& verdict = verdicts[static_cast<std::size_t>(&profile_state.profile - profiles_.data())];
+    verdict = schedule.conclude(ending, profile_state, unlimited_run);
+    if (revise) revise(verdict, schedule.judge(), profile_state);
   };
   while (!shared_schedules_.empty()) {
     SharedSchedule& shared_schedule = shared_schedules_.front();

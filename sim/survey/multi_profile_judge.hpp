@@ -12,6 +12,9 @@ namespace headroom {
 class SharedSchedule;
 struct ProfilePartition;
 
+/// Is given each verdict while the accounts that it rests on still exist, and may change it.
+using VerdictReviser = std::function<void(Verdict&, Judge&, const ProfileState&)>;
+
 /// Profiles start out on a shared schedule. One that leaves it is taken through the history so far again, so each
 /// verdict is what a schedule of its own would give.
 class MultiProfileJudge {
@@ -38,7 +41,8 @@ class MultiProfileJudge {
   [[nodiscard]] std::vector<Gauge> gauges();
 
   /// In the order of the profiles. `ending_under` says how the observed run ended.
-  std::vector<Verdict> conclude(const std::function<Ending(Schedule&)>& ending_under, const Judge& unlimited_run);
+  std::vector<Verdict> conclude(const std::function<Ending(Schedule&)>& ending_under, const Judge& unlimited_run,
+                                const VerdictReviser& revise = {});
 
  private:
   using Tasks = std::vector<std::function<void()>>;

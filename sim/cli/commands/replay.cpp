@@ -1,7 +1,9 @@
 #include "sim/replay/replay.hpp"
 
 #include "sim/cli/options/observer_options.hpp"
+#include "sim/cli/options/step_options.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/forecast/recordings.hpp"
 #include "sim/platform/timed_replay.hpp"
 #include "sim/replay/files.hpp"
 
@@ -11,7 +13,7 @@ namespace {
 class ReplayCommand : public Command {
  public:
   Syntax syntax() override {
-    Syntax syntax{"replay", "Judge a recorded run under every MPI library", "TRACE"};
+    Syntax syntax{"replay", "Judge a recorded run under every MPI library", "TRACE..."};
     syntax.options.push_back(profiles_option(profiles_));
     add_cluster_options(syntax.options, machine_);
     add_node_options(syntax.options, machine_);
@@ -19,6 +21,8 @@ class ReplayCommand : public Command {
       if (const std::size_t start = option.help.find("(default");
           option.names != "--profile" && start != std::string::npos)
         option.help = option.help.substr(0, start) + "(default: as in the trace)";
+    steps_.add_to(syntax.options, "forecast a run of N steps from two or more traces of shorter ones",
+                  "the length of each trace, as 20,40,80 (default: the number in which their commands differ)");
     models_.add_to(syntax.options);
     reports_.add_to(syntax.options);
     observers_.add_steps_to(syntax.options, reports_);
@@ -26,28 +30,48 @@ class ReplayCommand : public Command {
   }
 
   int run(const Words& operands) override {
-    if (operands.size() != 1) throw UserError("'headroom replay' takes one trace");
+    steps_.check();
+    if (!steps_.target && operands.size() != 1)
+      throw UserError("'headroom replay' takes one trace, or several with --target-steps");
+    if (steps_.target && operands.size() < 2)
+      throw UserError("--target-steps needs two or more traces, of different lengths");
     std::vector<Profile> profiles = models_.catalogue().select(profiles_, models_.overrides);
     Paths in_use = files_named(profiles_, models_, machine_);
-    in_use.emplace_back(operands.front());
+    in_use.insert(in_use.end(), operands.begin(), operands.end());
     reports_.check(in_use);
     if (machine_.platform.empty() && !machine_.hostfile.empty()) throw UserError("--hostfile goes with --platform");
     replay::MachineOverrides changes{{}, machine_.ranks_per_node, machine_.node_memory, machine_.shm_size};
     platform::TimedReplay timed{};
     if (!machine_.platform.empty())
       changes.machine = (timed = platform::time_on_platform(operands.front(), machine_)).machine;
-    const auto events = replay::open_trace(operands.front());
-    const auto observers = observers_.make(profiles.size(), events->contents().machine.ranks());
-    Report report = replay::replay(*events, std::move(profiles), changes, observers);
-    report.simulated_seconds = timed.seconds;
+    Report report = steps_.target ? forecast(operands, std::move(profiles), changes)
+                                  : judge(operands.front(), std::move(profiles), changes);
+    if (!steps_.target) report.simulated_seconds = timed.seconds;
     report.notes.insert(report.notes.end(), timed.notes.begin(), timed.notes.end());
+    Words command = judging_options(profiles_, models_, machine_);
+    command.insert(command.begin(), {"headroom", "replay"});
+    add_growth_notes(report, command, models_);
     return reports_.deliver(std::move(report));
   }
 
  private:
+  Report judge(const std::string& trace, std::vector<Profile> profiles, const replay::MachineOverrides& changes) {
+    const auto events = replay::open_trace(trace);
+    const auto observers = observers_.make(profiles.size(), events->contents().machine.ranks());
+    return replay::replay(*events, std::move(profiles), changes, observers);
+  }
+
+  Report forecast(const Words& traces, std::vector<Profile> profiles, const replay::MachineOverrides& changes) {
+    if (!observers_.make(profiles.size()).empty()) throw UserError("--target-steps cannot be combined with --steps");
+    if (steps_.lengths.empty()) steps_.lengths = forecast::lengths_in_commands(traces);
+    steps_.check();
+    return forecast::forecast_from_traces(traces, steps_.lengths, {*steps_.target, std::move(profiles), changes});
+  }
+
   Words profiles_;
   platform::MachineSpec machine_;
   ModelOptions models_;
+  StepOptions steps_;
   ReportOptions reports_;
   ObserverOptions observers_;
 };

@@ -3,6 +3,7 @@
 #include "sim/core/support/counts.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/launch/target_ranks.hpp"
+#include "sim/launch/target_steps.hpp"
 #include "sim/replay/files.hpp"
 
 #include <fmt/format.h>
@@ -39,7 +40,43 @@ void confirm_verdicts(Report& report, launch::SimulationLauncher& launcher, cons
     }
 }
 
+void check_steps(const LiveRun& run, const Words& command) {
+  run.steps.check();
+  const bool takes_steps = std::ranges::any_of(
+      command, [](const std::string& word) { return word.find(launch::kStepsPlaceholder) != std::string::npos; });
+  if (takes_steps && !run.steps.target) throw UserError("{steps} in the program's arguments goes with --target-steps");
+  if (!run.steps.target) return;
+  if (!takes_steps && !command.empty())
+    throw UserError("--target-steps needs {steps} in the program's arguments, where the number of steps goes");
+  if (run.target_ranks || run.confirm || !run.settings.observers.empty())
+    throw UserError("--target-steps cannot be combined with --target-ranks, --confirm, --watch or --steps");
+}
+
+Report simulate_lengths(const LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
+  launch::LaunchSettings settings = run.settings;
+  settings.trace.clear();
+  launch::SimulationLauncher launcher(command, settings);
+  launch::StepTarget target{*run.steps.target, run.steps.lengths};
+  std::ranges::sort(target.lengths);
+  auto [report, trace] = launch::forecast_over_steps(target, launcher, run.layout, profiles);
+  if (run.mode == launch::LaunchMode::Enact) report.mode = Report::Mode::Run;
+  if (run.settings.trace.empty()) return report;
+  if (trace.empty())
+    report.notes.emplace_back("no trace was written, since the runs did not get to their end");
+  else
+    replay::save_trace(*replay::open_trace(trace), run.settings.trace, run.overwrite);
+  return report;
+}
+
+/// The command that would judge the same program in the same way.
+Words same_command(const LiveRun& run, int ranks) {
+  Words words{"headroom", run.mode == launch::LaunchMode::Enact ? "run" : "survey", "-n", std::to_string(ranks)};
+  std::ranges::copy(judging_options(run.profiles, run.models, run.layout.machine), std::back_inserter(words));
+  return words;
+}
+
 Report simulate(LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
+  if (run.steps.target) return simulate_lengths(run, command, profiles);
   launch::SimulationLauncher launcher(command, run.settings);
   Report report = launcher.launch(run.layout, profiles, run.mode);
   run.observers.leave_terminal();
@@ -56,6 +93,9 @@ void LiveRun::add_layout_to(OptionList& options) {
                      Option::Occurrence::Required});
   options.push_back({"--target-ranks", "N", "also run a few small rank counts, and forecast what fails at N",
                      [this](OptionValue text) { target_ranks = parse_count(text, kMostTargetRanks); }});
+  steps.add_to(options,
+               "run a few short lengths, put in place of {steps} in the arguments, and forecast a run of N steps",
+               "those lengths, as 20,40,80 (default: these, and longer ones while the forecast is unsure)");
   add_cluster_options(options, layout.machine);
 }
 
@@ -93,10 +133,13 @@ int LiveRun::execute(const Words& command) {
   if (!command.empty()) in_use.emplace_back(command.front());
   reports.check(in_use);
   if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
-  settings.repeats = confirm || target_ranks;
+  settings.repeats = confirm || target_ranks || steps.target;
   for (RunObserver* observer : observers.make(chosen.size(), layout.ranks)) settings.observers.push_back(observer);
   settings.progress = !observers.has_terminal();
-  return reports.deliver(simulate(*this, command, chosen));
+  check_steps(*this, command);
+  Report report = simulate(*this, command, chosen);
+  add_growth_notes(report, same_command(*this, report.ranks), models);
+  return reports.deliver(std::move(report));
 }
 
 } // namespace headroom::cli

@@ -3,6 +3,7 @@
 
 #include "observer_options.hpp"
 #include "sim/launch/launcher.hpp"
+#include "step_options.hpp"
 
 namespace headroom::cli {
 
@@ -11,6 +12,7 @@ struct LiveRun {
   Words profiles{};
   platform::JobLayout layout{};
   std::optional<int> target_ranks{};
+  StepOptions steps{};
   bool confirm = false;
   bool overwrite = false;
   ModelOptions models{};

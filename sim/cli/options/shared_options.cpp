@@ -5,6 +5,7 @@
 #include "sim/core/support/spelling.hpp"
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/forecast/growth_notes.hpp"
 #include "sim/platform/cluster.hpp"
 #include "sim/report/terminal/terminal.hpp"
 
@@ -104,6 +105,28 @@ Paths files_named(const Words& profiles, const ModelOptions& models, const platf
   std::error_code absent;
   std::erase_if(paths, [&](const std::filesystem::path& path) { return !std::filesystem::exists(path, absent); });
   return paths;
+}
+
+Words judging_options(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine) {
+  Words words;
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  for (const std::string& profile : profiles) add("--profile", profile);
+  for (const std::string& setting : models.overrides.settings) add("--set", setting);
+  for (const std::string& knob : models.overrides.knobs) add("--env", knob);
+  for (const std::filesystem::path& plugin : models.plugins) add("--plugin", plugin);
+  add("--platform", machine.platform);
+  add("--hostfile", machine.hostfile);
+  if (machine.ranks_per_node) add("--ranks-per-node", std::to_string(*machine.ranks_per_node));
+  if (machine.node_memory) add("--node-memory", std::to_string(*machine.node_memory));
+  if (machine.shm_size) add("--shm-size", std::to_string(*machine.shm_size));
+  return words;
+}
+
+void add_growth_notes(Report& report, const Words& headroom, const ModelOptions& models) {
+  forecast::add_settling_commands(report, headroom);
+  forecast::name_libraries_hurt(report, [&] { return models.catalogue().select({}, {}); });
 }
 
 int ReportOptions::deliver(Report report) const {

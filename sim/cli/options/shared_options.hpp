@@ -35,6 +35,11 @@ void add_node_options(OptionList& options, platform::MachineSpec& machine);
 /// The files that these options read.
 Paths files_named(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine);
 
+/// Those options again, as words of a command line.
+Words judging_options(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine);
+/// `headroom` is the command and its judging options.
+void add_growth_notes(Report& report, const Words& headroom, const ModelOptions& models);
+
 /// The report files, --fail-on and --suppressions.
 class ReportOptions {
  public:

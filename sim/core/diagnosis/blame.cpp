@@ -1,5 +1,7 @@
 #include "blame.hpp"
 
+#include "library_calls.hpp"
+
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -7,7 +9,7 @@
 namespace headroom {
 namespace {
 
-constexpr std::size_t kExamined = 8; // Each costs a pass over all objects.
+constexpr std::size_t kExamined = 64; // Each may cost a pass over all objects.
 
 bool same_lines(const Site& a, const Site& b) {
   const auto same = [](const Frame& x, const Frame& y) {
@@ -16,21 +18,7 @@ bool same_lines(const Site& a, const Site& b) {
   return same(a, b) && std::ranges::equal(a.stack, b.stack, same);
 }
 
-using Objects = std::vector<const ObjectRecord*>;
-
-Objects objects_from(const std::vector<Origin>& origins, Rank rank, const Ownership& objects) {
-  Objects found;
-  for (const ObjectRecord& record : objects.records())
-    if (record.announced && record.rank == rank && std::ranges::count(origins, record.origin) > 0)
-      found.push_back(&record);
-  // A nonblocking constructor makes a request beside what it is called for.
-  if (const Kind made = origins.front().call->kind; made != Kind::None && made != Kind::Message)
-    std::erase_if(found, [&](const ObjectRecord* record) { return record->kind != made; });
-  std::ranges::sort(found, {}, &ObjectRecord::made_at);
-  return found;
-}
-
-LiveObjects population_of(const Objects& by_age) {
+LiveObjects population_of(const Survivors& by_age) {
   LiveObjects population;
   if (by_age.empty()) return population;
   population.kind = by_age.front()->kind;
@@ -46,17 +34,10 @@ LiveObjects population_of(const Objects& by_age) {
   variables.erase(0);
   population.variables = std::ssize(variables);
   population.overwritten = !variables.empty() && 2 * variables.size() <= sample.size();
-
-  const std::size_t old = by_age.size() / 2;
-  const std::size_t long_after = std::max<std::size_t>(by_age.size() / 4, 2);
-  std::size_t used = 0;
-  for (std::size_t i = 0; i < old && i + long_after < by_age.size(); ++i)
-    used += by_age[i]->used_at > by_age[i + long_after]->made_at ? 1 : 0;
-  population.still_used = 2 * used > old;
   return population;
 }
 
-std::vector<Pin> pins_of(const Objects& made, const Ownership& objects, const SiteResolver& resolve) {
+std::vector<Pin> pins_of(const Survivors& made, const Ownership& objects, const SiteResolver& resolve) {
   std::unordered_map<ObjectId, ObjectId> holder_of;
   for (const ObjectRecord& record : objects.records())
     if (record.references > 0 && record.rank == made.front()->rank)
@@ -79,43 +60,107 @@ std::vector<Pin> pins_of(const Objects& made, const Ownership& objects, const Si
   return pins;
 }
 
+/// Of what is held to this moment.
+Custody custody_of_held(const HolderEvidence& suspect, bool is_by_library, const RunEvidence& run) {
+  const LiveObjects& objects = suspect.population;
+  const Role role = suspect.holder.role;
+  if (role == Role::Defect || suspect.is_pinned() || suspect.passed_over) return Custody::Lost;
+  if (role == Role::Kept || objects.still_used) return Custody::Kept;
+  const Call& call = *suspect.holding.claim.origin.call;
+  const bool is_request = objects.kind == Kind::Request && call.timing != Timing::Persistent;
+  if (role != Role::Program) return run.finished && call.sends() ? Custody::Lost : Custody::Completed;
+  if (is_request && run.finished) return Custody::Lost;
+  if (objects.variables > 0)
+    return objects.overwritten ? Custody::Lost : is_request ? Custody::Completed : Custody::Kept;
+  return is_by_library && objects.kind != Kind::Memory && !is_request ? Custody::Lost : Custody::Unknown;
+}
+
+/// To free a handle, the program must have kept it. A library that shuts down also frees what its user has lost.
+Custody custody_of_freed(const HolderEvidence& suspect, const Cohort* cohort) {
+  if (suspect.holder.role != Role::Program || cohort == nullptr) return Custody::Completed;
+  if (suspect.population.still_used || !suspect.freed_at || !library_call_at(*suspect.freed_at)) return Custody::Kept;
+  return cohort->freed_in_finalize || shuts_library_down(*suspect.freed_at) ? Custody::Lost : Custody::Kept;
+}
+
+/// `origins` are the call sites that the compiler has made of the suspect's line.
+void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank receiver, RunEvidence& run) {
+  const Holding& holding = suspect.holding;
+  const Ownership& objects = run.state.objects;
+  const bool is_by_library = library_call_at(suspect.holder.site).has_value();
+  const Cohort* cohort = objects.cohort_of(holding.rank, holding.claim.origin);
+  if (suspect.holder.role == Role::Program) {
+    Survivors made;
+    for (const Origin& origin : origins)
+      std::ranges::copy(run.survivors(holding.rank, origin), std::back_inserter(made));
+    if (origins.size() > 1) std::ranges::sort(made, {}, &ObjectRecord::made_at);
+    LiveObjects& population = suspect.population = population_of(made);
+    if (made.empty())
+      population.kind = cohort != nullptr && holding.claim.origin.call->kind != Kind::None
+                            ? holding.claim.origin.call->kind
+                            : Kind::Request;
+    population.still_used = cohort != nullptr && cohort->are_old_ones_used();
+    // Where a library stores a handle says nothing about whether its user can still name the object.
+    if (is_by_library) population.variables = 0;
+    population.overwritten = population.overwritten && !is_by_library;
+    if (population.freed > 0) suspect.holder.pinned_by = pins_of(made, objects, run.resolve);
+  }
+  if (suspect.holder.role == Role::Unexpected)
+    if (const QueuedMessage* message = run.state.messaging.passed_over(holding.claim.origin, receiver))
+      suspect.passed_over = *message;
+
+  const bool is_held =
+      2 * holding.amount > holding.trend.most() || holding.trend.last_fall() <= holding.trend.last_growth();
+  if (!is_held && cohort != nullptr && cohort->last_freed_by.call != nullptr)
+    suspect.freed_at = run.resolve(cohort->last_freed_by.site);
+  suspect.custody = is_held ? custody_of_held(suspect, is_by_library, run) : custody_of_freed(suspect, cohort);
+}
+
+HolderEvidence unexamined(const Holding& holding, const RunEvidence& run) {
+  const auto& [origin, role] = holding.claim;
+  return {{std::string(origin.call != nullptr ? origin.call->name : "MPI_Init"), 0, run.resolve(origin.site), role},
+          holding,
+          {}};
+}
+
+Rank receiver_of(const Resource& resource, int owner) { return resource.scope == Scope::Rank ? owner : kNoPeer; }
+
 } // namespace
 
-std::vector<HolderEvidence> suspects_of(const ResourceAccount& account, int owner, const RunState& state,
-                                        const SiteResolver& resolve) {
-  const Ownership& objects = state.objects;
-  std::vector<Holding> holdings = account.balance(owner).holdings;
-  std::erase_if(holdings, [](const Holding& holding) { return holding.amount <= 0; });
-  std::ranges::stable_sort(holdings, std::greater{}, &Holding::amount);
+HolderEvidence evidence_on(const Holding& holding, const Resource& resource, int owner, RunEvidence& run) {
+  HolderEvidence suspect = unexamined(holding, run);
+  suspect.holder.count = holding.amount;
+  suspect.holder.returned = holding.returned;
+  examine(suspect, {holding.claim.origin}, receiver_of(resource, owner), run);
+  return suspect;
+}
+
+std::vector<HolderEvidence> suspects_of(const ResourceAccount& account, int owner, RunEvidence& run,
+                                        const std::function<std::int64_t(const Holding&)>& count_of) {
+  std::vector<std::pair<std::int64_t, const Holding*>> holdings;
+  for (const Holding& holding : account.balance(owner).holdings)
+    if (const std::int64_t count = count_of(holding); count > 0) holdings.emplace_back(count, &holding);
+  std::ranges::stable_sort(holdings, std::greater{}, [](const auto& counted) { return counted.first; });
 
   std::vector<std::pair<HolderEvidence, std::vector<Origin>>> lines;
-  for (const Holding& holding : holdings) {
-    const auto& [origin, role] = holding.claim;
-    const Holder holder{std::string(origin.call != nullptr ? origin.call->name : "MPI_Init"), 0, resolve(origin.site),
-                        role};
+  for (const auto& [count, holding] : holdings) {
+    HolderEvidence next = unexamined(*holding, run);
     const auto known = std::ranges::find_if(lines, [&](const auto& line) {
       const Holder& other = line.first.holder;
-      return other.call == holder.call && other.role == holder.role && same_lines(other.site, holder.site);
+      return other.call == next.holder.call && other.role == next.holder.role &&
+             same_lines(other.site, next.holder.site);
     });
     auto& [suspect, origins] =
-        known != lines.end() ? *known : lines.emplace_back(HolderEvidence{holder, holding, {}}, std::vector<Origin>{});
-    suspect.holder.count += holding.amount;
-    suspect.holder.returned += holding.returned;
-    if (origin.call != nullptr) origins.push_back(origin);
+        known != lines.end() ? *known : lines.emplace_back(std::move(next), std::vector<Origin>{});
+    suspect.holder.count += count;
+    suspect.holder.returned += holding->returned - (count - holding->amount);
+    if (holding->claim.origin.call != nullptr) origins.push_back(holding->claim.origin);
   }
   std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) { return line.first.holder.count; });
 
   std::vector<HolderEvidence> suspects;
   for (auto& [suspect, origins] : lines) {
-    if (suspects.size() < kExamined && suspect.holder.role == Role::Program && !origins.empty()) {
-      const Objects made = objects_from(origins, suspect.holding.rank, objects);
-      suspect.population = population_of(made);
-      if (suspect.population.freed > 0) suspect.holder.pinned_by = pins_of(made, objects, resolve);
-    }
-    if (suspects.size() < kExamined && suspect.holder.role == Role::Unexpected)
-      if (const QueuedMessage* message = state.messaging.passed_over(
-              suspect.holding.claim.origin, account.resource().scope == Scope::Rank ? owner : kNoPeer))
-        suspect.passed_over = *message;
+    if (suspects.size() < kExamined && !origins.empty())
+      examine(suspect, origins, receiver_of(account.resource(), owner), run);
     suspects.push_back(std::move(suspect));
   }
   return suspects;

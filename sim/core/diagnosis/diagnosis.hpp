@@ -1,29 +1,18 @@
-// Why a resource ran out, and what to change.
+// Why a resource ran out, or grows.
 #pragma once
 
 #include "blame.hpp"
 
 namespace headroom {
 
-/// Sets the holders, the cause with its rivals, and the change to make, unless the model has named them.
-void diagnose(Finding& finding, const Breach& breach, const std::vector<HolderEvidence>& suspects);
+/// Sets the holders, the cause with its rivals, and the change to make, unless the model has named them. It goes only
+/// by what has happened so far, so that a run, which ends here, and a survey give the same cause.
+void diagnose(Finding& finding, const Breach& breach, const std::vector<HolderEvidence>& suspects, RunEvidence& run);
 
-/// The cause and the change for holders that are known to leak.
-Reason explain_leak(const HolderEvidence& suspect, std::string_view unit);
-std::vector<Remedy> mend_leaks(const std::vector<HolderEvidence>& leaking, const Finding& finding);
-/// How to let go of what the suspect made: "call MPI_Comm_free on each communicator ...".
-std::string how_to_release(const HolderEvidence& suspect);
+/// The cause for a holder that is known to grow: `Leak` if its handles are lost, and `LiveDemand` if they are kept.
+Reason explain_growth(const HolderEvidence& suspect, std::string_view unit);
 
-/// The most of a resource that the program has been seen to need.
-struct Demand {
-  std::int64_t amount = 0;
-  bool whole_run = false;
-};
-
-/// Adds the library's own setting, and the release that mends it.
-void add_library_remedies(Finding& finding, const Limit& limit, Demand demand);
-
-/// Corrects a guess at a leak with what the rest of the run showed: `later` is the same resource's account.
-void correct_from_whole_run(Finding& finding, const ResourceAccount& later, const Origin& largest);
+/// Notes what the rest of a run showed of a leak: `later` is the same resource's account at its end.
+void add_what_followed(Finding& finding, const ResourceAccount& later, const Origin& largest);
 
 } // namespace headroom

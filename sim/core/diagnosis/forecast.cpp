@@ -87,13 +87,10 @@ std::optional<Projection> project(Rises rises, std::uint32_t grown, std::int64_t
   return extend_line(rises, grown, limit);
 }
 
-bool is_steady(Rises rises, std::uint32_t grown) {
-  const std::vector<Rise> growths = growths_of(rises, grown);
-  if (growths.size() < 3) return true;
-  const std::size_t half = (growths.size() - 1) / 2;
-  const std::int64_t early = growths[half].calls - growths.front().calls;
-  const std::int64_t late = growths.back().calls - growths[growths.size() - 1 - half].calls;
-  return 2 * late <= 5 * early + 4;
+Forecast forecast_of(const Projection& projection, const SiteResolver& resolve) {
+  const Rise& failing = projection.failing;
+  return {std::string(failing.origin.call->name), failing.call_index, failing.rank,
+          resolve(failing.origin.site),           projection.exact,   failing.calls};
 }
 
 } // namespace headroom

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/core/ledger/ledger.hpp"
+#include "site_resolver.hpp"
 
 #include <span>
 
@@ -15,7 +16,6 @@ struct Projection {
 /// `rises` end with a growth of the leaking holding `grown`. Empty if the use does not grow.
 std::optional<Projection> project(std::span<const Rise> rises, std::uint32_t grown, std::int64_t limit);
 
-/// Whether the holding has grown as fast of late as it did before.
-bool is_steady(std::span<const Rise> rises, std::uint32_t grown);
+Forecast forecast_of(const Projection& projection, const SiteResolver& resolve);
 
 } // namespace headroom

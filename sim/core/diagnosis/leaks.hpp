@@ -1,15 +1,15 @@
-// What is still held when a run ends: leaks, which grow, and what is merely unfreed.
+// What one run shows of growth: leaks, which rise with its loop, and what is merely unfreed.
 #pragma once
 
+#include "run_evidence.hpp"
 #include "sim/core/ledger/ledger.hpp"
-#include "sim/core/mpi/run_state.hpp"
-#include "site_resolver.hpp"
 
 namespace headroom {
 
-/// Warnings first, the soonest forecast leading. If the run has not `finished`, the program might
-/// yet have freed everything: then only long growth counts, and nothing is called unfreed.
-std::vector<Finding> find_leaks(const AccountList& accounts, const RunState& state, const SiteResolver& resolve,
-                                bool finished);
+/// Warnings first, the soonest forecast leading; then the notes.
+std::vector<Finding> find_leaks(const AccountList& accounts, RunEvidence& run);
+
+/// Sorts findings of kind leak in that order, and keeps the first on each line of the user's.
+std::vector<Finding> most_urgent_by_line(std::vector<Finding> leaks);
 
 } // namespace headroom

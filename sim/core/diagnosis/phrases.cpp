@@ -16,6 +16,10 @@ std::string amount(std::int64_t count, std::string_view unit) {
   return fmt::format("{} {}", count, unit);
 }
 
+std::string grouped(std::int64_t count) {
+  return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
+}
+
 bool is_known(const Frame& frame) { return !frame.file.empty() || !frame.function.empty() || !frame.object.empty(); }
 
 std::string place(const Frame& frame) {

@@ -157,10 +157,11 @@ Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
   finding.bitmaps = breach.bitmaps;
   finding.notes = breach.notes;
 
-  const auto suspects = breach.in_use || resource.level ? std::vector<HolderEvidence>{}
-                                                        : suspects_of(account, breach.owner, state_, resolve_);
+  RunEvidence run(state_, resolve_, false);
+  const auto suspects =
+      breach.in_use || resource.level ? std::vector<HolderEvidence>{} : suspects_of(account, breach.owner, run);
   if (!suspects.empty()) entry.largest_holder = suspects.front().holding.claim.origin;
-  diagnose(finding, breach, suspects);
+  diagnose(finding, breach, suspects, run);
   const bool drifts = machine_.ranks() > 1 && rank != state_.activities.caller && !state_.activities.closing;
   const bool unexpected =
       machine_.ranks() > 1 && std::ranges::count(finding.holders, Role::Unexpected, &Holder::role) > 0;

@@ -3,6 +3,7 @@
 #include "models/api/slots.hpp"
 #include "sim/core/diagnosis/diagnosis.hpp"
 #include "sim/core/diagnosis/leaks.hpp"
+#include "sim/core/diagnosis/remedies.hpp"
 
 #include <fmt/core.h>
 
@@ -147,7 +148,10 @@ Verdict Judge::conclude(Ending ending, const ProfileState& profile_state, const 
     verdict.outcome = Outcome::Limit;
   } else if (type == Ending::Type::Finished || type == Ending::Type::Cut) {
     verdict.outcome = type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::Ok;
-    verdict.findings = find_leaks(profile_state.accounts, state_, resolve_, type == Ending::Type::Finished);
+    if (!evidence_)
+      evidence_.emplace(state_, resolve_, type == Ending::Type::Finished,
+                        unlimited_run != nullptr ? unlimited_run->command_ : command_);
+    verdict.findings = find_leaks(profile_state.accounts, *evidence_);
   } else {
     verdict.outcome = Outcome::ProgramFailed;
   }
@@ -164,7 +168,7 @@ std::vector<Finding> Judge::failures(const Judge* unlimited_run) {
     const ResourceAccount* later = unlimited_run != nullptr ? unlimited_run->accounts_.find(finding.resource) : nullptr;
     Demand demand;
     if (later != nullptr) {
-      correct_from_whole_run(finding, *later, largest_holder);
+      add_what_followed(finding, *later, largest_holder);
       demand = {later->use().peak, true};
     }
     add_library_remedies(finding, limit, demand);

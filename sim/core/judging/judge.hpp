@@ -4,6 +4,7 @@
 #include "failures.hpp"
 #include "progress.hpp"
 #include "sim/core/diagnosis/deadlock.hpp"
+#include "sim/core/diagnosis/run_evidence.hpp"
 #include "sim/core/mpi/wait_rules.hpp"
 #include "sim/core/profile.hpp"
 
@@ -60,6 +61,10 @@ class Judge final : private Context {
   [[nodiscard]] const SlotMap* slot_map() const { return slot_map_; }
   [[nodiscard]] std::vector<Gauge> gauges() const { return gauges(profile_state()); }
   [[nodiscard]] std::vector<Gauge> gauges(const ProfileState& profile_state) const;
+  /// The program's command line. A loop that runs as often as a number in it says is likely to be the time loop.
+  void set_command(Words command) { command_ = std::move(command); }
+  /// Null unless `conclude` has looked for leaks, which it does if no limit and no error has ended the run.
+  [[nodiscard]] RunEvidence* evidence() { return evidence_ ? &*evidence_ : nullptr; }
   /// `unlimited_run` has followed the same run to its end without limits.
   Verdict conclude(Ending ending, const ProfileState& profile_state, const Judge* unlimited_run);
   Verdict conclude(Ending ending) { return conclude(std::move(ending), profile_state(), nullptr); }
@@ -96,6 +101,8 @@ class Judge final : private Context {
   std::vector<std::string> could_differ_;
   std::vector<std::function<void(const Event&)>> observers_;
   const SlotMap* slot_map_ = nullptr;
+  Words command_;
+  std::optional<RunEvidence> evidence_; ///< The same for all profiles that share this judge.
 };
 
 } // namespace headroom

@@ -5,16 +5,6 @@
 
 namespace headroom {
 
-namespace {
-
-Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) {
-  for (Holding& held : balance.holdings)
-    if (held.claim == claim) return held;
-  return balance.holdings.emplace_back(Holding{claim, rank});
-}
-
-} // namespace
-
 const Balance ResourceAccount::kUnused{};
 
 ResourceAccount::ResourceAccount(Resource resource, const Machine& machine, const Activities& activities,
@@ -26,6 +16,13 @@ inline Balance& ResourceAccount::own_balance(int owner) {
   if (balances_.empty()) [[unlikely]]
     balances_.resize(static_cast<std::size_t>(owners_));
   return balances_[static_cast<std::size_t>(owner)];
+}
+
+inline Holding& ResourceAccount::holding_of(Balance& balance, const Claim& claim, Rank rank) const {
+  for (Holding& held : balance.holdings)
+    if (held.claim == claim) return held;
+  return balance.holdings.emplace_back(
+      Holding{claim, rank, claim.role == Role::Unexpected ? activities_.caller : rank});
 }
 
 inline void ResourceAccount::sample(Rank rank, std::int64_t in_use) {
@@ -60,9 +57,11 @@ void ResourceAccount::charge(int owner, std::int64_t amount, const Claim& claim)
   held.amount += amount;
   balance.in_use += amount;
   balance.peak = std::max(balance.peak, balance.in_use);
-  if (held.amount > held.most || balance.in_use > balance.peak_since_growth) note_rise(balance, rank, held);
+  if (held.amount > held.trend.most() || balance.in_use > balance.peak_since_growth)
+    note_rise(balance, rank, held, held.amount, balance.in_use);
   sample(rank, balance.in_use);
-  for (ResourceAccount* total : totals_) total->charge(owner_in(*total, owner), amount, claim);
+  for (const Total& total : totals_)
+    total.account->charge(owner_in(*total.account, owner), total.share_of(amount, claim), claim);
 }
 
 void ResourceAccount::release(int owner, std::int64_t amount, const Claim& claim) {
@@ -71,13 +70,23 @@ void ResourceAccount::release(int owner, std::int64_t amount, const Claim& claim
   Holding& held = holding_of(balance, claim, clock_of(owner));
   held.amount -= amount;
   held.returned += amount;
+  held.trend.fall(activities_[held.clock].calls, held.amount);
   balance.in_use -= amount;
   sample(clock_of(owner), balance.in_use);
-  for (ResourceAccount* total : totals_) total->release(owner_in(*total, owner), amount, claim);
+  for (const Total& total : totals_)
+    total.account->release(owner_in(*total.account, owner), total.share_of(amount, claim), claim);
 }
 
 void ResourceAccount::reach(int owner, std::int64_t value, const Origin& origin) {
-  if (value > in_use(owner)) charge(owner, value - in_use(owner), {origin});
+  if (value <= 0) return;
+  Balance& balance = own_balance(owner);
+  const Rank rank = clock_of(owner);
+  Holding& held = holding_of(balance, {origin}, rank);
+  if (value <= held.trend.most()) return;
+  held.amount += std::max<std::int64_t>(value - balance.in_use, 0);
+  balance.peak = balance.in_use = std::max(balance.in_use, value);
+  note_rise(balance, rank, held, value, value);
+  sample(rank, balance.in_use);
 }
 
 int ResourceAccount::owner_in(const ResourceAccount& total, int owner) const {
@@ -86,25 +95,15 @@ int ResourceAccount::owner_in(const ResourceAccount& total, int owner) const {
                                                                                 : owner;
 }
 
-void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding) {
-  const bool grew = holding.amount > holding.most;
-  if (grew) {
-    const Activity& clock = activities_[holding.rank];
-    if (holding.growths == 0)
-      holding.first = {clock.calls, clock.steps};
-    else
-      holding.longest_pause = std::max(holding.longest_pause, clock.calls - holding.last.calls);
-    // What several ranks or pages add within one call is one growth.
-    if (holding.growths == 0 || clock.calls != holding.last.calls) ++holding.growths;
-    holding.last = {clock.calls, clock.steps};
-    holding.most = holding.amount;
-  }
+void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding, std::int64_t held, std::int64_t in_use) {
+  const bool grew = held > holding.trend.most();
+  if (grew) holding.trend.rise(activities_[holding.clock].calls, held);
   balance.peak_since_growth = balance.in_use;
   const CallRef& call = activities_[rank].latest;
   const auto grown = grew ? static_cast<std::uint32_t>(&holding - balance.holdings.data()) + 1 : 0;
-  Rise rise{call.origin, rank, grown, call.index, call.calls, balance.in_use};
+  Rise rise{call.origin, rank, grown, call.index, call.calls, in_use};
   if (rank != activities_.caller && activities_[rank].open == 0 && !activities_.closing)
-    rise = {{}, rank, grown, 0, call.calls + 1, balance.in_use};
+    rise = {{}, rank, grown, 0, call.calls + 1, in_use};
   auto& rises = balance.rises;
   if (!rises.empty() && rises.back().origin == rise.origin && rises.back().rank == rank &&
       rises.back().calls == rise.calls && rises.back().grown == grown && rises.back().in_use < rise.in_use) {

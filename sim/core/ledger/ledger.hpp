@@ -4,6 +4,7 @@
 #include "models/api/model.hpp"
 #include "sim/core/mpi/activity.hpp"
 #include "sim/core/verdict.hpp"
+#include "trend.hpp"
 
 #include <deque>
 #include <memory>
@@ -12,21 +13,12 @@ namespace headroom {
 
 /// What one claim holds of one owner's supply.
 struct Holding {
-  /// A moment at which it held more than ever before.
-  struct Mark {
-    std::int64_t calls = 0;
-    std::int64_t steps = 0;
-  };
-
   Claim claim;
-  Rank rank = 0; ///< The marks count the calls of this rank.
+  Rank rank = 0;  ///< The rank that holds it, or the first on its node to do so.
+  Rank clock = 0; ///< The rank whose calls `trend` counts: the sender, for messages that wait.
   std::int64_t amount = 0;
   std::int64_t returned = 0;
-  std::int64_t most = 0;
-  std::int64_t growths = 0;
-  std::int64_t longest_pause = 0; ///< Between two growths, in calls.
-  Mark first{};
-  Mark last{};
+  Trend trend{}; ///< Of a level: the values of this claim alone, also below the owner's highest.
 };
 
 /// A step up in an owner's use: a holding grew, or something short-lived came on top afterwards.
@@ -36,7 +28,7 @@ struct Rise {
   std::uint32_t grown = 0; ///< 1 + the index of the holding that grew, or 0.
   std::int64_t call_index = 0;
   std::int64_t calls = 0;
-  std::int64_t in_use = 0;
+  std::int64_t in_use = 0; ///< Of a level: the value that the holding has reached.
 };
 
 struct Balance {
@@ -65,7 +57,10 @@ class ResourceAccount final : public Account {
   void charge(int owner, std::int64_t amount, const Claim& claim) override;
   void release(int owner, std::int64_t amount, const Claim& claim) override;
   void reach(int owner, std::int64_t value, const Origin& origin) override;
-  void count_towards(Account& total) override { totals_.push_back(static_cast<ResourceAccount*>(&total)); }
+  void count_towards(Account& total) override { totals_.push_back({static_cast<ResourceAccount*>(&total)}); }
+  void count_handles_towards(Account& total, std::int64_t each) override {
+    totals_.push_back({static_cast<ResourceAccount*>(&total), each, true});
+  }
   /// States the limits as `other` does, which is the same account under a profile with the same values.
   void take_limits_of(const ResourceAccount& other);
 
@@ -81,12 +76,24 @@ class ResourceAccount final : public Account {
   [[nodiscard]] ResourceUse use() const;
 
  private:
+  struct Total {
+    ResourceAccount* account = nullptr;
+    std::int64_t each = 1;
+    bool handles_only = false;
+
+    [[nodiscard]] std::int64_t share_of(std::int64_t amount, const Claim& claim) const {
+      return handles_only && claim.role != Role::Program && claim.role != Role::Defect ? 0 : amount * each;
+    }
+  };
+
   static constexpr std::size_t kSamples = 256;
 
   static const Balance kUnused;
 
   Balance& own_balance(int owner);
-  void note_rise(Balance& balance, Rank rank, Holding& holding);
+  Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) const;
+  /// `held` is what the holding now has, and `in_use` what is to be logged as the owner's use.
+  void note_rise(Balance& balance, Rank rank, Holding& holding, std::int64_t held, std::int64_t in_use);
   void sample(Rank rank, std::int64_t in_use);
   std::size_t interval_at(std::size_t calls);
   [[nodiscard]] Rank clock_of(int owner) const { return resource_.scope == Scope::Rank ? owner : activities_.caller; }
@@ -97,7 +104,7 @@ class ResourceAccount final : public Account {
   std::vector<std::int64_t> samples_; ///< The highest use in each interval of 2^shift calls; -1 if unchanged.
   int shift_ = 0;
   int owners_;
-  std::vector<ResourceAccount*> totals_;
+  std::vector<Total> totals_;
   Resource resource_;
   const Machine& machine_;
   AccountsByRank& awaiting_call_;

@@ -3,8 +3,8 @@
 
 #include "models/api/event.hpp"
 
+#include <algorithm>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 namespace headroom {
@@ -23,32 +23,65 @@ class Activity {
   struct Span {
     std::int64_t first = 0;
     std::int64_t last = 0;
+    std::int64_t count = 0;
+    std::int64_t longest_gap = 0;
+    std::int64_t longest_gap_end = 0;
+    const Call* call = nullptr; ///< The latest. A line of a script can make several.
+    bool waits_for_data = false;
   };
 
   CallRef latest{};
-  std::int64_t calls = 0; ///< Without polls that found nothing: how often those run is mere timing.
-  std::int64_t steps = 0; ///< Calls that communicated and waited. They tell a time loop from a set-up loop.
-  std::vector<Span> sites;
-  int open = 0;            ///< How many calls it is inside.
-  bool finalizing = false; ///< It has entered MPI_Finalize.
+  std::int64_t calls = 0;         ///< Without polls that found nothing: how often those run is mere timing.
+  int open = 0;                   ///< How many calls it is inside.
+  bool finalizing = false;        ///< It has entered MPI_Finalize,
+  std::int64_t finalize_call = 0; ///< as this call.
 
   void enter(const Event& event) {
-    latest = {origin_of(event), ++count_of(event.call), ++calls, event.handled};
-    if (event.site >= sites.size()) sites.resize(std::size_t{event.site} + 1);
-    Span& span = sites[event.site];
-    if (span.first == 0) span.first = calls;
+    Function& function = function_of(event.call);
+    latest = {origin_of(event), ++function.count, ++calls, event.handled};
+    Span& span = event.site == 0 ? function.without_site : span_of(event.site);
+    if (span.call != event.call) {
+      if (span.call == nullptr) span.first = span.last = calls;
+      span.call = event.call;
+      span.waits_for_data = span.waits_for_data || waits_for_data(*event.call);
+    }
+    if (calls - span.last > span.longest_gap) {
+      span.longest_gap = calls - span.last;
+      span.longest_gap_end = calls;
+    }
     span.last = calls;
+    ++span.count;
     ++open;
   }
 
   void complete(const Event& event) {
     --open;
-    if (event.failed && event.call->timing == Timing::Polling) --calls;
-    if (!event.failed && is_step(*event.call)) ++steps;
+    if (!is_empty_poll(event)) return;
+    --calls;
+    --(event.site == 0 ? function_of(event.call).without_site : span_of(event.site)).count;
+  }
+
+  static bool is_empty_poll(const Event& completion) {
+    return completion.failed && completion.call->timing == Timing::Polling;
+  }
+
+  /// One for each call site that has run. Where a trace has no sites, each function stands for one.
+  [[nodiscard]] std::vector<Span> spans() const {
+    std::vector<Span> all = sites_;
+    for (const Function& function : functions_)
+      if (function.call->kind != Kind::Memory) all.push_back(function.without_site);
+    std::erase_if(all, [](const Span& span) { return span.count <= 0; });
+    return all;
   }
 
  private:
-  static bool is_step(const Call& call) {
+  struct Function {
+    const Call* call = nullptr;
+    std::int64_t count = 0;
+    Span without_site{};
+  };
+
+  static bool waits_for_data(const Call& call) {
     switch (call.action) {
       case Action::Send:
       case Action::Receive:
@@ -62,13 +95,19 @@ class Activity {
     }
   }
 
-  std::int64_t& count_of(const Call* call) {
-    for (auto& [known, count] : counts_)
-      if (known == call) return count;
-    return counts_.emplace_back(call, 0).second;
+  Function& function_of(const Call* call) {
+    for (Function& function : functions_)
+      if (function.call == call) return function;
+    return functions_.emplace_back(Function{call});
   }
 
-  std::vector<std::pair<const Call*, std::int64_t>> counts_; // A program uses few of the 400 functions.
+  Span& span_of(SiteId site) {
+    if (site >= sites_.size()) sites_.resize(std::size_t{site} + 1);
+    return sites_[site];
+  }
+
+  std::vector<Span> sites_;
+  std::vector<Function> functions_; // A program uses few of the 400.
 };
 
 struct Activities {

@@ -29,8 +29,13 @@ ObjectRecord& Ownership::make(Kind kind, const Event& event) {
   record.variable = event.variable;
   record.references = 1;
   record.call_index = call.index;
-  record.made_at = record.used_at = call.calls;
+  record.made_at = call.calls;
   return record;
+}
+
+const Cohort* Ownership::cohort_of(Rank rank, const Origin& origin) const {
+  const auto found = cohorts_.find({rank, origin.site, origin.call});
+  return found != cohorts_.end() ? &found->second : nullptr;
 }
 
 void Ownership::announce(ObjectRecord& record) {
@@ -71,7 +76,15 @@ void Ownership::release(ObjectId id) {
 void Ownership::bind(Handle handle, const ObjectRecord& record) {
   auto& table = handles_[static_cast<std::size_t>(record.rank)];
   if (handle >= table.size()) table.resize(std::size_t{handle} + 1);
-  table[handle] = by_id_[record.id];
+  ObjectRecord& bound = *(table[handle] = by_id_[record.id]);
+  const Call* call = bound.origin.call;
+  if (call == nullptr || bound.kind == Kind::Message ||
+      (bound.kind == Kind::Request && call->timing != Timing::Persistent))
+    return;
+  Cohort& cohort = *(bound.cohort = &cohorts_[{bound.rank, bound.origin.site, call}]);
+  // Counted against those alive, so that a window of the last few is not taken for a use of all.
+  bound.old_from = ++cohort.made + std::max<std::int64_t>(++cohort.alive / 2, 2);
+  cohort.most_alive = std::max(cohort.most_alive, cohort.alive);
 }
 
 void Ownership::unbind(Rank rank, Handle handle) {
@@ -79,6 +92,11 @@ void Ownership::unbind(Rank rank, Handle handle) {
   if (record == nullptr || record->origin.call == nullptr) return;
   handles_[static_cast<std::size_t>(rank)][handle] = nullptr;
   record->freed = true;
+  if (Cohort* cohort = record->cohort) {
+    --cohort->alive;
+    cohort->last_freed_by = activities_[rank].latest.origin;
+    cohort->freed_in_finalize = activities_[rank].finalizing;
+  }
   release(record->id);
 }
 

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <memory>
 
 namespace headroom {
@@ -58,20 +59,35 @@ struct PendingWork {
 
 inline constexpr MessageId kNoMessage = UINT32_MAX;
 
+/// What a rank has done with the lasting objects from one call site, including those that are gone.
+struct Cohort {
+  std::int64_t made = 0;
+  std::int64_t alive = 0;
+  std::int64_t most_alive = 0;
+  std::int64_t reused = 0;   ///< How many were used again after many newer ones had been made.
+  std::int64_t last_use = 0; ///< Of any of them, in the rank's calls.
+  Origin last_freed_by{};
+  bool freed_in_finalize = false; ///< That call was made from inside MPI_Finalize.
+
+  [[nodiscard]] bool are_old_ones_used() const { return 4 * reused >= most_alive; }
+};
+
 /// An object, with what only the core needs to know of it.
 struct ObjectRecord : Object {
   std::uint32_t references = 0;
-  bool pins = false;              ///< It has edges in the ownership graph.
-  bool announced = false;         ///< The models have had its `on_create`.
-  bool pending = false;           ///< A send or receive that is not finished. That is a reference too.
-  bool is_started = false;        ///< A persistent request between MPI_Start and the call that ends it.
-  bool awaits_signal = false;     ///< A generalized request before its MPI_Grequest_complete.
+  bool pins = false;          ///< It has edges in the ownership graph.
+  bool announced = false;     ///< The models have had its `on_create`.
+  bool pending = false;       ///< A send or receive that is not finished. That is a reference too.
+  bool is_started = false;    ///< A persistent request between MPI_Start and the call that ends it.
+  bool awaits_signal = false; ///< A generalized request before its MPI_Grequest_complete.
+  bool is_reused = false;
   bool bad = false;               ///< The library returned it in place of an error.
   MessageId message = kNoMessage; ///< Of a pending send, or of a matched probe.
   std::int32_t tag = 0;           ///< Of a send or receive.
   std::int64_t call_index = 0;    ///< Of its origin.
   std::int64_t made_at = 0;       ///< In the rank's calls.
-  std::int64_t used_at = 0;
+  Cohort* cohort = nullptr;       ///< Null for a message, and for a request that is not persistent.
+  std::int64_t old_from = 0;      ///< Once its cohort has made so many, a use of it is a reuse.
   std::uint64_t variable = 0;
   std::uint64_t collectives = 0; ///< How many this rank has entered on it.
   std::uint64_t sequence = 0;    ///< Of a receive, among all sends and receives of the run.
@@ -97,6 +113,17 @@ class Ownership {
   /// The program lets go of a handle.
   void unbind(Rank rank, Handle handle);
 
+  /// The program passes a handle to a call.
+  void note_use(Rank rank, Handle handle) {
+    ObjectRecord* record = find(rank, handle);
+    if (record == nullptr || record->cohort == nullptr) return;
+    Cohort& cohort = *record->cohort;
+    cohort.last_use = activities_[rank].calls;
+    if (cohort.made >= record->old_from && !std::exchange(record->is_reused, true)) ++cohort.reused;
+  }
+  /// Null if that call has made no lasting object on the rank.
+  [[nodiscard]] const Cohort* cohort_of(Rank rank, const Origin& origin) const;
+
   [[nodiscard]] ObjectRecord* find(Rank rank, Handle handle) {
     const auto& table = handles_[static_cast<std::size_t>(rank)];
     return handle < table.size() ? table[handle] : nullptr;
@@ -121,6 +148,7 @@ class Ownership {
   std::vector<ObjectRecord*> by_id_;
   std::vector<ObjectId> unused_;
   std::vector<std::vector<ObjectRecord*>> handles_;
+  std::map<std::tuple<Rank, SiteId, const Call*>, Cohort> cohorts_;
 };
 
 } // namespace headroom

@@ -79,7 +79,7 @@ void RunState::begin(const Event& event) {
     touch(event, *on);
     return;
   }
-  for (const Handle used : {event.on, event.send.datatype, event.receive.datatype}) mark_used(event.rank, used);
+  for (const Handle used : {event.on, event.send.datatype, event.receive.datatype}) objects.note_use(event.rank, used);
   models_.enter(event);
   if (notifications.refused || has_negative_values(event)) return;
 
@@ -125,6 +125,7 @@ void RunState::begin_epoch_call(const Event& event, const ObjectRecord& window, 
 }
 
 void RunState::enter_finalize(Rank rank) {
+  activities[rank].finalize_call = activities[rank].calls;
   if (std::exchange(activities[rank].finalizing, true) || ++finalizing_ < machine_.ranks()) return;
   for (Rank each = 0; each < machine_.ranks(); ++each) notifications.woken.push_back(each);
 }
@@ -230,7 +231,7 @@ void RunState::start(const Event& event) {
   for (const std::int64_t handle : view::requests(event)) {
     ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle));
     if (request == nullptr || !request->persistent || notifications.refused) continue;
-    mark_used(event.rank, static_cast<Handle>(handle));
+    objects.note_use(event.rank, static_cast<Handle>(handle));
     end_work(request->work);
     request->is_started = true;
     const Event& repeated = **request->persistent;
@@ -268,7 +269,7 @@ void RunState::make(const Event& event) {
   if (const auto [datatype, position] = view::ReturnedComponent::of(event); datatype != kNoHandle)
     objects.pin(made, component_of(objects.find(event.rank, datatype), static_cast<std::size_t>(position)));
   for (const std::int64_t component : view::components(event)) {
-    mark_used(event.rank, static_cast<Handle>(component));
+    objects.note_use(event.rank, static_cast<Handle>(component));
     if (component != event.handle) objects.pin(made, objects.find(event.rank, static_cast<Handle>(component)));
   }
   objects.announce(made);
@@ -351,10 +352,6 @@ void RunState::end_work(PendingWork& work) {
   for (ObjectId& transfer : work.transfers)
     if (transfer != kNoObject) objects.release(std::exchange(transfer, kNoObject));
   work.collective = {};
-}
-
-void RunState::mark_used(Rank rank, Handle handle) {
-  if (ObjectRecord* record = objects.find(rank, handle)) record->used_at = activities[rank].calls;
 }
 
 OpenCall* RunState::innermost(Rank rank, std::uint16_t thread) {

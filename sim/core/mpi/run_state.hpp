@@ -78,7 +78,6 @@ class RunState {
   void undo(const Event& event, const OpenCall& call);
   void end_request(Rank rank, Handle handle);
   void end_work(PendingWork& work);
-  void mark_used(Rank rank, Handle handle);
   OpenCall* innermost(Rank rank, std::uint16_t thread);
 
   const Machine& machine_;

@@ -59,10 +59,17 @@ std::string limit_fact(const ProfileFinding& found) {
 }
 
 std::string forecast_fact(const Forecast& forecast) {
-  return fmt::format("a longer run would fail {} rank {}'s call {} of {}{}{}", forecast.exact ? "in" : "near",
-                     forecast.rank, forecast.call_index, forecast.call,
-                     is_known(forecast.site) ? ", at " + place(forecast.site) : "",
-                     forecast.exact ? "" : " (a straight-line estimate)");
+  const std::string call = joined({forecast.call_index > 0 ? fmt::format("rank {}'s call {} of {}", forecast.rank,
+                                                                         forecast.call_index, forecast.call)
+                                                           : forecast.call,
+                                   is_known(forecast.site) ? "at " + place(forecast.site) : ""});
+  if (forecast.step)
+    return fmt::format("a run fails {}, {} {}", step_phrase(forecast),
+                       forecast.exact || forecast.call_index == 0 ? "in" : "near", call);
+  return fmt::format("a longer run would fail {} {}{}{}", forecast.exact ? "in" : "near", call,
+                     forecast.exact ? "" : " (a straight-line estimate)",
+                     forecast.times ? fmt::format("; that run is {:.1f} times as long as this one", *forecast.times)
+                                    : "");
 }
 
 std::string signal_name(int number) {
@@ -101,7 +108,7 @@ std::string_view level_of(const Finding& finding) {
 
 std::string demand_of(const Finding& f) {
   std::string call = which_call(f);
-  if (call.empty() || f.severity != Severity::Failure) return "";
+  if (call.empty() || f.severity != Severity::Failure || f.kind == FindingKind::Leak) return "";
   if (f.kind != FindingKind::Exhausted || f.requested <= 0 || !f.limit || f.touch_site || refused_value(f)) return call;
   const std::int64_t left = std::max<std::int64_t>(*f.limit - f.in_use, 0);
   return fmt::format("{} needs {}; {} left", call, amount(f.requested, f.unit),
@@ -124,6 +131,9 @@ std::vector<LabelledFact> facts_of(const ProfileFinding& found, const Report& re
   } else if (f.kind != FindingKind::Deadlock) {
     facts.push_back({is_plain_number(f.unit) ? "highest" : "in use", exact_amount(f.in_use, f.unit)});
   }
+  if (f.at_target && report.target_steps)
+    facts.push_back(
+        {"at the end", fmt::format("{} after {} steps", amount(*f.at_target, f.unit), grouped(*report.target_steps))});
   if (f.forecast) facts.push_back({"forecast", forecast_fact(*f.forecast)});
   if (f.certainty == Certainty::Timing) facts.push_back({"timing", "this depends on how far the ranks drift apart"});
   if (f.certainty == Certainty::Conditional) facts.push_back({"assumed", "this rests on an assumption: see the notes"});
@@ -136,6 +146,7 @@ ProfilesByText variants_of(const FindingGroup& group) {
     const Finding& f = *found.finding;
     std::string when = f.severity == Severity::Failure && f.call_index > 0 ? fmt::format("call {}", f.call_index) : "";
     if (f.forecast) when = fmt::format("{} call {}", f.forecast->exact ? "at" : "near", f.forecast->call_index);
+    if (f.forecast && f.forecast->step) when = step_phrase(*f.forecast);
     std::string limit = is_unjudged(*found.verdict, f.resource) ? "limit unknown" : "no limit";
     if (const ResourceUse* use = use_of(*found.verdict, f.resource); use != nullptr && use->at_least > 0)
       limit = "limit at least " + figure(use->at_least, f.unit);
@@ -190,7 +201,7 @@ std::vector<std::string> remedies_of(const FindingGroup& group) {
 
 std::string reaction_of(const ProfileFinding& found) {
   const Finding& f = *found.finding;
-  if (f.severity != Severity::Failure || f.resource.empty()) return "";
+  if (f.severity != Severity::Failure || f.resource.empty() || f.kind == FindingKind::Leak) return "";
   const bool has_message = f.effect == Effect::Fail || f.effect == Effect::Abort;
   return fmt::format("under {}, {}{}", found.verdict->profile, effect_phrase(f),
                      has_message && f.vendor_message.empty() ? "; its message is not known" : "");
@@ -231,13 +242,18 @@ ProfilesByText caveats_of(const Report& report) {
 
 std::vector<std::string> notes_of(const Report& report) {
   std::vector<std::string> notes = report.notes;
+  if (report.target_steps)
+    notes.push_back(fmt::format("the forecast for {} steps rests on runs of {} steps, and knows nothing of what begins "
+                                "only later; the other figures are those of the longest",
+                                grouped(*report.target_steps), fmt::format("{}", fmt::join(report.tried_steps, ", "))));
   if (report.folded)
     notes.emplace_back("large blocks were folded onto shared pages to fit this machine, so the numbers that the "
                        "program computed are meaningless");
-  if (report.mode == Report::Mode::Replay && any_blamed_site(report, [](const Site& s) { return s.file.empty(); }))
+  if (report.mode == Report::Mode::Replay &&
+      any_blamed_site(report, [](const Site& s) { return s.file.empty() && !s.in_library; }))
     notes.emplace_back("the trace has no source lines for some calls, so go by rank and call number; to get lines, "
                        "record a program that was compiled with -g");
-  else if (any_blamed_site(report, [](const Site& s) { return s.file.empty() && is_known(s); }))
+  else if (any_blamed_site(report, [](const Site& s) { return s.file.empty() && is_known(s) && !s.in_library; }))
     notes.emplace_back("the program has no debug information: compile it with -g, and do not strip it, to get "
                        "source lines");
   int suppressed = 0;

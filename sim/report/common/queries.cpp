@@ -30,13 +30,15 @@ bool has_finding_for_ending(const Verdict& verdict) {
 
 } // namespace
 
+bool is_leak_warning(const Finding& finding) {
+  return finding.kind == FindingKind::Leak && finding.severity == Severity::Warning;
+}
+
 const Finding* first_failure(const Verdict& verdict) {
   return first(verdict.findings, [](const Finding& f) { return f.severity == Severity::Failure; });
 }
 
-const Finding* first_leak(const Verdict& verdict) {
-  return first(verdict.findings, [](const Finding& f) { return f.kind == FindingKind::Leak; });
-}
+const Finding* first_leak(const Verdict& verdict) { return first(verdict.findings, is_leak_warning); }
 
 const Growth* first_to_fail(const Verdict& verdict) {
   if (!verdict.scaling) return nullptr;

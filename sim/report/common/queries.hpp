@@ -11,6 +11,9 @@
 
 namespace headroom::report {
 
+/// A note on growth changes neither the verdict nor the exit code.
+bool is_leak_warning(const Finding& finding);
+
 /// Each is null if there is none.
 const Finding* first_failure(const Verdict& verdict);
 const Finding* first_leak(const Verdict& verdict);

@@ -37,11 +37,16 @@ std::string call_at(const std::string& call, std::int64_t index, const Site& sit
 
 std::string failure_line(const Finding& f) {
   const std::string what = f.kind == FindingKind::Deadlock ? "deadlock" : f.resource;
+  if (f.forecast && f.forecast->step)
+    return fmt::format("{}{}: {}, {}", what, fitted_mark(f.provenance), step_phrase(*f.forecast),
+                       call_at(f.call, 0, blamed_site(f)));
   return fmt::format("{}{}: {}", what, fitted_mark(f.provenance), call_at(f.call, f.call_index, blamed_site(f)));
 }
 
 std::string leak_line(const Finding& f) {
   if (!f.forecast) return fmt::format("{}: {}", f.resource, call_at(f.call, 0, f.site));
+  if (f.forecast->step)
+    return fmt::format("{}{}: would fail {}", f.resource, fitted_mark(f.provenance), step_phrase(*f.forecast));
   return fmt::format("{}{}: would fail {} {}", f.resource, fitted_mark(f.provenance), f.forecast->exact ? "in" : "near",
                      call_at(f.forecast->call, f.forecast->call_index, {}));
 }
@@ -140,6 +145,10 @@ std::string callers(const Site& site) {
   while (++frame != site.stack.end() && places.size() < kMostCallers)
     if (!frame->in_library) places.push_back(place(*frame));
   return places.empty() ? "" : "called from " + joined(places, ", from ");
+}
+
+std::string step_phrase(const Forecast& forecast) {
+  return fmt::format("{} step {}", forecast.exact_step == true ? "in" : "near", grouped(forecast.step.value_or(0)));
 }
 
 std::string which_call(const Finding& finding) {

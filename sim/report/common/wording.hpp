@@ -37,6 +37,8 @@ std::string library_path(const Site& site);
 /// "called from main.c:141", or nothing.
 std::string callers(const Site& site);
 
+/// "in step 1,023", or "near" it.
+std::string step_phrase(const Forecast& forecast);
 /// "rank 0's call 2046 of MPI_Comm_dup", or nothing for a finding without a call.
 std::string which_call(const Finding& finding);
 /// As the program would be typed in a shell.

@@ -41,7 +41,7 @@ void add_findings(std::vector<JunitCase>& cases, const Verdict& verdict, const R
     TextLayout layout({});
     show_finding(layout, {{&verdict, &finding}}, report);
     test.details += layout.text();
-    if (finding.severity == Severity::Failure || (fail_on.leak && finding.kind == FindingKind::Leak))
+    if (finding.severity == Severity::Failure || (fail_on.leak && is_leak_warning(finding)))
       test.raise(Failure,
                  fmt::format("{} {}, at {}", code_of(finding).id, finding.summary, place(blamed_site(finding))));
   }

@@ -109,7 +109,7 @@ Json finding_result(const FindingGroup& group, const Report& report, FailOn fail
   const Finding& f = *group.front().finding;
   std::vector<std::string> profiles;
   for (const ProfileFinding& found : group) profiles.push_back(found.verdict->profile);
-  const std::string_view level = fail_on.leak && f.kind == FindingKind::Leak ? "error" : level_of(f);
+  const std::string_view level = fail_on.leak && is_leak_warning(f) ? "error" : level_of(f);
   Json json = result(code_of(f), level, result_text(group, profiles, report), location(blamed_site(f), report));
   json["relatedLocations"] = related_locations(f, report);
   json["properties"] = {{"profiles", profiles}, {"resource", f.resource}};

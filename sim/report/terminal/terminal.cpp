@@ -35,7 +35,7 @@ void show_single_verdict(TextLayout& layout, const Report& report) {
                                  verdict.profile));
     show_resources(layout, verdict);
   } else if (verdict.outcome == Outcome::Limit && report.mode == Report::Mode::Run &&
-             verdict.ending.type == Ending::Type::Finished) {
+             verdict.ending.type == Ending::Type::Finished && !report.target_steps) {
     layout.paragraph({"note: ", TextStyle::Bold}, "the program ran on to its end");
   }
   ProfilesByText reasons;

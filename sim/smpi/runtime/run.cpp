@@ -172,6 +172,7 @@ void Run::end(Ending ending) {
                 machine.ranks(),
                 static_cast<int>(machine.nodes.size())};
   report.command.insert(report.command.end(), job.arguments.begin(), job.arguments.end());
+  judge.set_command(report.command);
   report.simulated_seconds = simulated_time();
   report.folded = memory.has_folded();
   if (job.enact) report.verdicts.push_back(judge.conclude(ending));

@@ -1,0 +1,1 @@
+headroom_folder(headroom_forecast headroom_replay headroom_report)

@@ -1,0 +1,59 @@
+#include "call_counts.hpp"
+
+#include "models/api/views.hpp"
+#include "sim/core/mpi/activity.hpp"
+#include "sim/replay/files.hpp"
+
+#include <fmt/core.h>
+
+namespace headroom::forecast {
+
+StackId StackTable::id_of(std::string_view call, const Site& site) {
+  std::string key(call);
+  for (const Frame& frame : site.stack)
+    key += frame.line > 0 ? fmt::format("\n{}:{}", frame.path, frame.line)
+                          : fmt::format("\n{} {}+{}", frame.object, frame.function, frame.offset);
+  return ids_.try_emplace(std::move(key), static_cast<StackId>(ids_.size())).first->second;
+}
+
+StackId StacksBySite::of(const Origin& origin) {
+  if (origin.site >= known_.size()) known_.resize(std::size_t{origin.site} + 1);
+  for (const auto& [call, stack] : known_[origin.site])
+    if (call == origin.call) return stack;
+  return known_[origin.site].emplace_back(origin.call, table_.id_of(origin.call->name, resolve_(origin.site))).second;
+}
+
+trace::Contents each_call(const Recording& recording, StackTable& stacks,
+                          const std::function<void(const Event&, StackId, std::int64_t)>& visit) {
+  const auto events = replay::open_trace(recording.trace);
+  StacksBySite by_site(stacks, [&](SiteId site) { return events->contents().sites.at(site); });
+  std::vector<std::int64_t> calls(events->contents().machine.node_of.size());
+  while (const Event* event = events->next()) {
+    if (event->call->action == Action::Touch) continue;
+    std::int64_t& count = calls.at(static_cast<std::size_t>(event->rank));
+    if (event->phase == Phase::Enter)
+      visit(*event, by_site.of(origin_of(*event)), ++count);
+    else if (Activity::is_empty_poll(*event))
+      --count;
+  }
+  return events->contents();
+}
+
+CallCounts::CallCounts(Recording of, StackTable& stacks) : recording(std::move(of)) {
+  const trace::Contents contents =
+      each_call(recording, stacks, [&](const Event& event, StackId stack, std::int64_t now) {
+        ++calls;
+        if (event.call->timing == Timing::Polling) return;
+        ranks.resize(std::max(ranks.size(), static_cast<std::size_t>(event.rank) + 1));
+        Stack& seen = ranks[static_cast<std::size_t>(event.rank)][stack];
+        if (seen.count++ == 0) seen.first = now;
+        seen.last = now;
+        if (!event.call->sends() || event.send.peer == kNoPeer) return;
+        std::int64_t& largest = largest_send[stack];
+        largest = std::max(largest, event.send.bytes());
+      });
+  ranks.resize(contents.machine.node_of.size());
+  finished = contents.end.type == trace::End::kFinished;
+}
+
+} // namespace headroom::forecast

@@ -1,0 +1,98 @@
+#include "target_steps.hpp"
+
+#include "sim/forecast/step_forecast.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace headroom::launch {
+namespace {
+
+constexpr std::int64_t kUsualLongest = 80;
+// A run that took more than one of these is not followed by one of twice its length.
+constexpr std::int64_t kMostCalls = 2'000'000;
+constexpr std::chrono::seconds kMostTime{10};
+
+std::vector<std::int64_t> first_lengths(std::int64_t target) {
+  const std::int64_t longest = std::min(target, kUsualLongest);
+  std::vector<std::int64_t> lengths{longest / 4, longest / 2, longest};
+  std::erase(lengths, 0);
+  return lengths;
+}
+
+bool has_outcome(const Report& report, Outcome outcome) {
+  return std::ranges::count(report.verdicts, outcome, &Verdict::outcome) > 0;
+}
+
+class StepRuns {
+ public:
+  StepRuns(std::int64_t target, SimulationLauncher& launcher, const platform::JobLayout& layout,
+           const std::vector<Profile>& profiles)
+      : forecast(target, profiles), launcher_(launcher), layout_(layout), profiles_(profiles) {}
+
+  /// False if the program failed by itself, or the run was cut short: then `live` has the story.
+  bool run(std::int64_t steps) {
+    recording = {launcher_.scratch() / fmt::format("{}-steps.hrt", steps), steps};
+    const auto start = process::Clock::now();
+    live = launcher_.launch(layout_, profiles_, LaunchMode::Observe, ShortRun{steps, recording.trace});
+    took = process::Clock::now() - start;
+    return !launcher_.interrupted() && !has_outcome(live, Outcome::Incomplete) &&
+           !has_outcome(live, Outcome::ProgramFailed);
+  }
+
+  StepReport conclude() {
+    Report report = forecast.conclude_with(recording);
+    report.mode = live.mode;
+    report.command = live.command;
+    report.simulated_seconds = live.simulated_seconds;
+    report.folded = live.folded;
+    report.notes = live.notes;
+    return {std::move(report), recording.trace};
+  }
+
+  forecast::StepForecast forecast;
+  forecast::Recording recording;
+  Report live;
+  process::Clock::duration took{};
+
+ private:
+  SimulationLauncher& launcher_;
+  const platform::JobLayout& layout_;
+  const std::vector<Profile>& profiles_;
+};
+
+} // namespace
+
+StepReport forecast_over_steps(const StepTarget& target, SimulationLauncher& launcher,
+                               const platform::JobLayout& layout, const std::vector<Profile>& profiles) {
+  StepRuns runs(target.steps, launcher, layout, profiles);
+  const auto without_forecast = [&] {
+    runs.live.notes.push_back(
+        fmt::format("there is no forecast for {} steps, since the run of {} did not get to its end", target.steps,
+                    runs.recording.steps));
+    return StepReport{runs.live, {}};
+  };
+  const std::vector<std::int64_t> lengths = target.lengths.empty() ? first_lengths(target.steps) : target.lengths;
+  for (const std::int64_t steps : lengths) {
+    if (!runs.run(steps)) return without_forecast();
+    if (steps != lengths.back()) runs.forecast.add_shorter(runs.recording);
+  }
+  StepReport result = runs.conclude();
+  while (target.lengths.empty() && runs.recording.steps < std::min(runs.forecast.wanted_steps(), target.steps) &&
+         runs.forecast.calls_in_longest() <= kMostCalls && runs.took <= kMostTime) {
+    if (runs.run(std::min(2 * runs.recording.steps, target.steps))) {
+      result = runs.conclude();
+      continue;
+    }
+    if (has_outcome(runs.live, Outcome::ProgramFailed) && !has_outcome(result.report, Outcome::Limit))
+      return without_forecast();
+    result.report.notes.push_back(
+        fmt::format("a run of {} steps, which would have made the forecast surer, did not get to its end: {}",
+                    runs.recording.steps, runs.live.verdicts.front().ending.message));
+    break;
+  }
+  return result;
+}
+
+} // namespace headroom::launch
