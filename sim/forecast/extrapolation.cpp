@@ -83,7 +83,12 @@ bool Extrapolation::find_pattern(std::int64_t last_step) {
       const bool rises = std::ranges::any_of(std::views::iota(count - period, count), [&](std::size_t index) {
         return difference(points_, index, period, degree) > 0;
       });
-      const bool is_seen_twice = count - from >= (degree + 2) * period || (degree == 1 && count - from > 2 * period);
+      // Points that each have a gain of their own fit any two periods, so a third must bear them out.
+      const bool has_one_gain =
+          degree == 1 && std::ranges::all_of(std::views::iota(count - period, count), [&](std::size_t index) {
+            return difference(points_, index, period, 1) == difference(points_, count - 1, period, 1);
+          });
+      const bool is_seen_twice = has_one_gain ? count - from > 2 * period : count - from >= (degree + 2) * period;
       if (!rises || !is_seen_twice || from >= earliest || last_step - points_.back().step >= steps) continue;
       std::tie(earliest, period_, degree_) = std::tuple(from, period, degree);
     }

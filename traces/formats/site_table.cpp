@@ -20,7 +20,17 @@ std::optional<std::string> build_id_of(const std::string& path) {
   return size > 0 ? std::string(static_cast<const char*>(id), static_cast<std::size_t>(size)) : "";
 }
 
-Site script_site(std::vector<Frame> frames, const RawLog& log) {
+/// The interpreter's machine code says nothing, and differs between two calls from one line. That of the modules which
+/// it has called does: one line of a script can make hundreds of MPI calls.
+std::size_t frames_below_interpreter(const RawLog::Stack& stack, const RawLog& log) {
+  const auto interpreter = std::ranges::find_if(stack.addresses, [&](const capture::CodeAddress& address) {
+    const std::string& path = log.modules[address.module].path;
+    return path == log.program || fs::path(path).filename().string().starts_with("libpython");
+  });
+  return static_cast<std::size_t>(interpreter - stack.addresses.begin());
+}
+
+Site script_site(std::vector<Frame> frames, const std::vector<Frame>& compiled, const RawLog& log) {
   for (Frame& frame : frames) {
     frame.path = (fs::path(log.folder) / frame.file).lexically_normal();
     frame.in_library = frame.file.starts_with("<frozen") || frame.path.find("/lib/python3") != std::string::npos;
@@ -29,6 +39,7 @@ Site script_site(std::vector<Frame> frames, const RawLog& log) {
   }
   const auto own = std::ranges::find(frames, false, &Frame::in_library);
   const Frame blamed = own != frames.end() ? *own : frames.front();
+  frames.insert(frames.begin(), compiled.begin(), compiled.end());
   return {blamed, line_of(blamed.path, blamed.line), std::move(frames)};
 }
 
@@ -48,8 +59,8 @@ const std::string& SiteTable::file_of(const RawLog::Module& module) {
 SiteId SiteTable::add(const RawLog::Stack& stack, const RawLog& log) {
   Output key;
   for (const Frame& frame : stack.script) key.text(fmt::format("{}:{}", frame.file, frame.line));
-  // The interpreter's machine code says nothing, and differs between two calls from one line.
-  const std::span addresses(stack.addresses.data(), stack.script.empty() ? stack.addresses.size() : 0);
+  const std::span addresses(stack.addresses.data(),
+                            stack.script.empty() ? stack.addresses.size() : frames_below_interpreter(stack, log));
   for (const auto& [module, offset] : addresses) key.text(fmt::format("{}+{}", log.modules[module].path, offset));
   const auto [known, is_new] = sites_.try_emplace(key.bytes, static_cast<SiteId>(contents_.sites.size()));
   if (!is_new) return known->second;
@@ -57,7 +68,8 @@ SiteId SiteTable::add(const RawLog::Stack& stack, const RawLog& log) {
   std::vector<std::string> files(log.modules.size());
   for (const auto& [module, offset] : addresses) files[module] = file_of(log.modules[module]);
   Symbols& symbols = symbols_.try_emplace(log.program, log.program).first->second;
-  contents_.sites.push_back(stack.script.empty() ? symbols.resolve(addresses, files) : script_site(stack.script, log));
+  Site site = symbols.resolve(addresses, files);
+  contents_.sites.push_back(stack.script.empty() ? std::move(site) : script_site(stack.script, site.stack, log));
   return known->second;
 }
 

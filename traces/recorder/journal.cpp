@@ -98,11 +98,11 @@ void Journal::write_gap(const std::string& resource, const std::string& why, boo
 }
 
 SiteId Journal::site_of(capture::CallStacks::Cache& cache, const capture::Caller& caller, const std::string& script) {
-  if (!script.empty()) {
-    SiteId& site = script_sites_[script];
-    return site != 0 ? site : site = define_site(0, script);
-  }
   const SiteId native = stacks_.identify(cache, caller);
+  if (!script.empty()) {
+    SiteId& site = script_sites_[std::to_string(native) + ' ' + script];
+    return site != 0 ? site : site = define_site(native, script);
+  }
   if (native >= native_sites_.size()) native_sites_.resize(std::size_t{native} + 1);
   SiteId& site = native_sites_[native];
   return site != 0 || native == 0 ? site : site = define_site(native, "");

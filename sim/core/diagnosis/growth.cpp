@@ -97,9 +97,10 @@ GrowthVerdict verdict_on_rise(const Holding& holding, const Loop& loop, Custody 
   const bool is_short = std::max(loop.rounds, holding.trend.growths()) < kFewestRounds;
   const bool is_rivalled = has_rival(loop, holding, run);
   if (is_short && (is_rivalled || !loop.communicates)) return None;
-  // No set-up loop has a reason to lose handles.
-  if (custody == Custody::Lost)
-    return !is_rivalled || loop.is_stated || (loop.communicates && loop.rounds >= kTimeLoopRounds) ? Grows : Undecided;
+  // A set-up loop seldom loses handles, so those count even beside a rival, unless the command line names that one.
+  const bool may_be_time_loop = loop.communicates && loop.rounds >= kTimeLoopRounds &&
+                                std::ranges::none_of(run.phases(holding.clock).loops, &Loop::is_stated);
+  if (custody == Custody::Lost) return !is_rivalled || loop.is_stated || may_be_time_loop ? Grows : Undecided;
   if (loop.communicates) return is_rivalled || custody == Custody::Completed ? Undecided : Grows;
   return loop.is_stated || (!is_rivalled && custody != Custody::Completed) ? Undecided : None;
 }

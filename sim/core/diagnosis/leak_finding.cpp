@@ -38,13 +38,27 @@ void describe_growth(Finding& finding, const std::vector<HolderEvidence>& leakin
                   limit.known ? "this library has no limit on it but memory" : "this library's limit is not known"));
 }
 
-/// By the calls of the failing rank's loop. A rank that only receives may have none, and then the amounts tell.
-double times_as_long(const Rise& failing, const Rise& latest, const Holding& holding, RunEvidence& run) {
+/// Whether the rounds of the loop have come to make more calls, as where each visits all the objects so far.
+bool have_rounds_lengthened(const Trend& trend) {
+  const std::vector<Trend::High> highs = trend.highs();
+  const std::size_t third = (highs.size() - 1) / 3;
+  const auto calls_until = [&](std::size_t end) { return highs[end].calls - highs[end - third].calls; };
+  return third >= 4 && 4 * calls_until(3 * third) > 5 * calls_until(2 * third);
+}
+
+/// By the calls of the failing rank's loop. The amounts tell where that rank has none, or its calls are no measure.
+double times_as_long(const Rise& failing, const std::vector<Rise>& rises, const Holding& holding, RunEvidence& run) {
+  const Rise& latest = rises.back();
+  const Rise& earliest = *std::ranges::find(rises, latest.grown, &Rise::grown);
   const Loop* loop = failing.rank == latest.rank ? run.phases(latest.rank).loop_at(latest.calls) : nullptr;
-  const double times =
-      loop != nullptr && holding.clock == holding.rank
-          ? static_cast<double>(failing.calls - loop->first + 1) / static_cast<double>(loop->calls())
-          : 1 + static_cast<double>(failing.in_use - latest.in_use) / static_cast<double>(holding.trend.most());
+  double times = 0;
+  if (loop != nullptr && holding.clock == holding.rank && !have_rounds_lengthened(holding.trend)) {
+    times = static_cast<double>(failing.calls - loop->first + 1) / static_cast<double>(loop->calls());
+  } else {
+    const bool is_all_logged = earliest.calls <= holding.trend.first_growth() && earliest.in_use < latest.in_use;
+    const std::int64_t gain = std::max(holding.trend.most(), is_all_logged ? latest.in_use - earliest.in_use : 0);
+    times = 1 + static_cast<double>(failing.in_use - latest.in_use) / static_cast<double>(gain);
+  }
   return std::max(std::round(100 * times) / 100, 1.0);
 }
 
@@ -55,7 +69,7 @@ void add_forecast(Finding& finding, const GrowingHolders& growing, RunEvidence& 
   const auto projection = finding.limit ? project(rises, growing.first_number(), *finding.limit) : std::nullopt;
   if (!projection || projection->failing.origin.call == nullptr) return;
   finding.forecast = forecast_of(*projection, run.resolve);
-  finding.forecast->times = times_as_long(projection->failing, rises.back(), *growing.holdings.front(), run);
+  finding.forecast->times = times_as_long(projection->failing, rises, *growing.holdings.front(), run);
 }
 
 } // namespace

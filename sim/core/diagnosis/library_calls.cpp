@@ -1,5 +1,6 @@
 #include "library_calls.hpp"
 
+#include <boost/algorithm/string/find.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
 
@@ -66,26 +67,48 @@ std::span<const Frame> library_frames(const Site& site) {
 std::string name_in_source(std::string function) {
   if (const std::size_t module = function.find("_MOD_"); module != std::string::npos)
     return function.substr(module + 5);
-  if (function.ends_with('_')) function.pop_back();
+  if (function.ends_with('_') && !function.ends_with("__")) function.pop_back();
   return function;
+}
+
+/// A function that ends in a jump to another leaves no frame, so the user's line may have a name that the stack lacks.
+std::string as_written(const std::string& function, const std::string& source) {
+  constexpr std::size_t kSamePrefix = 5;
+  if (function.size() < kSamePrefix || boost::icontains(source, function)) {
+    const auto written = boost::ifind_first(source, function);
+    return written.empty() ? function : std::string(written.begin(), written.end());
+  }
+  const auto start = boost::ifind_first(source, function.substr(0, kSamePrefix)).begin();
+  const auto end = std::find_if(start, source.end(),
+                                [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
+  return end != source.end() && *end == '(' ? std::string(start, end) : function;
+}
+
+bool is_python(const Frame& frame) { return frame.file.ends_with(".py"); }
+
+LibraryCall python_call_at(const Site& site, std::span<const Frame> frames, Kind kind) {
+  const auto is_mpi4py = [](const Frame& frame) { return frame.object.starts_with("MPI."); };
+  if (!frames.empty() && std::ranges::all_of(frames, is_mpi4py))
+    return {"mpi4py", kind == Kind::Request ? "Wait()" : kind == Kind::File ? "Close()" : "Free()", name_of(kind)};
+  LibraryCall call;
+  if (!frames.empty()) call.name = frames.back().file.starts_with("<frozen") ? "import" : frames.back().function;
+  if (call.name == "__init__") call.name = "the constructor";
+  if (const ReleasePair* pair = pair_for("python", site.source)) return {call.name, pair->release, pair->object};
+  return call;
 }
 
 } // namespace
 
-std::optional<LibraryCall> library_call_at(const Site& site) {
+std::optional<LibraryCall> library_call_at(const Site& site, Kind kind) {
   const std::span<const Frame> frames = library_frames(site);
-  // A script's stack has no frames of compiled code, so only its source line tells mpi4py from other modules.
-  const bool is_python = site.file.ends_with(".py");
-  if (frames.empty() && !is_python) return std::nullopt;
+  if (is_python(site)) return python_call_at(site, frames, kind);
+  if (frames.empty()) return std::nullopt;
   LibraryCall call;
-  const ReleasePair* pair = is_python ? pair_for("python", site.source) : nullptr;
   for (const Frame& frame : std::views::reverse(frames)) {
-    if (call.name.empty()) call.name = name_in_source(frame.function);
-    if (pair == nullptr) pair = pair_for(frame.object, frame.function);
+    if (call.name.empty()) call.name = as_written(name_in_source(frame.function), site.source);
+    if (const ReleasePair* pair = pair_for(frame.object, frame.function))
+      return LibraryCall{call.name, pair->release, pair->object};
   }
-  if (pair == nullptr) return call;
-  call.release = pair->release;
-  call.object = pair->object;
   return call;
 }
 

@@ -11,8 +11,8 @@ struct LibraryCall {
   std::string_view object{};  ///< What that call is given: "solver".
 };
 
-/// Empty where the program has called MPI itself.
-std::optional<LibraryCall> library_call_at(const Site& site);
+/// Empty where the program has called MPI itself. `kind` is what the call has made.
+std::optional<LibraryCall> library_call_at(const Site& site, Kind kind = Kind::None);
 
 /// Whether the stack passes through a function that shuts a library down.
 bool shuts_library_down(const Site& site);

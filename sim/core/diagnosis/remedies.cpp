@@ -58,7 +58,8 @@ std::string how_to_release(const HolderEvidence& suspect) {
   const Holder& holder = suspect.holder;
   const Kind kind = suspect.population.kind;
   const Site& site = site_to_change(suspect);
-  if (const auto library = library_call_at(site)) return how_to_release_in(*library, call_at(holder.call, site));
+  if (const auto library = library_call_at(site, &site == &holder.site ? kind : Kind::Request))
+    return how_to_release_in(*library, call_at(holder.call, site));
   const bool is_late = suspect.custody == Custody::Completed;
   if (holder.role == Role::Unexpected || (holder.role == Role::InFlight && suspect.holding.claim.origin.call->sends()))
     return is_late

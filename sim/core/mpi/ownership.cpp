@@ -4,6 +4,8 @@
 
 namespace headroom {
 
+constexpr std::int64_t kCallsToClose = 32; // A use this shortly before the free is a part of closing the object.
+
 // Out-edges only, with a count in the record: removing one of a million in-edges would be linear.
 struct Ownership::Graph : boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS> {};
 
@@ -94,6 +96,7 @@ void Ownership::unbind(Rank rank, Handle handle) {
   record->freed = true;
   if (Cohort* cohort = record->cohort) {
     --cohort->alive;
+    if (record->reused_at != 0 && activities_[rank].calls - record->reused_at < kCallsToClose) --cohort->reused;
     cohort->last_freed_by = activities_[rank].latest.origin;
     cohort->freed_in_finalize = activities_[rank].finalizing;
   }

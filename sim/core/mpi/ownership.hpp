@@ -75,12 +75,11 @@ struct Cohort {
 /// An object, with what only the core needs to know of it.
 struct ObjectRecord : Object {
   std::uint32_t references = 0;
-  bool pins = false;          ///< It has edges in the ownership graph.
-  bool announced = false;     ///< The models have had its `on_create`.
-  bool pending = false;       ///< A send or receive that is not finished. That is a reference too.
-  bool is_started = false;    ///< A persistent request between MPI_Start and the call that ends it.
-  bool awaits_signal = false; ///< A generalized request before its MPI_Grequest_complete.
-  bool is_reused = false;
+  bool pins = false;              ///< It has edges in the ownership graph.
+  bool announced = false;         ///< The models have had its `on_create`.
+  bool pending = false;           ///< A send or receive that is not finished. That is a reference too.
+  bool is_started = false;        ///< A persistent request between MPI_Start and the call that ends it.
+  bool awaits_signal = false;     ///< A generalized request before its MPI_Grequest_complete.
   bool bad = false;               ///< The library returned it in place of an error.
   MessageId message = kNoMessage; ///< Of a pending send, or of a matched probe.
   std::int32_t tag = 0;           ///< Of a send or receive.
@@ -88,6 +87,7 @@ struct ObjectRecord : Object {
   std::int64_t made_at = 0;       ///< In the rank's calls.
   Cohort* cohort = nullptr;       ///< Null for a message, and for a request that is not persistent.
   std::int64_t old_from = 0;      ///< Once its cohort has made so many, a use of it is a reuse.
+  std::int64_t reused_at = 0;     ///< When it was first reused, if it has been.
   std::uint64_t variable = 0;
   std::uint64_t collectives = 0; ///< How many this rank has entered on it.
   std::uint64_t sequence = 0;    ///< Of a receive, among all sends and receives of the run.
@@ -119,7 +119,9 @@ class Ownership {
     if (record == nullptr || record->cohort == nullptr) return;
     Cohort& cohort = *record->cohort;
     cohort.last_use = activities_[rank].calls;
-    if (cohort.made >= record->old_from && !std::exchange(record->is_reused, true)) ++cohort.reused;
+    if (cohort.made < record->old_from || record->reused_at != 0) return;
+    record->reused_at = cohort.last_use;
+    ++cohort.reused;
   }
   /// Null if that call has made no lasting object on the rank.
   [[nodiscard]] const Cohort* cohort_of(Rank rank, const Origin& origin) const;
