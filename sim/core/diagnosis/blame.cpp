@@ -78,8 +78,10 @@ Custody custody_of_held(const HolderEvidence& suspect, bool is_by_library, const
 /// To free a handle, the program must have kept it. A library that shuts down also frees what its user has lost.
 Custody custody_of_freed(const HolderEvidence& suspect, const Cohort* cohort) {
   if (suspect.holder.role != Role::Program || cohort == nullptr) return Custody::Completed;
-  if (suspect.population.still_used || !suspect.freed_at || !library_call_at(*suspect.freed_at)) return Custody::Kept;
-  return cohort->freed_in_finalize || shuts_library_down(*suspect.freed_at) ? Custody::Lost : Custody::Kept;
+  const bool is_shutdown = suspect.freed_at && library_call_at(*suspect.freed_at) &&
+                           (cohort->freed_in_finalize || shuts_library_down(*suspect.freed_at));
+  if (!is_shutdown) return Custody::Kept;
+  return suspect.population.still_used ? Custody::Unknown : Custody::Lost;
 }
 
 /// `origins` are the call sites that the compiler has made of the suspect's line.

@@ -23,7 +23,7 @@ struct LiveObjects {
 enum class Custody : std::uint8_t {
   Lost,
   Kept,
-  Unknown,   ///< It is not given back, and nothing shows where the program has the handles.
+  Unknown,   ///< The program has not given it back, and nothing shows whether it still has the handles.
   Completed, ///< Requests that the program completes, and messages that it receives.
 };
 

@@ -137,7 +137,9 @@ Reason explain_growth(const HolderEvidence& suspect, std::string_view unit) {
       fmt::format("{} has come to hold {}", line_of(suspect.holder), amount(suspect.holder.count, unit));
   if (suspect.custody == Custody::Completed)
     return {suspect.holder.role == Role::Unexpected ? Cause::OutrunReceiver : Cause::LiveDemand,
-            held + ", which stay pending until after the loop"};
+            held + (suspect.holding.trend.falls_while_growing()
+                        ? " at once, and more in each round than in the one before"
+                        : ", which stay pending until after the loop")};
   if (suspect.freed_at)
     return {Cause::LiveDemand, fmt::format("{}; the program keeps the handles, and frees them only afterwards{}", held,
                                            suspect.freed_at->line > 0 ? ", at " + place(*suspect.freed_at) : "")};

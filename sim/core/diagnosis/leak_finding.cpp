@@ -32,6 +32,10 @@ void describe_growth(Finding& finding, const std::vector<HolderEvidence>& leakin
   add_library_remedies(finding, {.fixed_in = limit.fixed_in}, {});
   if (!limit.knob.empty()) finding.notes.push_back(fmt::format("raising {} only delays the failure", limit.knob));
   if (limit.value) return;
+  if (finding.resource == "node-memory") {
+    finding.notes.emplace_back("give --node-memory for a forecast");
+    return;
+  }
   finding.notes.push_back(
       fmt::format("{}, so there is no forecast; with --node-memory there is one where the profile "
                   "knows what each takes",

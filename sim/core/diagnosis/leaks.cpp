@@ -58,7 +58,12 @@ std::optional<Finding> leak_of(const ResourceAccount& account, int owner, RunEvi
   for (const Holding& holding : account.balance(owner).holdings) {
     GrowthVerdict verdict = best_case(holding, is_level, run);
     if (verdict < strongest) continue;
-    if (!is_level) verdict = growth_verdict(holding, evidence_on(holding, account.resource(), owner, run).custody, run);
+    if (!is_level) {
+      const Custody custody = evidence_on(holding, account.resource(), owner, run).custody;
+      // Bursts that swell, as with messages that grow a little, are common and meet no limit here.
+      if (custody == Custody::Completed && holding.trend.falls_while_growing() && !account.limit(owner).value) continue;
+      verdict = growth_verdict(holding, custody, run);
+    }
     if (verdict > strongest) growing.holdings.clear();
     if (verdict >= strongest) growing.holdings.push_back(&holding);
     strongest = std::max(strongest, verdict);

@@ -63,12 +63,19 @@ std::span<const Frame> library_frames(const Site& site) {
   return {std::find_if_not(site.stack.begin(), own, is_binding), own};
 }
 
-/// A Fortran function's symbol has an underscore added, and a member of a module that module's name.
-std::string name_in_source(std::string function) {
+/// Without a template's arguments and return type, or the module's name and the underscore of a Fortran symbol.
+std::string name_in_source(const std::string& function) {
   if (const std::size_t module = function.find("_MOD_"); module != std::string::npos)
     return function.substr(module + 5);
-  if (function.ends_with('_') && !function.ends_with("__")) function.pop_back();
-  return function;
+  std::string name;
+  int depth = 0;
+  for (const char letter : function) {
+    depth += letter == '<' ? 1 : 0;
+    if (depth == 0) name += letter;
+    depth -= letter == '>' && depth > 0 ? 1 : 0;
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return name.substr(name.rfind(' ') + 1);
 }
 
 /// A function that ends in a jump to another leaves no frame, so the user's line may have a name that the stack lacks.

@@ -35,6 +35,7 @@ class Trend {
   /// 0 if it has never fallen.
   [[nodiscard]] std::int64_t first_fall() const { return first_fall_; }
   [[nodiscard]] std::int64_t last_fall() const { return last_fall_; }
+  [[nodiscard]] bool falls_while_growing() const { return recoveries_ > 0; }
   /// The first high, the last, and an even sample of those between.
   [[nodiscard]] std::vector<High> highs() const;
 
