@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 
 namespace headroom {
 namespace {
@@ -58,17 +59,17 @@ class NodeMemoryModel final : public Model {
     Interests interests{
         .enter = {Action::Touch}, .hooks = {Hook::Create, Hook::Destroy}, .kinds = {Kind::Memory, Kind::Window}};
     if (is_capped_) interests.hooks.push_back(Hook::Unexpected);
-    interests.kinds.insert(interests.kinds.end(), counted_kinds_.begin(), counted_kinds_.end());
+    for (const auto& [kind, bytes] : handle_bytes_) interests.kinds.push_back(kind);
     return interests;
   }
 
   void on_create(const Object& object) override {
     if (object.kind == Kind::Memory || (object.kind == Kind::Window && object.origin.call->form == Form::Allocated))
       hold(object, object.size, true);
-    else if (object.kind == Kind::Communicator)
-      hold(object, communicator_bytes_, false);
-    else if (!counted_kinds_.empty() && !pool_.has_room(machine_.node(object.rank), 0))
-      kill(object.rank, 0, false); // The model of its table has charged it already.
+    else if (object.kind == Kind::Communicator && handle_bytes_.contains(object.kind))
+      hold(object, handle_bytes_[object.kind], false);
+    else if (has_filled_memory(object))
+      kill(object.rank, 0, false);
   }
 
   void on_enter(const Event& touch) override {
@@ -99,8 +100,7 @@ class NodeMemoryModel final : public Model {
  private:
   /// The other models know which handles are real objects: a built-in request, for one, is not.
   void count_handles(const NodeMemoryKeys& keys) {
-    communicator_bytes_ = keys.communicator_bytes.number_or(0);
-    if (communicator_bytes_ > 0) counted_kinds_.push_back(Kind::Communicator);
+    if (const std::int64_t bytes = keys.communicator_bytes.number_or(0)) handle_bytes_[Kind::Communicator] = bytes;
     for (const auto& [kind, resource, bytes] :
          {std::tuple(Kind::Request, "requests", keys.request_bytes.number_or(0)),
           {Kind::Datatype, "datatypes", keys.datatype_bytes.number_or(0)},
@@ -111,8 +111,16 @@ class NodeMemoryModel final : public Model {
           {Kind::Keyval, "keyvals", keys.keyval_bytes.number_or(0)}})
       if (Account* table = bytes > 0 ? context_.ledger().find(resource) : nullptr) {
         table->count_handles_towards(pool_.account(), bytes);
-        counted_kinds_.push_back(kind);
+        handle_bytes_[kind] = bytes;
       }
+  }
+
+  /// The model of its table has charged it already.
+  [[nodiscard]] bool has_filled_memory(const Object& handle) const {
+    const auto bytes = handle_bytes_.find(handle.kind);
+    const int node = machine_.node(handle.rank);
+    return bytes != handle_bytes_.end() && !handle.implicit && !pool_.has_room(node, 0) &&
+           pool_.has_room(node, -bytes->second);
   }
 
   void hold(const Object& object, std::int64_t bytes, bool assumed_touched) {
@@ -146,8 +154,7 @@ class NodeMemoryModel final : public Model {
   ResourcePool pool_;
   param::BooleanKey unmap_32_bit_;
   bool is_capped_ = false;
-  std::int64_t communicator_bytes_ = 0;
-  std::vector<Kind> counted_kinds_;
+  std::map<Kind, std::int64_t> handle_bytes_; ///< Of the kinds that are counted.
   std::int64_t truncated_length_ = 0; ///< The length of the last block that the library's hook did not unmap in full.
   ById<std::int64_t> held_;
 };

@@ -8,19 +8,31 @@
 
 namespace headroom::forecast {
 
-StackId StackTable::id_of(std::string_view call, const Site& site) {
+StackId StackTable::id_of(std::string_view call, const Site& site, StackDetail detail) {
   std::string key(call);
   for (const Frame& frame : site.stack)
-    key += frame.line > 0 ? fmt::format("\n{}:{}", frame.path, frame.line)
-                          : fmt::format("\n{} {}+{}", frame.object, frame.function, frame.offset);
-  return ids_.try_emplace(std::move(key), static_cast<StackId>(ids_.size())).first->second;
+    key += fmt::format("\n{} {}:{} {}+{}", frame.object, frame.path, frame.line, frame.line > 0 ? "" : frame.function,
+                       frame.line > 0 && detail == StackDetail::Lines ? 0 : frame.offset);
+  const auto [known, is_new] = ids_.try_emplace(std::move(key), static_cast<StackId>(ids_.size()));
+  if (is_new) frames_.push_back(site.stack);
+  return known->second;
 }
 
-StackId StacksBySite::of(const Origin& origin) {
+bool StackTable::stands_before(StackId one, StackId other) const {
+  const auto same_line = [](const Frame& a, const Frame& b) { return a.line == b.line && a.path == b.path; };
+  const auto [ours, theirs] = std::mismatch(frames_[one].rbegin(), frames_[one].rend(), frames_[other].rbegin(),
+                                            frames_[other].rend(), same_line);
+  return ours != frames_[one].rend() && theirs != frames_[other].rend() && ours->path == theirs->path &&
+         ours->function == theirs->function && ours->line < theirs->line;
+}
+
+StackId StacksBySite::of(const Origin& origin, StackDetail detail) {
   if (origin.site >= known_.size()) known_.resize(std::size_t{origin.site} + 1);
-  for (const auto& [call, stack] : known_[origin.site])
-    if (call == origin.call) return stack;
-  return known_[origin.site].emplace_back(origin.call, table_.id_of(origin.call->name, resolve_(origin.site))).second;
+  for (const auto& [call, known_detail, stack] : known_[origin.site])
+    if (call == origin.call && known_detail == detail) return stack;
+  const StackId stack = table_.id_of(origin.call->name, resolve_(origin.site), detail);
+  known_[origin.site].emplace_back(origin.call, detail, stack);
+  return stack;
 }
 
 trace::Contents each_call(const Recording& recording, StackTable& stacks,

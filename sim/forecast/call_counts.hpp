@@ -18,12 +18,18 @@ struct Recording {
 /// An MPI function and the source lines that lead to it. The call sites of an unrolled loop are one stack.
 using StackId = std::uint32_t;
 
+/// Amounts from one line add up. Levels do not: a high one would hide another that rises.
+enum class StackDetail : std::uint8_t { Lines, Addresses };
+
 class StackTable {
  public:
-  StackId id_of(std::string_view call, const Site& site);
+  StackId id_of(std::string_view call, const Site& site, StackDetail detail = StackDetail::Lines);
+  /// Whether, in the function in which the two stacks part, `one` stands on an earlier line than `other`.
+  [[nodiscard]] bool stands_before(StackId one, StackId other) const;
 
  private:
   std::map<std::string, StackId> ids_;
+  std::vector<std::vector<Frame>> frames_; ///< By id, innermost first.
 };
 
 /// The stacks of one recording's call sites.
@@ -31,12 +37,12 @@ class StacksBySite {
  public:
   StacksBySite(StackTable& table, std::function<Site(SiteId)> resolve) : table_(table), resolve_(std::move(resolve)) {}
 
-  StackId of(const Origin& origin);
+  StackId of(const Origin& origin, StackDetail detail = StackDetail::Lines);
 
  private:
   StackTable& table_;
   std::function<Site(SiteId)> resolve_;
-  std::vector<std::vector<std::pair<const Call*, StackId>>> known_; ///< By site.
+  std::vector<std::vector<std::tuple<const Call*, StackDetail, StackId>>> known_; ///< By site.
 };
 
 /// Calls `visit(event, stack, calls)` for each call of a recording, where `calls` counts as a judge does.

@@ -40,7 +40,7 @@ class GrowthForecaster {
 
  private:
   [[nodiscard]] std::vector<Point> by_length(const ResourceAccount& account, const Holding& holding) const {
-    return run_.uses.of(account.resource().name, run_.stacks.of(holding.claim.origin), holding.claim.role);
+    return run_.uses.of(account.resource().name, stack_of(holding, account, run_.stacks), holding.claim.role);
   }
 
   /// The longest run may show a cache that has filled only just, unless the lengths give an exact line.

@@ -9,9 +9,9 @@
 
 namespace headroom::forecast {
 
-/// Adds to each undecided note the command that settles it. `headroom` is this run's command and options, without the
-/// program or the trace.
-void add_settling_commands(Report& report, const Words& headroom);
+/// Adds the command that settles the undecided notes, if there are any. `headroom` is this run's command and options,
+/// without the program or the trace.
+void add_settling_command(Report& report, const Words& headroom);
 
 /// Says of dropped requests that cost one library nothing which of the `libraries` they hurt.
 void name_libraries_hurt(Report& report, const std::function<std::vector<Profile>()>& libraries);

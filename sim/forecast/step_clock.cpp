@@ -1,7 +1,7 @@
 #include "step_clock.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <utility>
 
 namespace headroom::forecast {
 namespace {
@@ -14,6 +14,7 @@ struct Marker {
   std::int64_t first = 0;
   std::int64_t last = 0;
   std::int64_t seen = 0;
+  std::int64_t lead_in = 0; ///< The first call since it last ran that stands before it in the source, if any.
 };
 
 std::optional<Marker> marker_of(StackId stack, std::size_t rank, std::span<const CallCounts* const> finished) {
@@ -74,13 +75,20 @@ StepClock::StepClock(std::span<const CallCounts> runs, StackTable& stacks) : loo
 
   each_call(runs.back().recording, stacks, [&](const Event& event, StackId stack, std::int64_t call) {
     const auto rank = static_cast<std::size_t>(event.rank);
-    const auto marker = std::ranges::find(markers[rank], stack, &Marker::stack);
+    const auto marker = std::ranges::find_if(markers[rank], [&](const Marker& each) { return call <= each.last; });
     if (marker == markers[rank].end()) return;
+    if (marker->stack != stack) {
+      // A call that only some steps make may come before the marker, and then begins its step.
+      if (marker->seen > 0 && marker->lead_in == 0 && stacks.stands_before(stack, marker->stack))
+        marker->lead_in = call;
+      return;
+    }
+    const std::int64_t start = marker->lead_in != 0 ? std::exchange(marker->lead_in, 0) : call;
     const std::int64_t before = marker->seen++ - marker->extra;
     if (before < 0 || before % marker->per_step != 0) return;
     StepLoop& loop = loops_[rank][static_cast<std::size_t>(marker - markers[rank].begin())];
     if (loop.starts.empty()) loop.first_step = before / marker->per_step + 1;
-    loop.starts.push_back(call);
+    loop.starts.push_back(start);
   });
 }
 

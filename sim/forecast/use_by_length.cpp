@@ -14,7 +14,7 @@ void UseByLength::add(std::int64_t steps, const AccountList& accounts, RunEviden
       Holders own;
       for (const Holding& holding : account.balance(owner).holdings) {
         if (holding.claim.origin.call == nullptr) continue;
-        std::int64_t& most = own[{stacks.of(holding.claim.origin), holding.claim.role}];
+        std::int64_t& most = own[{stack_of(holding, account, stacks), holding.claim.role}];
         most = account.resource().level ? std::max(most, holding.trend.most()) : most + holding.trend.most();
       }
       if (!own.empty()) keep_largest(by_resource[account.resource().name], own);

@@ -8,6 +8,10 @@
 
 namespace headroom::forecast {
 
+inline StackId stack_of(const Holding& holding, const ResourceAccount& account, StacksBySite& stacks) {
+  return stacks.of(holding.claim.origin, account.resource().level ? StackDetail::Addresses : StackDetail::Lines);
+}
+
 class UseByLength {
  public:
   /// In place of a resource: the requests that are never completed, whatever they cost.

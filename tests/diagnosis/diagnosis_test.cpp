@@ -73,8 +73,12 @@ TEST_F(Diagnosis, DemandIsNoLeak) {
   const Result result = hold("demand", 3000);
   EXPECT_EQ(cause_of(result.failure()), Cause::LiveDemand);
   EXPECT_EQ(result.failure().site.line, line("all at once"));
-  // Only the rest of the run shows that handles which pass through one variable are kept.
-  EXPECT_EQ(cause_of(survey(2, {program_, "copied-demand", "3000"}, {"--profile", kCh3}).failure()), Cause::LiveDemand);
+}
+
+TEST_F(Diagnosis, ASurveyGivesARunsCauseAndNotesWhatFollowed) {
+  const Result surveyed = survey(2, {program_, "copied-demand", "3000"}, {"--profile", kCh3});
+  EXPECT_EQ(cause_of(surveyed.failure()), cause_of(hold("copied-demand", 3000).failure()));
+  EXPECT_THAT(surveyed.failure().notes, testing::Contains(HasSubstr("all freed later")));
 }
 
 TEST_F(Diagnosis, AFloodBlamesTheSendAndAStreamIsNone) {

@@ -67,6 +67,12 @@ TEST_P(EachResource, SurveysAndForecastsAgreeWithADirectRun) {
   ASSERT_TRUE(leak != findings.end() && leak->forecast) << brief;
   EXPECT_EQ(std::tie(leak->forecast->call, leak->forecast->call_index), std::tie(direct.call, direct.call_index));
 
+  const Finding foretold = enact(2, {"{steps}"}, {"--target-steps", "5000", "--try-steps", "10,20,40"}).failure();
+  const std::int64_t step = foretold.forecast.value().step.value();
+  EXPECT_EQ(foretold.resource, resource_);
+  EXPECT_TRUE(exits(enact(2, {std::to_string(step - 1)}), 0));
+  EXPECT_TRUE(exits(enact(2, {std::to_string(step)}), 3));
+
   // Ten steps for each rank fail near 30 ranks, which lies between the small runs.
   const Words widening{"0", "10"};
   const Result wide = enact(2, widening, {"--target-ranks", "31"});

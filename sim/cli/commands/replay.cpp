@@ -48,15 +48,15 @@ class ReplayCommand : public Command {
                                   : judge(operands.front(), std::move(profiles), changes);
     if (!steps_.target) report.simulated_seconds = timed.seconds;
     report.notes.insert(report.notes.end(), timed.notes.begin(), timed.notes.end());
-    Words command = judging_options(profiles_, models_, machine_);
-    command.insert(command.begin(), {"headroom", "replay"});
-    add_growth_notes(report, command, models_);
-    return reports_.deliver(std::move(report));
+    return reports_.deliver(std::move(report), [&](Report& shown) {
+      add_growth_notes(shown, is_of_live_run_, profiles_, models_, machine_);
+    });
   }
 
  private:
   Report judge(const std::string& trace, std::vector<Profile> profiles, const replay::MachineOverrides& changes) {
     const auto events = replay::open_trace(trace);
+    is_of_live_run_ = !events->contents().is_real_job && !events->contents().command.empty();
     const auto observers = observers_.make(profiles.size(), events->contents().machine.ranks());
     return replay::replay(*events, std::move(profiles), changes, observers);
   }
@@ -74,6 +74,7 @@ class ReplayCommand : public Command {
   StepOptions steps_;
   ReportOptions reports_;
   ObserverOptions observers_;
+  bool is_of_live_run_ = false;
 };
 
 } // namespace

@@ -68,13 +68,6 @@ Report simulate_lengths(const LiveRun& run, const Words& command, const std::vec
   return report;
 }
 
-/// The command that would judge the same program in the same way.
-Words same_command(const LiveRun& run, int ranks) {
-  Words words{"headroom", run.mode == launch::LaunchMode::Enact ? "run" : "survey", "-n", std::to_string(ranks)};
-  std::ranges::copy(judging_options(run.profiles, run.models, run.layout.machine), std::back_inserter(words));
-  return words;
-}
-
 Report simulate(LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
   if (run.steps.target) return simulate_lengths(run, command, profiles);
   launch::SimulationLauncher launcher(command, run.settings);
@@ -137,9 +130,8 @@ int LiveRun::execute(const Words& command) {
   for (RunObserver* observer : observers.make(chosen.size(), layout.ranks)) settings.observers.push_back(observer);
   settings.progress = !observers.has_terminal();
   check_steps(*this, command);
-  Report report = simulate(*this, command, chosen);
-  add_growth_notes(report, same_command(*this, report.ranks), models);
-  return reports.deliver(std::move(report));
+  return reports.deliver(simulate(*this, command, chosen),
+                         [&](Report& report) { add_growth_notes(report, true, profiles, models, layout.machine); });
 }
 
 } // namespace headroom::cli

@@ -107,8 +107,10 @@ Paths files_named(const Words& profiles, const ModelOptions& models, const platf
   return paths;
 }
 
-Words judging_options(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine) {
-  Words words;
+void add_growth_notes(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
+                      const platform::MachineSpec& machine) {
+  Words words =
+      can_run_live ? Words{"headroom", "survey", "-n", std::to_string(report.ranks)} : Words{"headroom", "replay"};
   const auto add = [&](const char* option, const std::string& value) {
     if (!value.empty()) words.insert(words.end(), {option, value});
   };
@@ -121,16 +123,13 @@ Words judging_options(const Words& profiles, const ModelOptions& models, const p
   if (machine.ranks_per_node) add("--ranks-per-node", std::to_string(*machine.ranks_per_node));
   if (machine.node_memory) add("--node-memory", std::to_string(*machine.node_memory));
   if (machine.shm_size) add("--shm-size", std::to_string(*machine.shm_size));
-  return words;
-}
-
-void add_growth_notes(Report& report, const Words& headroom, const ModelOptions& models) {
-  forecast::add_settling_commands(report, headroom);
+  forecast::add_settling_command(report, words);
   forecast::name_libraries_hurt(report, [&] { return models.catalogue().select({}, {}); });
 }
 
-int ReportOptions::deliver(Report report) const {
+int ReportOptions::deliver(Report report, const std::function<void(Report&)>& annotate) const {
   if (!suppressions_.empty()) suppress(report, suppressions_);
+  annotate(report);
   std::signal(SIGPIPE, SIG_IGN); // A closed pipe must cost neither the files nor the exit code.
   std::cerr << render_terminal(report, Terminal::of(STDERR_FILENO));
   write_report_files(files_, report, fail_on_);

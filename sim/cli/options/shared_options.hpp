@@ -35,10 +35,9 @@ void add_node_options(OptionList& options, platform::MachineSpec& machine);
 /// The files that these options read.
 Paths files_named(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine);
 
-/// Those options again, as words of a command line.
-Words judging_options(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine);
-/// `headroom` is the command and its judging options.
-void add_growth_notes(Report& report, const Words& headroom, const ModelOptions& models);
+/// The commands in these notes repeat the options. They run the program again if it `can_run_live`.
+void add_growth_notes(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
+                      const platform::MachineSpec& machine);
 
 /// The report files, --fail-on and --suppressions.
 class ReportOptions {
@@ -48,8 +47,9 @@ class ReportOptions {
   void add_file(const Format& format, const std::string& path);
   /// Refuses, before any work, report files that could not be written, or would replace a file `in_use`.
   void check(Paths in_use) const;
-  /// Writes the report files, prints the report on standard error and gives the exit code.
-  [[nodiscard]] int deliver(Report report) const;
+  /// Writes the report files, prints the report on standard error and gives the exit code. `annotate` is given the
+  /// report once the suppressions have been applied.
+  [[nodiscard]] int deliver(Report report, const std::function<void(Report&)>& annotate) const;
 
  private:
   std::vector<ReportFile> files_;

@@ -35,20 +35,25 @@ std::int64_t calls_left(const Finding& finding) { return finding.forecast ? find
 
 /// The most that one run can say of a holding, before its objects are looked at.
 GrowthVerdict best_case(const Holding& holding, bool is_level, RunEvidence& run) {
-  if (holding.claim.role == Role::Kept || ((is_level || !run.finished) && holding.trend.growths() < kLongGrowth))
-    return GrowthVerdict::None;
-  const GrowthVerdict verdict = growth_verdict(holding, is_level ? Custody::Kept : Custody::Lost, run);
-  return is_level && verdict != GrowthVerdict::Grows ? GrowthVerdict::None : verdict;
+  const bool is_long = holding.trend.growths() >= kLongGrowth;
+  if (holding.claim.role == Role::Kept || (!run.finished && !is_long)) return GrowthVerdict::None;
+  if (!is_level) return growth_verdict(holding, Custody::Lost, run);
+  // Many counts wander upwards for a while.
+  if (course_of(holding, run) != Course::Rising) return GrowthVerdict::None;
+  return std::min(growth_verdict(holding, Custody::Kept, run),
+                  is_long ? GrowthVerdict::Grows : GrowthVerdict::Undecided);
 }
 
 void mark_undecided(Finding& finding, const Holding& holding, RunEvidence& run) {
   finding.severity = Severity::Note;
   finding.certainty = Certainty::Conditional;
-  finding.summary = fmt::format("{} may hold ever more {} in a longer run", finding.call,
-                                finding.unit == "bytes" ? finding.resource : finding.unit);
+  if (finding.cause->cause != Cause::Overflow)
+    finding.summary = fmt::format("{} may hold ever more {} in a longer run", finding.call,
+                                  finding.unit == "bytes" ? finding.resource : finding.unit);
   finding.undecided_rounds = run.phases(holding.clock).loop_at(holding.trend.last_growth())->rounds;
-  finding.notes.insert(finding.notes.begin(), "one run cannot tell this from set-up, a cache or a burst; runs of "
-                                              "several lengths can, with --target-steps");
+  finding.notes.insert(finding.notes.begin(),
+                       "one run cannot tell this from set-up, a cache or a burst; runs of several lengths can: "
+                       "headroom survey -n RANKS --target-steps N -- PROGRAM {steps}");
 }
 
 std::optional<Finding> leak_of(const ResourceAccount& account, int owner, RunEvidence& run) {
@@ -72,10 +77,12 @@ std::optional<Finding> leak_of(const ResourceAccount& account, int owner, RunEvi
   std::ranges::stable_sort(growing.holdings, std::greater{}, [](const Holding* held) { return held->trend.most(); });
 
   Finding finding = leak_finding(growing, run);
-  if (strongest == GrowthVerdict::Undecided) mark_undecided(finding, *growing.holdings.front(), run);
-  if (!is_level) return finding;
-  if (!finding.forecast || !finding.forecast->exact) return std::nullopt;
-  if (finding.forecast->call_index > kFarOff) finding.severity = Severity::Note;
+  const bool is_exact = finding.forecast && finding.forecast->exact;
+  const bool is_near = finding.forecast && finding.forecast->call_index <= kFarOff;
+  if (is_level && !is_near && (!is_exact || strongest != GrowthVerdict::Grows)) return std::nullopt;
+  if (strongest == GrowthVerdict::Undecided || (is_level && !is_exact))
+    mark_undecided(finding, *growing.holdings.front(), run);
+  if (is_level && !is_near) finding.severity = Severity::Note;
   return finding;
 }
 

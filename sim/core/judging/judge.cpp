@@ -135,7 +135,7 @@ Verdict Judge::conclude(Ending ending, const ProfileState& profile_state, const 
                       fatal.site,          fatal.signal};
   } else if (const auto& mismatch = state_.collectives.mismatch(); mismatch && !deadlock_) {
     verdict.ending = mismatch_ending(*mismatch);
-  } else if (verdict.ending.type == Ending::Type::Unsupported && !deadlock_ && is_deadlocked(state_)) {
+  } else if (verdict.ending.type == Ending::Type::Unsupported && !deadlock_ && hangs_in(verdict.ending)) {
     add_deadlock(verdict, unlimited_run); // This library would have hung in the call that could not be simulated.
   } else if (deadlock_ || verdict.ending.type == Ending::Type::Deadlock) {
     add_deadlock(verdict, unlimited_run);
@@ -160,6 +160,15 @@ Verdict Judge::conclude(Ending ending, const ProfileState& profile_state, const 
   verdict.could_differ = could_differ_;
   add_resources(verdict, profile_state);
   return verdict;
+}
+
+/// A call that was refused before it began, as one from a second thread is, may be the very one that the others await.
+bool Judge::hangs_in(const Ending& unsupported) const {
+  const auto is_that_call = [&](const OpenCall& open) {
+    return open.event.call->name == unsupported.call && resolve_(open.event.site) == unsupported.site;
+  };
+  return unsupported.rank && std::ranges::any_of(state_.calls_of(*unsupported.rank), is_that_call) &&
+         is_deadlocked(state_);
 }
 
 std::vector<Finding> Judge::failures(const Judge* unlimited_run) {

@@ -81,6 +81,7 @@ class Judge final : private Context {
   void cannot_judge(std::string_view resource, std::string_view why) override;
 
   void apply(const Event& event);
+  [[nodiscard]] bool hangs_in(const Ending& unsupported) const;
   [[nodiscard]] bool buffering_cured_deadlock() const;
   [[nodiscard]] std::vector<Finding> failures(const Judge* unlimited_run);
   [[nodiscard]] Ending mismatch_ending(const CollectiveMismatch& mismatch) const;

@@ -9,14 +9,11 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <filesystem>
-#include <fstream>
 
 namespace headroom::smpi::threads {
 namespace {
 
 constexpr int kGraceMilliseconds = 100;
-constexpr int kMostGracePeriods = 30;
 
 std::atomic<bool> any_started = false;
 std::atomic<bool> refusing = false;
@@ -24,18 +21,6 @@ thread_local bool is_refuser = false;
 thread_local Process* starter = nullptr;
 
 void let_others_run() { poll(nullptr, 0, kGraceMilliseconds); } // The sleep functions take simulated time.
-
-/// On a busy machine, a thread may have had no turn in the whole of a grace period.
-bool is_another_thread_runnable() {
-  std::error_code gone;
-  int runnable = 0;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", gone)) {
-    std::string status;
-    std::getline(std::ifstream(task.path() / "stat"), status);
-    runnable += status.find(") R ") != std::string::npos ? 1 : 0;
-  }
-  return runnable > 1;
-}
 
 struct ThreadStart {
   Process* process;
@@ -71,10 +56,7 @@ void yield_to_refusal() {
 }
 
 void await_refusal() {
-  for (int period = 0; any_started && !refusing && period < kMostGracePeriods; ++period) {
-    let_others_run();
-    if (!is_another_thread_runnable()) break;
-  }
+  if (any_started) let_others_run();
   yield_to_refusal();
 }
 
