@@ -14,6 +14,7 @@ from drivers import DRIVERS, BuiltDriver
 from growth import GrowthResult, compare_growth, render_growth
 from jobs import HERE, HarnessError
 from mixtures import compare_mixture, has_few_ids, shrunk
+from object_bytes import compare_object_bytes
 from probes import compare_probe, recorded_rows
 from probing import compare_probing
 from real import LIBRARIES, RealLibrary, why_missing
@@ -41,6 +42,7 @@ def parse_options() -> argparse.Namespace:
     add("--long", action="store_true", help="also run the long probes and the programs under the limit for real")
     add("--probing", action="store_true", help="only check `headroom probe`, with and without a vendor's knob")
     add("--waits", action="store_true", help="only check which calls wait for a late rank")
+    add("--object-bytes", action="store_true", help="only check the memory that each kind of object takes")
     add("--growth", nargs="*", choices=DRIVERS, metavar="NAME",
         help=f"only check the leak forecasts for these, or for all: {', '.join(DRIVERS)}")
     add("--shrink", action="store_true", help="print a smaller script for each program that fails in another call")
@@ -48,7 +50,8 @@ def parse_options() -> argparse.Namespace:
     add("--jobs", type=positive, default=os.cpu_count(), metavar="N", help="jobs at a time")
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
-    options.columns_chosen = any((options.probe, options.seed, options.programs, options.probing, options.waits))
+    options.columns_chosen = any((options.probe, options.seed, options.programs, options.probing, options.waits,
+                                  options.object_bytes))
     options.everything = not options.columns_chosen and options.growth is None
     return options
 
@@ -71,7 +74,9 @@ def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namesp
             print(f"{library.name}, seed {result.seed}, shrunk:\n{shrunk(result.program, library, simulator)}\n")
     probing = compare_probing(library, simulator.headroom) if options.probing else None
     waits = compare_waits(library, simulator) if options.waits or options.everything else None
-    return Column(library.name, probes, mixtures, probing, waits)
+    with_bytes = options.object_bytes or options.everything
+    object_bytes = compare_object_bytes(library, simulator.headroom) if with_bytes else None
+    return Column(library.name, probes, mixtures, probing, waits, object_bytes)
 
 
 def compare_drivers(simulator: Simulator, envs: Path, work: Path, options: argparse.Namespace) -> list[GrowthResult]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from mixtures import MixtureResult
+from object_bytes import ObjectBytesResult
 from probes import ProbeResult
 from probing import ProbingResult
 from waits import WaitsResult
@@ -28,11 +29,12 @@ class Column:
     mixtures: list[MixtureResult]
     probing: ProbingResult | None
     waits: WaitsResult | None
+    object_bytes: ObjectBytesResult | None
 
     @property
     def holds(self) -> bool:
         return (all(result.agrees for result in self.probes) and (not self.probing or self.probing.holds)
-                and (not self.waits or self.waits.holds)
+                and (not self.waits or self.waits.holds) and (not self.object_bytes or self.object_bytes.holds)
                 and all(result.same_resource and result.no_false_alarm for result in self.mixtures)
                 and sum(result.same_call for result in self.mixtures) >= SAME_CALL_SHARE * len(self.mixtures))
 
@@ -43,9 +45,14 @@ class Column:
         if waits := self.waits:
             cases = len(waits.real | waits.simulated)
             cells["the same ranks wait for a late one"] = f"{cases - len(waits.differences)} of {cases}"
+        if sizes := self.object_bytes:
+            kinds = len(sizes.shipped)
+            cells["bytes of each kind of object"] = f"{kinds - len(sizes.differences)} of {kinds}"
         return cells | (probing_cells(self.probing) if self.probing else {})
 
     def disagreements(self) -> Iterator[str]:
+        if self.object_bytes:
+            yield from self.object_bytes.disagreements()
         for probe in self.probes:
             if not probe.agrees:
                 yield (f"{self.library}, {probe.row.probe}: "
