@@ -18,7 +18,7 @@ struct Recording {
 /// An MPI function and the source lines that lead to it. The call sites of an unrolled loop are one stack.
 using StackId = std::uint32_t;
 
-/// Amounts from one line add up. Levels do not: a high one would hide another that rises.
+/// Two calls on one line count as one holder, except for tags and counts, where a high one would hide one that rises.
 enum class StackDetail : std::uint8_t { Lines, Addresses };
 
 class StackTable {

@@ -92,7 +92,7 @@ bool Extrapolation::find_pattern(std::int64_t last_step) {
       if (!rises || !is_seen_twice || from >= earliest || last_step - points_.back().step >= steps) continue;
       std::tie(earliest, period_, degree_) = std::tuple(from, period, degree);
     }
-  // A short period may only fit between two rare growths.
+  // A pattern that covers less than half of the steps may be just the quiet stretch between two rare growths.
   if (period_ > 0 && 2 * (last_step - points_[earliest].step) < last_step - points_.front().step) period_ = 0;
   if (period_ > 0) exact_from_ = points_[earliest].step;
   return period_ > 0;

@@ -16,7 +16,7 @@ struct Point {
 /// The first step in which a series is above a limit.
 struct Crossing {
   std::int64_t step = 0;
-  std::size_t like = 0; ///< The point of the series that this step repeats, or else its last.
+  std::size_t repeats_point = 0; ///< The point of the series that this step repeats, or else its last.
   std::int64_t value = 0;
 };
 
@@ -38,6 +38,7 @@ class Extrapolation {
   [[nodiscard]] std::int64_t exact_from() const { return exact_from_; }
   /// It grows faster than a line, by no law that is known: the forecast may come too late.
   [[nodiscard]] bool accelerates() const { return !is_exact() && exponent_ > 1; }
+  [[nodiscard]] bool slows() const { return !is_exact() && exponent_ < 1; }
 
  private:
   explicit Extrapolation(std::vector<Point> points) : points_(std::move(points)) {}

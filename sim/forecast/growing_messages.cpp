@@ -1,14 +1,18 @@
 #include "growing_messages.hpp"
 
+#include "growth_by_steps.hpp"
 #include "sim/replay/files.hpp"
-#include "use_by_length.hpp"
 
 #include <cmath>
 
 namespace headroom::forecast {
 namespace {
 
-using GrowingSends = std::map<StackId, Extrapolation>;
+struct GrowingSend {
+  Extrapolation bytes;
+  bool is_steady = false; ///< Otherwise it has grown in some of the runs only.
+};
+using GrowingSends = std::map<StackId, GrowingSend>;
 
 GrowingSends growing_sends(std::span<const CallCounts> runs) {
   GrowingSends growing;
@@ -19,8 +23,11 @@ GrowingSends growing_sends(std::span<const CallCounts> runs) {
       points.push_back({run.recording.steps, found != run.largest_send.end() ? found->second : 0});
     }
     const LengthEffect effect = effect_of_length(points);
-    if (effect == LengthEffect::Steady || (effect == LengthEffect::Weak && points.size() == 2))
-      if (auto series = Extrapolation::of_lengths(std::move(points))) growing.emplace(stack, std::move(*series));
+    if (effect == LengthEffect::None) continue;
+    const bool is_steady = effect == LengthEffect::Steady || points.size() == 2;
+    if (!is_steady) points = {points.front(), points.back()};
+    if (auto series = Extrapolation::of_lengths(std::move(points)))
+      growing.emplace(stack, GrowingSend{std::move(*series), is_steady});
   }
   return growing;
 }
@@ -30,7 +37,7 @@ class EnlargedSends final : public trace::Sequence {
   EnlargedSends(const Recording& recording, const GrowingSends& growing, std::int64_t target, StackTable& stacks)
       : events_(replay::open_trace(recording.trace)),
         stacks_(stacks, [this](SiteId site) { return contents().sites.at(site); }) {
-    for (const auto& [stack, series] : growing) bytes_[stack] = std::min<std::int64_t>(series.at(target), INT32_MAX);
+    for (const auto& [stack, send] : growing) bytes_[stack] = std::min<std::int64_t>(send.bytes.at(target), INT32_MAX);
   }
 
   [[nodiscard]] const trace::Contents& contents() const override { return events_->contents(); }
@@ -58,36 +65,46 @@ class EnlargedSends final : public trace::Sequence {
 std::optional<Forecast> forecast_hang(const Finding& hang, const GrowingSends& growing, StackTable& stacks) {
   const auto own = growing.find(stacks.id_of(hang.call, hang.site));
   std::optional<Forecast> first;
-  for (const auto& [stack, series] : growing)
-    if (const auto crossing = series.crossing(hang.limit.value_or(0));
-        crossing && (own == growing.end() || own->first == stack) && (!first || crossing->step < first->step))
+  for (const auto& [stack, send] : growing)
+    if (const auto crossing = send.bytes.crossing(hang.limit.value_or(0));
+        crossing && send.is_steady && (own == growing.end() || own->first == stack) &&
+        (!first || crossing->step < first->step))
       first = {.call = hang.call,
                .rank = hang.rank,
                .site = hang.site,
                .step = crossing->step,
-               .exact_step = series.is_exact()};
+               .exact_step = send.bytes.is_exact()};
   return first;
 }
 
 } // namespace
 
-bool forecast_growing_messages(Report& report, std::span<const CallCounts> runs, std::int64_t target,
-                               StackTable& stacks, const std::vector<Profile>& profiles,
-                               const replay::MachineOverrides& machine) {
+std::int64_t forecast_growing_messages(Report& report, std::span<const CallCounts> runs, std::int64_t target,
+                                       StackTable& stacks, const std::vector<Profile>& profiles,
+                                       const replay::MachineOverrides& machine) {
   const GrowingSends growing = growing_sends(runs);
-  if (growing.empty()) return false;
+  if (growing.empty()) return 0;
   EnlargedSends events(runs.back().recording, growing, target, stacks);
   Report enlarged = replay::replay(events, profiles, machine);
-  bool hangs = false;
+  std::int64_t wanted = 0;
   for (std::size_t i = 0; i < report.verdicts.size(); ++i) {
     Verdict& verdict = report.verdicts[i];
     if (verdict.outcome != Outcome::Ok) continue;
+    const auto mark_unjudged = [&](const std::string& why) {
+      if (std::ranges::count(verdict.unjudged, "eager-buffers", &Unjudged::resource) == 0)
+        verdict.unjudged.push_back({"eager-buffers", "messages grow with the steps, and " + why});
+    };
     for (const Unjudged& unjudged : enlarged.verdicts[i].unjudged)
-      if (unjudged.resource == "eager-buffers" &&
-          std::ranges::count(verdict.unjudged, unjudged.resource, &Unjudged::resource) == 0)
-        verdict.unjudged.push_back({unjudged.resource, "messages grow with the steps, and " + unjudged.why});
+      if (unjudged.resource == "eager-buffers") mark_unjudged(unjudged.why);
     for (Finding& hang : enlarged.verdicts[i].findings) {
-      if (hang.kind != FindingKind::Deadlock || !(hang.forecast = forecast_hang(hang, growing, stacks))) continue;
+      if (hang.kind != FindingKind::Deadlock) continue;
+      hang.forecast = forecast_hang(hang, growing, stacks);
+      const bool is_exact = hang.forecast && hang.forecast->exact_step == true;
+      wanted = std::max(wanted, std::min(kStepsToRuleOutCache, is_exact ? (*hang.forecast->step + 1) / 2 : INT64_MAX));
+      if (!hang.forecast) {
+        mark_unjudged("would hang the run above the eager limit; their growth is too uneven to say when");
+        continue;
+      }
       const double times = static_cast<double>(*hang.forecast->step) / static_cast<double>(runs.back().recording.steps);
       hang.forecast->times = std::round(100 * times) / 100;
       hang.call_index = 0;
@@ -96,10 +113,9 @@ bool forecast_growing_messages(Report& report, std::span<const CallCounts> runs,
       hang.notes.emplace_back(
           "this assumes that the message would go on growing; its size here is that of the last step");
       verdict.findings.insert(verdict.findings.begin(), std::move(hang));
-      hangs = true;
     }
   }
-  return hangs;
+  return wanted;
 }
 
 } // namespace headroom::forecast

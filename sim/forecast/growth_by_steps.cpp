@@ -1,26 +1,18 @@
 #include "growth_by_steps.hpp"
 
 #include "sim/core/diagnosis/growth.hpp"
-#include "sim/core/diagnosis/leak_finding.hpp"
 #include "sim/core/diagnosis/leaks.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
 
 namespace headroom::forecast {
 namespace {
 
 constexpr std::size_t kOwnersExamined = 4;
-
-/// Where one owner's use is heading.
-struct Outlook {
-  Extrapolation series;
-  std::vector<Rise> rises; ///< Of the highest use at each point of the series.
-  std::int64_t ending = 0; ///< What the program's ending takes on top.
-  std::optional<Rise> in_ending{};
-};
+constexpr std::int64_t kMarginOfEstimate = 10; // Uneven growth must leave this factor to spare for a pass.
 
 class GrowthForecaster {
  public:
@@ -30,7 +22,7 @@ class GrowthForecaster {
     for (const ResourceAccount& account : run_.accounts) forecast(account);
     add_dropped_requests();
     std::vector<Finding> findings = most_urgent_by_line(std::move(leaks_));
-    for (const Finding& leak : findings) doubt_unknown_cost(leak);
+    for (const Finding& leak : findings) mark_unknown_cost(leak);
     for (Finding& finding : verdict_.findings)
       if (finding.kind == FindingKind::Unfreed && !names_line(findings, finding.call, finding.site))
         findings.push_back(std::move(finding));
@@ -39,198 +31,135 @@ class GrowthForecaster {
   }
 
  private:
-  [[nodiscard]] std::vector<Point> by_length(const ResourceAccount& account, const Holding& holding) const {
-    return run_.uses.of(account.resource().name, stack_of(holding, account, run_.stacks), holding.claim.role);
-  }
-
-  /// The longest run may show a cache that has filled only just, unless the lengths give an exact line.
-  [[nodiscard]] LengthEffect effect_on(const ResourceAccount& account, const Holding& holding) const {
-    if (holding.claim.origin.call == nullptr || holding.claim.role == Role::Kept) return LengthEffect::None;
-    const std::vector<Point> points = by_length(account, holding);
+  /// A cache that has filled just before the end of the longest run still holds more than in the others.
+  [[nodiscard]] LengthEffect effect_on(const ResourceAccount& account, int owner, const Holding& holding) const {
+    const std::vector<Point> points = run_.by_length(account, owner, holding);
     const LengthEffect effect = effect_of_length(points);
     if (effect < LengthEffect::Weak) return effect;
     if (const auto line = Extrapolation::of_lengths(points); line && line->is_exact()) return LengthEffect::Steady;
-    const Course course = course_of(holding, run_.evidence);
-    if (course == Course::Stopped && points.size() > 2) return LengthEffect::Ended;
-    return points.size() == 2 && course == Course::Rising ? LengthEffect::Steady : effect;
+    const GrowthShape shape = shape_of(holding, run_.evidence);
+    if (shape == GrowthShape::Stopped && points.size() > 2) return LengthEffect::Ended;
+    return points.size() == 2 && shape == GrowthShape::Rising ? LengthEffect::Steady : effect;
+  }
+
+  /// Growth that stays below an early peak, or shows in one run and not in the next, needs longer runs.
+  void look_for_hidden_growth(const ResourceAccount& account, int owner, const Holding& holding, LengthEffect effect) {
+    if (effect == LengthEffect::Steady || run_.steps == run_.target || !could_pass_limit(account, owner)) return;
+    const bool leaves_more =
+        holding.amount > 0 && holding.amount < holding.trend.most() &&
+        effect_of_length(run_.by_length(account, owner, holding, &HolderUse::at_end)) == LengthEffect::Steady;
+    if ((effect == LengthEffect::None && !leaves_more) || shape_of(holding, run_.evidence) != GrowthShape::Doubtful)
+      return;
+    want(leaves_more ? kStepsToFindPeriod : kStepsToRuleOutCache);
+    unsettled_.insert(account.resource().name);
+  }
+
+  /// The owners that hold most. A level has no sum, so there each stack stands alone, on the owner where it is highest.
+  std::vector<GrowingHolders> growing_in(const ResourceAccount& account) {
+    std::map<std::int64_t, std::pair<std::int64_t, GrowingHolders>> weighted; // By stack, or by owner.
+    for (int owner = 0; owner < account.owners(); ++owner) {
+      std::multimap<std::pair<LengthEffect, std::int64_t>, const Holding*, std::greater<>> found;
+      for (const Holding& holding : account.balance(owner).holdings) {
+        const bool is_harmless_burst = holding.amount == 0 && holding.trend.falls_while_growing() &&
+                                       holding.claim.role != Role::Program && !account.limit(owner).value;
+        if (holding.claim.origin.call == nullptr || holding.claim.role == Role::Kept || is_harmless_burst) continue;
+        const LengthEffect effect = effect_on(account, owner, holding);
+        look_for_hidden_growth(account, owner, holding, effect);
+        if (effect >= LengthEffect::Weak) found.emplace(std::pair(effect, holding.trend.most()), &holding);
+      }
+      for (const auto& [order, holding] : found) {
+        const auto [effect, most] = order;
+        if (account.resource().level) {
+          auto& highest = weighted[key_of(*holding, account, owner, run_.stacks).stack];
+          if (most > highest.first) highest = {most, {&account, owner, {holding}}};
+          continue;
+        }
+        auto& [weight, growing] =
+            weighted.try_emplace(owner, account.balance(owner).peak, GrowingHolders{&account, owner}).first->second;
+        weight += effect == LengthEffect::Steady ? most : 0;
+        growing.holdings.push_back(holding);
+      }
+    }
+    std::multimap<std::int64_t, GrowingHolders, std::greater<>> by_weight;
+    for (auto& [key, candidate] : weighted) by_weight.insert(std::move(candidate));
+    std::vector<GrowingHolders> leading;
+    for (auto& [weight, growing] : by_weight)
+      if (account.resource().level || leading.size() < kOwnersExamined) leading.push_back(std::move(growing));
+    return leading;
   }
 
   void forecast(const ResourceAccount& account) {
-    std::vector<std::pair<std::int64_t, GrowingHolders>> candidates;
-    bool has_changed_pace = false;
-    for (int owner = 0; owner < account.owners(); ++owner) {
-      GrowingHolders growing{&account, owner};
-      std::int64_t weight = account.balance(owner).peak;
-      for (const Holding& holding : account.balance(owner).holdings) {
-        const LengthEffect effect = effect_on(account, holding);
-        has_changed_pace = has_changed_pace || effect == LengthEffect::Ended || effect == LengthEffect::Weak;
-        if (effect < LengthEffect::Weak) continue;
-        if (account.resource().level)
-          candidates.emplace_back(holding.trend.most(), GrowingHolders{&account, owner, {&holding}});
-        growing.holdings.push_back(&holding);
-        weight += holding.trend.most();
-      }
-      std::ranges::stable_sort(growing.holdings, std::greater{}, [&](const Holding* holding) {
-        return std::pair(effect_on(account, *holding), holding->trend.most());
-      });
-      if (!account.resource().level && !growing.holdings.empty()) candidates.emplace_back(weight, std::move(growing));
-    }
-    std::ranges::stable_sort(candidates, std::greater{}, [](const auto& candidate) { return candidate.first; });
-    candidates.resize(std::min(candidates.size(), kOwnersExamined));
-
-    std::optional<Finding> soonest;
     const auto urgency = [](const Finding& leak) {
       return std::pair(leak.severity, leak.forecast ? leak.forecast->step.value_or(INT64_MAX) : INT64_MAX);
     };
-    for (auto& [weight, growing] : candidates)
+    std::optional<Finding> soonest;
+    for (GrowingHolders& growing : growing_in(account))
       if (auto leak = leak_of(std::move(growing)); leak && (!soonest || urgency(*leak) < urgency(*soonest)))
         soonest = std::move(leak);
-    // Growth every few dozen steps shows in one run and not in the next.
-    if (has_changed_pace && (soonest || could_pass_limit(account))) want(kPastCaches);
+    const bool fails = soonest && urgency(*soonest) <= std::pair(Severity::Warning, run_.target);
+    if (unsettled_.contains(account.resource().name) && !fails)
+      mark_unjudged(
+          account.resource().name,
+          fmt::format("its use grows by no clear law, and could pass the limit within {} steps; longer runs would tell",
+                      grouped(run_.target)));
     if (soonest) leaks_.push_back(std::move(*soonest));
   }
 
-  /// If all that it held in the longest run had been growth.
-  [[nodiscard]] bool could_pass_limit(const ResourceAccount& account) const {
-    const int owner = account.fullest(&Balance::peak);
+  /// If all that the owner held in the longest run had been growth.
+  [[nodiscard]] bool could_pass_limit(const ResourceAccount& account, int owner) const {
     const auto limit = account.limit(owner).value;
     return limit && account.balance(owner).peak > *limit / std::max<std::int64_t>(run_.target / run_.steps, 1);
   }
 
-  /// From the steps of the first loop in which one of the holders grows to the end.
-  [[nodiscard]] std::optional<Outlook> outlook_in_loop(const GrowingHolders& growing) const {
-    const ResourceAccount& account = *growing.account;
-    const Holding& earliest = **std::ranges::min_element(
-        growing.holdings, {}, [](const Holding* holding) { return holding->trend.last_growth(); });
-    const StepClock& clock = run_.clock();
-    const StepLoop* loop = clock.loop_at(earliest.clock, earliest.trend.last_growth());
-    const std::int64_t shorter = by_length(account, earliest).end()[-2].step;
-    if (loop == nullptr || loop->step_of(earliest.trend.last_growth()) < shorter) return std::nullopt;
-
-    std::map<std::int64_t, Rise> highest;
-    const std::vector<Rise>& log = account.resource().level ? growing.rises() : account.balance(growing.owner).rises;
-    for (const Rise& rise : log) {
-      const StepLoop* own = clock.loop_at(rise.rank, rise.calls);
-      if (own == nullptr || rise.origin.call == nullptr) continue;
-      if (rise.rank == earliest.clock && own < loop) continue;
-      const std::int64_t step = rise.rank == earliest.clock && own > loop ? run_.steps : own->step_of(rise.calls);
-      if (Rise& known = highest[step]; rise.in_use > known.in_use) known = rise;
+  void state_assumptions(Finding& finding, const Extrapolation& series) const {
+    if (finding.cause->cause == Cause::LiveDemand) {
+      finding.certainty = Certainty::Conditional;
+      finding.notes.push_back(
+          fmt::format("this assumes that the program never starts to give them back; it had not after {} steps",
+                      grouped(run_.steps)));
     }
-    // The first step has set-up in it, or is not all in the log; the last has the program's ending.
-    if (!highest.empty()) highest.erase(highest.begin());
-    const auto last = highest.extract(run_.steps);
-    std::vector<Point> points;
-    std::vector<Rise> rises;
-    for (const auto& [step, rise] : highest) {
-      points.push_back({step, rise.in_use});
-      rises.push_back(rise);
-    }
-    auto series = Extrapolation::of_steps(std::move(points), run_.steps - 1);
-    if (!series) return std::nullopt;
-    Outlook outlook{std::move(*series), std::move(rises)};
-    if (last && outlook.series.is_exact()) {
-      outlook.ending = std::max<std::int64_t>(last.mapped().in_use - outlook.series.at(run_.steps), 0);
-      outlook.in_ending = last.mapped();
-    }
-    return outlook;
-  }
-
-  /// From the peaks alone, as for an array of handles with one for each step, made before the first.
-  [[nodiscard]] std::optional<Outlook> outlook_by_length(const GrowingHolders& growing) const {
-    GrowingHolders latest = growing;
-    std::ranges::sort(latest.holdings, std::greater{},
-                      [](const Holding* holding) { return holding->trend.last_growth(); });
-    const std::vector<Rise> log = latest.rises();
-    if (log.empty()) return std::nullopt;
-    std::vector<Point> sum;
-    std::vector<StackId> counted;
-    for (const Holding* holding : growing.holdings) {
-      const StackId stack = run_.stacks.of(holding->claim.origin);
-      if (std::ranges::count(counted, stack) > 0) continue;
-      counted.push_back(stack);
-      const std::vector<Point> points = by_length(*growing.account, *holding);
-      sum.resize(points.size());
-      for (std::size_t i = 0; i < sum.size(); ++i) sum[i] = {points[i].step, sum[i].value + points[i].value};
-    }
-    const std::int64_t rest = log.back().in_use - sum.back().value;
-    for (Point& point : sum) point.value += rest;
-    const std::vector<Rise> rises(sum.size(), log.back());
-    auto series = Extrapolation::of_lengths(std::move(sum));
-    return series ? std::optional(Outlook{std::move(*series), rises}) : std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<Outlook> outlook_of(const GrowingHolders& growing) const {
-    std::optional<Outlook> in_loop = outlook_in_loop(growing);
-    if (!in_loop) return outlook_by_length(growing);
-    const StepClock& clock = run_.clock();
-    const auto loop_of = [&](const Holding* holding) {
-      const StepLoop* loop = clock.loop_at(holding->clock, holding->trend.last_growth());
-      return holding->clock != growing.holdings.front()->clock ||
-                     (loop != nullptr && holding->trend.first_growth() <= loop->last)
-                 ? loop
-                 : nullptr;
-    };
-    const bool has_one_loop = std::ranges::all_of(growing.holdings, [&](const Holding* holding) {
-      return holding->clock != growing.holdings.front()->clock || loop_of(holding) == loop_of(growing.holdings.front());
-    });
-    const bool fails = growing.account->limit(growing.owner).exceeded_by(in_loop->series.at(run_.target));
-    return has_one_loop || fails ? in_loop : outlook_by_length(growing);
-  }
-
-  /// `known` is what the longest run alone had forecast, which is exact to the call if its calls repeat exactly.
-  [[nodiscard]] std::optional<Forecast> forecast_from(const Outlook& outlook, std::int64_t limit,
-                                                      const std::optional<Forecast>& known) const {
-    const auto crossing = outlook.series.crossing(limit);
-    if (!crossing) return std::nullopt;
-    const bool fails_in_ending =
-        crossing->step > run_.target && outlook.series.at(run_.target) + outlook.ending > limit;
-    const std::int64_t step = fails_in_ending ? run_.target : crossing->step;
-    const double times = static_cast<double>(step) / static_cast<double>(run_.steps);
-    Rise failing = fails_in_ending ? *outlook.in_ending : outlook.rises[crossing->like];
-    for (const auto count : {&Rise::call_index, &Rise::calls})
-      failing.*count = static_cast<std::int64_t>(std::min(static_cast<double>(failing.*count) * times, 4e18));
-    Forecast forecast = forecast_of({failing, false}, run_.evidence.resolve);
-    if (known && known->exact && !fails_in_ending && std::abs(*known->times / times - 1) < 0.1) forecast = *known;
-    forecast.step = step;
-    forecast.exact_step = outlook.series.is_exact();
-    forecast.times = std::round(100 * times) / 100;
-    return forecast;
+    if (finding.forecast && !series.is_exact())
+      finding.notes.emplace_back("the growth is uneven, so the step is an estimate; longer runs would make it closer");
   }
 
   std::optional<Finding> leak_of(GrowingHolders growing) {
     const ResourceAccount& account = *growing.account;
-    const auto outlook = outlook_of(growing);
-    if (!outlook) return std::nullopt;
-    const Extrapolation& series = outlook->series;
+    const auto projected = project_use(growing, run_);
+    if (!projected) return std::nullopt;
+    const Extrapolation& series = projected->series;
     const Holding& first = *growing.holdings.front();
-    const auto is_weak = [&](const Holding* holding) { return effect_on(account, *holding) == LengthEffect::Weak; };
-    const bool is_sure = !is_weak(&first) || (series.is_exact() && course_of(first, run_.evidence) == Course::Rising);
+    const auto is_weak = [&](const Holding* holding) {
+      return effect_on(account, growing.owner, *holding) == LengthEffect::Weak;
+    };
+    const bool is_sure =
+        is_weak(&first) ? series.is_exact() && shape_of(first, run_.evidence) == GrowthShape::Rising : !series.slows();
     if (!is_weak(&first)) std::erase_if(growing.holdings, is_weak);
 
     const Limit& limit = account.limit(growing.owner);
-    const std::int64_t at_target = series.at(run_.target) + outlook->ending;
-    const bool matters = run_.steps < run_.target && (limit.exceeded_by(at_target) || series.accelerates() ||
-                                                      (!is_sure && could_pass_limit(account)));
-    if (matters && (!is_sure || !series.is_exact() || 4 * series.exact_from() > run_.steps)) want(kPastPatterns);
+    const std::int64_t at_target = series.at(run_.target) + projected->ending;
+    const bool is_clear = is_sure && series.is_exact();
+    const bool could_fail = is_clear ? limit.exceeded_by(at_target)
+                                     : limit.exceeded_by(series.at(kMarginOfEstimate * run_.target)) ||
+                                           (series.accelerates() && limit.value) ||
+                                           (!is_sure && could_pass_limit(account, growing.owner));
+    const bool matters = could_fail && run_.steps < run_.target;
+    if (matters && (!is_clear || 4 * series.exact_from() > run_.steps)) want(kStepsToFindPeriod);
+    if (matters && !is_clear) unsettled_.insert(account.resource().name);
     if (!limit.known && at_target > limit.at_least && is_sure)
-      doubt(account.resource().name,
-            fmt::format("its use would reach {} by step {}, and this library's limit is not known",
-                        amount(at_target, account.resource().unit), grouped(run_.target)));
+      mark_unjudged(account.resource().name,
+                    fmt::format("its use would reach {} by step {}, and this library's limit is not known",
+                                amount(at_target, account.resource().unit), grouped(run_.target)));
     if (!matters && (!is_sure || account.resource().level)) return std::nullopt;
 
     Finding finding = leak_finding(growing, run_.evidence);
-    finding.forecast = limit.value ? forecast_from(*outlook, *limit.value, finding.forecast) : std::nullopt;
+    finding.forecast = limit.value ? forecast_from(*projected, *limit.value, finding.forecast, run_) : std::nullopt;
     finding.at_target = at_target;
-    if (finding.cause->cause != Cause::Leak && matters) want(kPastCaches);
-    if (limit.value && matters && (!is_sure || !limit.exceeded_by(at_target)))
-      doubt(finding.resource,
-            fmt::format("its use grows by no clear law, and could pass the limit within {} steps; give "
-                        "--try-steps longer lengths",
-                        grouped(run_.target)));
+    if (finding.cause->cause != Cause::Leak && matters && finding.forecast)
+      want(std::min(kStepsToRuleOutCache, (*finding.forecast->step + 1) / 2));
+    state_assumptions(finding, series);
     if (is_sure) return finding;
     finding.severity = Severity::Note;
-    finding.certainty = Certainty::Conditional;
-    finding.summary = fmt::format("{} holds more in the longest run, but not in step with the length", finding.call);
+    finding.summary = fmt::format("{} holds more in the longest run, but may not go on so", finding.call);
     return finding;
   }
 
@@ -238,10 +167,11 @@ class GrowthForecaster {
     std::vector<StackId> seen;
     for (const Survivors& requests : run_.evidence.dropped_requests()) {
       const StackId stack = run_.stacks.of(requests.front()->origin);
-      const LengthEffect effect = effect_of_length(run_.uses.of(UseByLength::kDroppedRequests, stack, Role::Program));
-      const bool grows =
-          effect == LengthEffect::Steady ||
-          (effect == LengthEffect::Weak && course_of(holding_of_dropped(requests), run_.evidence) == Course::Rising);
+      const LengthEffect effect =
+          effect_of_length(run_.uses.of(UseByLength::kDroppedRequests, {requests.front()->rank, stack}));
+      const bool grows = effect == LengthEffect::Steady ||
+                         (effect == LengthEffect::Weak &&
+                          shape_of(holding_of_dropped(requests), run_.evidence) == GrowthShape::Rising);
       if (!grows || std::ranges::count(seen, stack) > 0) continue;
       seen.push_back(stack);
       leaks_.push_back(dropped_requests_finding(requests, run_.evidence));
@@ -249,15 +179,15 @@ class GrowthForecaster {
   }
 
   /// Had the profile known what these handles take, the finding on that line would have been on node memory.
-  void doubt_unknown_cost(const Finding& leak) {
+  void mark_unknown_cost(const Finding& leak) {
     const auto memory = std::ranges::find(run_.accounts, "node-memory",
                                           [](const ResourceAccount& account) { return account.resource().name; });
     if (leak.severity == Severity::Warning && !leak.limit && !leak.built_in_request_bytes &&
         memory != run_.accounts.end() && memory->get().limit(0).value)
-      doubt("node-memory", fmt::format("ever more {} are held, and what each takes is not known", leak.unit));
+      mark_unjudged("node-memory", fmt::format("ever more {} are held, and what each takes is not known", leak.unit));
   }
 
-  void doubt(const std::string& resource, std::string why) {
+  void mark_unjudged(const std::string& resource, std::string why) {
     if (std::ranges::count(verdict_.unjudged, resource, &Unjudged::resource) == 0)
       verdict_.unjudged.push_back({resource, std::move(why)});
   }
@@ -267,7 +197,8 @@ class GrowthForecaster {
   Verdict& verdict_;
   const LongestRun& run_;
   std::vector<Finding> leaks_;
-  std::int64_t wanted_ = 0;
+  std::set<std::string> unsettled_; ///< Resources whose growth the runs leave in doubt.
+  std::int64_t wanted_ = kStepsToSeeRareGrowth;
 };
 
 } // namespace

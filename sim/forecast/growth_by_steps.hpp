@@ -1,25 +1,15 @@
 // One profile's findings on growth, from its longest run and from what the shorter ones held.
 #pragma once
 
+#include "projected_use.hpp"
 #include "sim/core/verdict.hpp"
-#include "step_clock.hpp"
-#include "use_by_length.hpp"
 
 namespace headroom::forecast {
 
-/// How long a run would have to be to make a forecast surer.
-inline constexpr std::int64_t kPastCaches = 320; ///< What is kept may be a cache, and a number may start over.
-inline constexpr std::int64_t kPastPatterns = 5120;
-
-struct LongestRun {
-  std::int64_t steps = 0;
-  std::int64_t target = 0;
-  const AccountList& accounts;
-  RunEvidence& evidence;
-  StacksBySite& stacks;
-  const UseByLength& uses; ///< Its own included.
-  std::function<const StepClock&()> clock;
-};
+// How long a run would have to be to make a forecast surer.
+inline constexpr std::int64_t kStepsToSeeRareGrowth = 320; ///< Output every 100 steps is common.
+inline constexpr std::int64_t kStepsToRuleOutCache = 1280; ///< Or a counter that starts over.
+inline constexpr std::int64_t kStepsToFindPeriod = 5120;
 
 /// Replaces what one run had said of leaks, and adds what cannot be judged at the target. Every finding is a warning
 /// or a note. Gives the length up to which longer runs could change the answer.

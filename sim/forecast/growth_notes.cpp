@@ -23,16 +23,18 @@ bool mark_steps(Words& command, std::int64_t rounds) {
 
 std::string settling_note(const Report& report, const Words& headroom, std::int64_t rounds) {
   const std::string start = report::command_line(headroom) + " --target-steps 1000000";
-  if (headroom.at(1) == "replay")
-    return fmt::format("to settle whether use grows, record runs of 20, 40 and 80 steps, and give your real length for "
-                       "the million: {} "
-                       "--try-steps 20,40,80 20.hrt 40.hrt 80.hrt",
-                       start);
   Words program = report.command;
-  const bool is_marked = mark_steps(program, rounds);
-  return fmt::format("to settle whether use grows, {}give your real length for the million: {} -- {}",
-                     is_marked ? "" : "put {steps} where the program takes its number of steps, and ", start,
-                     report::command_line(program));
+  if (headroom.at(1) != "replay" && mark_steps(program, rounds))
+    return fmt::format(
+        "to settle whether use grows, run this with your real number of steps in place of 1000000: {} -- {}", start,
+        report::command_line(program));
+  if (headroom.at(1) != "replay")
+    return "to settle whether use grows, add --target-steps with your real number of steps, and put {steps} where the "
+           "program's arguments have its length. If it reads that from elsewhere, --record three lengths, and give "
+           "those traces to headroom replay with --try-steps and --target-steps";
+  return fmt::format("to settle whether use grows, record runs of 80, 160 and 320 steps, and run this with your real "
+                     "number of steps in place of 1000000: {} --try-steps 80,160,320 80.hrt 160.hrt 320.hrt",
+                     start);
 }
 
 bool is_hurt_by_request(const Profile& profile, std::int64_t bytes) {

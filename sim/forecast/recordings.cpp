@@ -6,6 +6,22 @@
 #include <algorithm>
 
 namespace headroom::forecast {
+namespace {
+
+/// Whether the arguments differ in more than their digits. Throws UserError if the programs differ.
+bool check_same_program(const Words& traces) {
+  std::vector<Words> commands;
+  for (const std::string& trace : traces) {
+    Words& command = commands.emplace_back(replay::open_trace(trace)->contents().command);
+    for (std::string& word : command) std::erase_if(word, [](char letter) { return letter >= '0' && letter <= '9'; });
+    if (!command.empty()) command.front() = std::filesystem::path(command.front()).filename();
+    if (!command.empty() && !commands.front().empty() && command.front() != commands.front().front())
+      throw UserError(fmt::format("'{}' and '{}' are recordings of different programs", traces.front(), trace));
+  }
+  return std::ranges::count(commands, commands.front()) < std::ssize(commands);
+}
+
+} // namespace
 
 std::vector<std::int64_t> lengths_in_commands(const Words& traces) {
   std::vector<Words> commands;
@@ -27,11 +43,17 @@ std::vector<std::int64_t> lengths_in_commands(const Words& traces) {
 Report forecast_from_traces(const Words& traces, const std::vector<std::int64_t>& lengths, StepForecast forecast) {
   if (lengths.size() != traces.size())
     throw UserError(fmt::format("--try-steps gives {} lengths for {} traces", lengths.size(), traces.size()));
+  const bool differ_in_words = check_same_program(traces);
   std::vector<Recording> recordings;
   for (std::size_t i = 0; i < traces.size(); ++i) recordings.push_back({traces[i], lengths[i]});
   std::ranges::sort(recordings, {}, &Recording::steps);
   for (const Recording& recording : std::span(recordings).first(recordings.size() - 1)) forecast.add_shorter(recording);
-  return forecast.conclude_with(recordings.back());
+  Report report = forecast.conclude_with(recordings.back());
+  if (differ_in_words)
+    for (Verdict& verdict : report.verdicts)
+      verdict.unjudged.push_back(
+          {"all", "the recorded commands differ in more than numbers, so they may not be one job at several lengths"});
+  return report;
 }
 
 } // namespace headroom::forecast

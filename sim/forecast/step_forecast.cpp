@@ -45,6 +45,7 @@ void add_steps(Report& report, const Recording& recording, const StepClock& cloc
       if (loop == nullptr) continue;
       const std::int64_t step = loop->step_of(call);
       const double times = std::round(100 * static_cast<double>(step) / static_cast<double>(recording.steps)) / 100;
+      finding->summary += fmt::format(", in step {}", grouped(step));
       finding->forecast = {finding->call, finding->call_index, finding->rank, finding->site, true, call, times, step,
                            true};
     }
@@ -72,13 +73,18 @@ Report StepForecast::judge(const Recording& recording, bool forecasts) {
   };
   const auto events = replay::open_trace(recording.trace);
   StacksBySite stacks(stacks_, [&](SiteId site) { return events->contents().sites.at(site); });
+  const bool has_lengthened = runs_.size() < 2 || counts.calls > runs_.end()[-2].calls || recording.steps == target_;
   wanted_steps_ = 0;
   Report report =
       replay::replay(*events, profiles_, machine_, {}, [&](Verdict& verdict, Judge& judge, const ProfileState& state) {
         if (verdict.outcome != Outcome::Ok) return;
         UseByLength& uses = uses_[verdict.profile];
         uses.add(recording.steps, state.accounts, *judge.evidence(), stacks);
-        if (forecasts && uses.runs() > 1)
+        if (forecasts && !has_lengthened)
+          verdict.unjudged.push_back({"all", fmt::format("the run of {} steps made no more MPI calls than the one of "
+                                                         "{}, so that is not the program's length, or it stops early",
+                                                         recording.steps, runs_.end()[-2].recording.steps)});
+        else if (forecasts && uses.runs() > 1)
           wanted_steps_ = std::max(wanted_steps_, forecast_growth(verdict, {recording.steps, target_, state.accounts,
                                                                             *judge.evidence(), stacks, uses, clock}));
         else if (forecasts && recording.steps < target_)
@@ -96,9 +102,9 @@ void StepForecast::add_shorter(const Recording& recording) {
 Report StepForecast::conclude_with(const Recording& longest) {
   Report report = judge(longest, true);
   const bool have_all_finished = std::ranges::all_of(runs_, &CallCounts::finished);
-  if (runs_.size() > 1 && have_all_finished && longest.steps < target_ && any_outcome(report, Outcome::Ok) &&
-      forecast_growing_messages(report, runs_, target_, stacks_, profiles_, machine_))
-    wanted_steps_ = std::max(wanted_steps_, kPastCaches);
+  if (runs_.size() > 1 && have_all_finished && longest.steps < target_ && any_outcome(report, Outcome::Ok))
+    wanted_steps_ =
+        std::max(wanted_steps_, forecast_growing_messages(report, runs_, target_, stacks_, profiles_, machine_));
   for (Verdict& verdict : report.verdicts) {
     if (const auto shorter = first_limit_.find(verdict.profile);
         shorter != first_limit_.end() && verdict.outcome != Outcome::Limit)

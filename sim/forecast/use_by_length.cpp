@@ -4,33 +4,36 @@
 
 namespace headroom::forecast {
 
-void UseByLength::add(std::int64_t steps, const AccountList& accounts, RunEvidence& run, StacksBySite& stacks) {
-  auto& by_resource = runs_.emplace_back(steps, decltype(runs_)::value_type::second_type{}).second;
-  const auto keep_largest = [](Holders& largest, const Holders& own) {
-    for (const auto& [holder, most] : own) largest[holder] = std::max(largest[holder], most);
-  };
-  for (const ResourceAccount& account : accounts)
-    for (int owner = 0; owner < account.owners(); ++owner) {
-      Holders own;
-      for (const Holding& holding : account.balance(owner).holdings) {
-        if (holding.claim.origin.call == nullptr) continue;
-        std::int64_t& most = own[{stack_of(holding, account, stacks), holding.claim.role}];
-        most = account.resource().level ? std::max(most, holding.trend.most()) : most + holding.trend.most();
-      }
-      if (!own.empty()) keep_largest(by_resource[account.resource().name], own);
-    }
-  for (const Survivors& requests : run.dropped_requests())
-    keep_largest(by_resource[std::string(kDroppedRequests)],
-                 {{{stacks.of(requests.front()->origin), Role::Program}, std::ssize(requests)}});
+HolderKey key_of(const Holding& holding, const ResourceAccount& account, int owner, StacksBySite& stacks) {
+  const StackDetail detail = account.resource().level ? StackDetail::Addresses : StackDetail::Lines;
+  return {owner, stacks.of(holding.claim.origin, detail), holding.claim.role};
 }
 
-std::vector<Point> UseByLength::of(std::string_view resource, StackId stack, Role role) const {
+void UseByLength::add(std::int64_t steps, const AccountList& accounts, RunEvidence& run, StacksBySite& stacks) {
+  constexpr std::size_t kRunsCompared = 3;
+  if (runs_.size() == kRunsCompared) runs_.erase(runs_.begin());
+  auto& by_resource = runs_.emplace_back(Run{steps}).by_resource;
+  for (const ResourceAccount& account : accounts) {
+    std::vector<HolderUse>& uses = by_resource[account.resource().name];
+    for (int owner = 0; owner < account.owners(); ++owner)
+      for (const Holding& holding : account.balance(owner).holdings)
+        if (holding.claim.origin.call != nullptr)
+          uses.push_back({key_of(holding, account, owner, stacks), holding.trend.most(), holding.amount});
+  }
+  for (const Survivors& requests : run.dropped_requests())
+    by_resource[std::string(kDroppedRequests)].push_back(
+        {{requests.front()->rank, stacks.of(requests.front()->origin)}, std::ssize(requests)});
+  for (auto& [resource, uses] : by_resource) std::ranges::sort(uses, {}, &HolderUse::key);
+}
+
+std::vector<Point> UseByLength::of(std::string_view resource, const HolderKey& key,
+                                   std::int64_t HolderUse::*measure) const {
   std::vector<Point> points;
-  for (const auto& [steps, by_resource] : runs_) {
-    Point& point = points.emplace_back(Point{steps});
-    if (const auto holders = by_resource.find(resource); holders != by_resource.end())
-      if (const auto most = holders->second.find({stack, role}); most != holders->second.end())
-        point.value = most->second;
+  for (const Run& run : runs_) {
+    Point& point = points.emplace_back(Point{run.steps});
+    if (const auto uses = run.by_resource.find(resource); uses != run.by_resource.end())
+      for (const HolderUse& use : std::ranges::equal_range(uses->second, key, {}, &HolderUse::key))
+        point.value += use.*measure;
   }
   return points;
 }

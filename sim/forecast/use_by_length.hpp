@@ -8,9 +8,21 @@
 
 namespace headroom::forecast {
 
-inline StackId stack_of(const Holding& holding, const ResourceAccount& account, StacksBySite& stacks) {
-  return stacks.of(holding.claim.origin, account.resource().level ? StackDetail::Addresses : StackDetail::Lines);
-}
+struct HolderKey {
+  int owner = 0;
+  StackId stack = 0;
+  Role role = Role::Program;
+
+  auto operator<=>(const HolderKey&) const = default;
+};
+
+HolderKey key_of(const Holding& holding, const ResourceAccount& account, int owner, StacksBySite& stacks);
+
+struct HolderUse {
+  HolderKey key;
+  std::int64_t most = 0;
+  std::int64_t at_end = 0;
+};
 
 class UseByLength {
  public:
@@ -20,15 +32,18 @@ class UseByLength {
   /// Runs come in order of length.
   void add(std::int64_t steps, const AccountList& accounts, RunEvidence& run, StacksBySite& stacks);
 
-  /// For each run, on the owner where the stack held most.
-  [[nodiscard]] std::vector<Point> of(std::string_view resource, StackId stack, Role role) const;
+  /// A point for each of the last runs.
+  [[nodiscard]] std::vector<Point> of(std::string_view resource, const HolderKey& key,
+                                      std::int64_t HolderUse::*measure = &HolderUse::most) const;
   [[nodiscard]] std::size_t runs() const { return runs_.size(); }
 
  private:
-  using Holder = std::pair<StackId, Role>;
-  using Holders = std::map<Holder, std::int64_t>;
+  struct Run {
+    std::int64_t steps = 0;
+    std::map<std::string, std::vector<HolderUse>, std::less<>> by_resource{}; ///< Sorted by key.
+  };
 
-  std::vector<std::pair<std::int64_t, std::map<std::string, Holders, std::less<>>>> runs_;
+  std::vector<Run> runs_;
 };
 
 /// What the last lengths say of a holder.

@@ -35,7 +35,7 @@ TEST_F(OneRun, WhatIsBoundedRaisesNothing) {
 }
 
 TEST_F(OneRun, WhereItCannotTellANoteGivesACommandThatDoes) {
-  for (const char* habit : {"long-ending", "completed", "rare"}) {
+  for (const char* habit : {"long-ending", "completed", "rare", "first-burst"}) {
     SCOPED_TRACE(habit);
     const Result result = once(habit, 60, kStrict + Words{"--set", "requests.instant_send=0", "--junit", "report.xml"});
     ASSERT_TRUE(exits(result, 0, "SUMMARY: ok"));

@@ -13,7 +13,7 @@ TEST_F(TargetSteps, GivesTheStepInWhichTheLongRunFails) {
   const Words limits{"--set", "context-ids.slots=600", "--set", "tags.bound=12000",
                      "--set", "requests.cap=700",      "--set", "requests.instant_send=0"};
   for (const char* habit : {"lost", "kept", "callback", "long-ending", "late", "quadratic", "uneven", "one-for-each",
-                            "completed", "dropped", "hidden-tag", "swelling"}) {
+                            "completed", "dropped", "hidden-tag", "two-tags", "one-rank", "first-burst", "swelling"}) {
     SCOPED_TRACE(habit);
     const Result result = forecast(habit, 1'000'000, limits);
     ASSERT_TRUE(exits(result, 3));
@@ -25,9 +25,15 @@ TEST_F(TargetSteps, GivesTheStepInWhichTheLongRunFails) {
 }
 
 TEST_F(TargetSteps, RareGrowthGetsLongerRuns) {
-  const Result result = forecast("rare", 1'000'000);
-  EXPECT_EQ(result.failure().forecast.value().step, 50 * 2047);
-  EXPECT_GT(result.report.tried_steps.back(), 80);
+  EXPECT_EQ(forecast("rare", 1'000'000).failure().forecast.value().step, 50 * 2047);
+  EXPECT_EQ(forecast("rarer", 1'000'000).failure().forecast.value().step, 100 * 2047);
+}
+
+TEST_F(TargetSteps, WhatTheGivenLengthsLeaveOpenIsNoPass) {
+  EXPECT_EQ(forecast("rare", 1'000'000, {"--try-steps", "20,40,80"}).verdict().unjudged.at(0).resource, "context-ids");
+  const Result misplaced = run(2, kMpich, {program_, "lost", "60", "{steps}"}, {"--target-steps", "5000"});
+  EXPECT_EQ(misplaced.verdict().unjudged.at(0).resource, "all");
+  EXPECT_EQ(misplaced.verdict().findings.at(0).severity, Severity::Warning);
 }
 
 TEST_F(TargetSteps, TheTargetDecidesBetweenAFailureAndAWarning) {
@@ -35,7 +41,7 @@ TEST_F(TargetSteps, TheTargetDecidesBetweenAFailureAndAWarning) {
   const Result just_enough = forecast("lost", 2046);
   EXPECT_TRUE(exits(just_enough, 0));
   EXPECT_EQ(just_enough.verdict().findings.at(0).forecast.value().step, 2047);
-  EXPECT_THAT(just_enough.report.tried_steps, ElementsAre(20, 40, 80));
+  EXPECT_THAT(just_enough.report.tried_steps, ElementsAre(20, 40, 80, 160, 320));
   EXPECT_THAT(forecast("lost", 8).report.tried_steps, ElementsAre(2, 4, 8));
 }
 

@@ -61,27 +61,27 @@ std::vector<Pin> pins_of(const Survivors& made, const Ownership& objects, const 
 }
 
 /// Of what is held to this moment.
-Custody custody_of_held(const HolderEvidence& suspect, bool is_by_library, const RunEvidence& run) {
+HandleFate fate_of_held(const HolderEvidence& suspect, bool is_by_library, const RunEvidence& run) {
   const LiveObjects& objects = suspect.population;
   const Role role = suspect.holder.role;
-  if (role == Role::Defect || suspect.is_pinned() || suspect.passed_over) return Custody::Lost;
-  if (role == Role::Kept || objects.still_used) return Custody::Kept;
+  if (role == Role::Defect || suspect.is_pinned() || suspect.passed_over) return HandleFate::Lost;
+  if (role == Role::Kept || objects.still_used) return HandleFate::Kept;
   const Call& call = *suspect.holding.claim.origin.call;
   const bool is_request = objects.kind == Kind::Request && call.timing != Timing::Persistent;
-  if (role != Role::Program) return run.finished && call.sends() ? Custody::Lost : Custody::Completed;
-  if (is_request && run.finished) return Custody::Lost;
+  if (role != Role::Program) return run.finished && call.sends() ? HandleFate::Lost : HandleFate::Completed;
+  if (is_request && run.finished) return HandleFate::Lost;
   if (objects.variables > 0)
-    return objects.overwritten ? Custody::Lost : is_request ? Custody::Completed : Custody::Kept;
-  return is_by_library && objects.kind != Kind::Memory && !is_request ? Custody::Lost : Custody::Unknown;
+    return objects.overwritten ? HandleFate::Lost : is_request ? HandleFate::Completed : HandleFate::Kept;
+  return is_by_library && objects.kind != Kind::Memory && !is_request ? HandleFate::Lost : HandleFate::Unknown;
 }
 
 /// To free a handle, the program must have kept it. A library that shuts down also frees what its user has lost.
-Custody custody_of_freed(const HolderEvidence& suspect, const Cohort* cohort) {
-  if (suspect.holder.role != Role::Program || cohort == nullptr) return Custody::Completed;
+HandleFate fate_of_freed(const HolderEvidence& suspect, const SiteObjects* of_site) {
+  if (suspect.holder.role != Role::Program || of_site == nullptr) return HandleFate::Completed;
   const bool is_shutdown = suspect.freed_at && library_call_at(*suspect.freed_at) &&
-                           (cohort->freed_in_finalize || shuts_library_down(*suspect.freed_at));
-  if (!is_shutdown) return Custody::Kept;
-  return suspect.population.still_used ? Custody::Unknown : Custody::Lost;
+                           (of_site->freed_in_finalize || shuts_library_down(*suspect.freed_at));
+  if (!is_shutdown) return HandleFate::Kept;
+  return suspect.population.still_used ? HandleFate::Unknown : HandleFate::Lost;
 }
 
 /// `origins` are the call sites that the compiler has made of the suspect's line.
@@ -89,7 +89,7 @@ void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank r
   const Holding& holding = suspect.holding;
   const Ownership& objects = run.state.objects;
   const bool is_by_library = library_call_at(suspect.holder.site).has_value();
-  const Cohort* cohort = objects.cohort_of(holding.rank, holding.claim.origin);
+  const SiteObjects* of_site = objects.objects_of_site(holding.rank, holding.claim.origin);
   if (suspect.holder.role == Role::Program) {
     Survivors made;
     for (const Origin& origin : origins)
@@ -97,10 +97,10 @@ void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank r
     if (origins.size() > 1) std::ranges::sort(made, {}, &ObjectRecord::made_at);
     LiveObjects& population = suspect.population = population_of(made);
     if (made.empty())
-      population.kind = cohort != nullptr && holding.claim.origin.call->kind != Kind::None
+      population.kind = of_site != nullptr && holding.claim.origin.call->kind != Kind::None
                             ? holding.claim.origin.call->kind
                             : Kind::Request;
-    population.still_used = cohort != nullptr && cohort->are_old_ones_used();
+    population.still_used = of_site != nullptr && of_site->are_old_ones_used();
     // Where a library stores a handle says nothing about whether its user can still name the object.
     if (is_by_library) population.variables = 0;
     population.overwritten = population.overwritten && !is_by_library;
@@ -112,9 +112,9 @@ void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank r
 
   const bool is_held =
       2 * holding.amount > holding.trend.most() || holding.trend.last_fall() <= holding.trend.last_growth();
-  if (!is_held && cohort != nullptr && cohort->last_freed_by.call != nullptr)
-    suspect.freed_at = run.resolve(cohort->last_freed_by.site);
-  suspect.custody = is_held ? custody_of_held(suspect, is_by_library, run) : custody_of_freed(suspect, cohort);
+  if (!is_held && of_site != nullptr && of_site->last_freed_by.call != nullptr)
+    suspect.freed_at = run.resolve(of_site->last_freed_by.site);
+  suspect.fate = is_held ? fate_of_held(suspect, is_by_library, run) : fate_of_freed(suspect, of_site);
 }
 
 HolderEvidence unexamined(const Holding& holding, const RunEvidence& run) {

@@ -20,7 +20,7 @@ struct LiveObjects {
 };
 
 /// Whether the program could still give back what a holder has taken.
-enum class Custody : std::uint8_t {
+enum class HandleFate : std::uint8_t {
   Lost,
   Kept,
   Unknown,   ///< The program has not given it back, and nothing shows whether it still has the handles.
@@ -32,7 +32,7 @@ struct HolderEvidence {
   Holder holder;
   Holding holding; ///< The largest, where the compiler has made several call sites of one line.
   LiveObjects population;
-  Custody custody = Custody::Unknown;
+  HandleFate fate = HandleFate::Unknown;
   std::optional<Message> passed_over{}; ///< Of waiting messages: one that the receiver has left for later ones.
   std::optional<Site> freed_at{};       ///< Of handles that are gone by now: where the last one was freed.
 

@@ -17,9 +17,10 @@ constexpr std::int64_t kFewestForALeak = 3;
 bool looks_leaked(const HolderEvidence& suspect, RunEvidence& run) {
   const Holding& holding = suspect.holding;
   if (holding.trend.growths() < kFewestForALeak || suspect.holder.role == Role::Defect) return false;
-  if (suspect.custody != Custody::Unknown) return suspect.custody == Custody::Lost;
-  const Loop* loop = run.phases(holding.clock).loop_at(holding.trend.last_growth());
-  return loop != nullptr && loop->communicates && holding.returned == 0 && course_of(holding, run) == Course::Rising;
+  if (suspect.fate != HandleFate::Unknown) return suspect.fate == HandleFate::Lost;
+  const Loop* loop = run.phases(holding.clock_rank).loop_at(holding.trend.last_growth());
+  return loop != nullptr && loop->communicates && holding.returned == 0 &&
+         shape_of(holding, run) == GrowthShape::Rising;
 }
 
 Reason explain_leak(const HolderEvidence& suspect, std::string_view unit) {
@@ -98,7 +99,7 @@ void infer_cause(Finding& finding, const std::vector<HolderEvidence>& suspects, 
     finding.remedies.push_back(hold_sender_back(top.holder, finding));
   } else if (!leaking.empty() && (looks_leaked(top, run) || 10 * leaked >= finding.in_use)) {
     finding.cause = explain_leak(leaking.front(), finding.unit);
-    finding.remedies = mend_leaks(leaking, finding);
+    finding.remedies = leak_remedies(leaking, finding);
     if (const auto need = finding.remedies.back().peak_after)
       finding.ruled_out.push_back(
           {Cause::LiveDemand, amount(*need, finding.unit) + " would cover everything in use at once"});
@@ -132,10 +133,10 @@ void diagnose(Finding& finding, const Breach& breach, const std::vector<HolderEv
 }
 
 Reason explain_growth(const HolderEvidence& suspect, std::string_view unit) {
-  if (suspect.custody == Custody::Lost || suspect.custody == Custody::Unknown) return explain_leak(suspect, unit);
+  if (suspect.fate == HandleFate::Lost || suspect.fate == HandleFate::Unknown) return explain_leak(suspect, unit);
   const std::string held =
       fmt::format("{} has come to hold {}", line_of(suspect.holder), amount(suspect.holder.count, unit));
-  if (suspect.custody == Custody::Completed)
+  if (suspect.fate == HandleFate::Completed)
     return {suspect.holder.role == Role::Unexpected ? Cause::OutrunReceiver : Cause::LiveDemand,
             held + (suspect.holding.trend.falls_while_growing()
                         ? " at once, and more in each round than in the one before"

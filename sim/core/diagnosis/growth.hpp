@@ -6,18 +6,18 @@
 
 namespace headroom {
 
-enum class Course : std::uint8_t {
+enum class GrowthShape : std::uint8_t {
   Flat,     ///< It grew in no loop, or only in the first rounds of one.
   Stopped,  ///< The loop has gone on without it.
   Doubtful, ///< It has slowed down, or has grown too seldom or too late to tell.
   Rising,   ///< It has kept pace with the loop to the loop's end.
 };
 
-Course course_of(const Holding& holding, RunEvidence& run);
+GrowthShape shape_of(const Holding& holding, RunEvidence& run);
 
 enum class GrowthVerdict : std::uint8_t { None, Undecided, Grows };
 
 /// What one run can say about whether a longer one would need more.
-GrowthVerdict growth_verdict(const Holding& holding, Custody custody, RunEvidence& run);
+GrowthVerdict growth_verdict(const Holding& holding, HandleFate fate, RunEvidence& run);
 
 } // namespace headroom

@@ -28,7 +28,7 @@ void describe_growth(Finding& finding, const std::vector<HolderEvidence>& leakin
   finding.summary = fmt::format("{} holds ever more {} as the run goes on", finding.call,
                                 finding.unit == "bytes" ? finding.resource : finding.unit);
   finding.cause = explain_growth(leaking.front(), finding.unit);
-  finding.remedies = mend_leaks(leaking, finding);
+  finding.remedies = leak_remedies(leaking, finding);
   add_library_remedies(finding, {.fixed_in = limit.fixed_in}, {});
   if (!limit.knob.empty()) finding.notes.push_back(fmt::format("raising {} only delays the failure", limit.knob));
   if (limit.value) return;
@@ -56,7 +56,7 @@ double times_as_long(const Rise& failing, const std::vector<Rise>& rises, const 
   const Rise& earliest = *std::ranges::find(rises, latest.grown, &Rise::grown);
   const Loop* loop = failing.rank == latest.rank ? run.phases(latest.rank).loop_at(latest.calls) : nullptr;
   double times = 0;
-  if (loop != nullptr && holding.clock == holding.rank && !have_rounds_lengthened(holding.trend)) {
+  if (loop != nullptr && holding.clock_rank == holding.rank && !have_rounds_lengthened(holding.trend)) {
     times = static_cast<double>(failing.calls - loop->first + 1) / static_cast<double>(loop->calls());
   } else {
     const bool is_all_logged = earliest.calls <= holding.trend.first_growth() && earliest.in_use < latest.in_use;
@@ -125,7 +125,7 @@ Finding leak_finding(const GrowingHolders& growing, RunEvidence& run) {
     const Trend& trend = holding.trend;
     const std::int64_t then = first.trend.last_growth();
     const bool is_freed_since =
-        holding.clock == first.clock && trend.last_growth() <= then && trend.first_fall() > then;
+        holding.clock_rank == first.clock_rank && trend.last_growth() <= then && trend.first_fall() > then;
     const bool is_gone = is_growing(holding.claim) && 2 * holding.amount <= trend.most();
     return is_freed_since || is_gone ? trend.most() : holding.amount;
   };
@@ -175,7 +175,7 @@ Finding dropped_requests_finding(const Survivors& requests, RunEvidence& run) {
                   .cause = explain_growth(suspect, resource.unit)};
   for (const Survivors& others : run.dropped_requests())
     if (others.front()->origin == requests.front()->origin) finding.ranks.push_back(others.front()->rank);
-  finding.remedies = mend_leaks({suspect}, finding);
+  finding.remedies = leak_remedies({suspect}, finding);
   finding.built_in_request_bytes = requests.back()->size;
   finding.notes.emplace_back("this library takes nothing from its pool of requests for these, so there is no forecast");
   return finding;

@@ -37,10 +37,10 @@ std::int64_t calls_left(const Finding& finding) { return finding.forecast ? find
 GrowthVerdict best_case(const Holding& holding, bool is_level, RunEvidence& run) {
   const bool is_long = holding.trend.growths() >= kLongGrowth;
   if (holding.claim.role == Role::Kept || (!run.finished && !is_long)) return GrowthVerdict::None;
-  if (!is_level) return growth_verdict(holding, Custody::Lost, run);
+  if (!is_level) return growth_verdict(holding, HandleFate::Lost, run);
   // Many counts wander upwards for a while.
-  if (course_of(holding, run) != Course::Rising) return GrowthVerdict::None;
-  return std::min(growth_verdict(holding, Custody::Kept, run),
+  if (shape_of(holding, run) != GrowthShape::Rising) return GrowthVerdict::None;
+  return std::min(growth_verdict(holding, HandleFate::Kept, run),
                   is_long ? GrowthVerdict::Grows : GrowthVerdict::Undecided);
 }
 
@@ -50,32 +50,33 @@ void mark_undecided(Finding& finding, const Holding& holding, RunEvidence& run) 
   if (finding.cause->cause != Cause::Overflow)
     finding.summary = fmt::format("{} may hold ever more {} in a longer run", finding.call,
                                   finding.unit == "bytes" ? finding.resource : finding.unit);
-  finding.undecided_rounds = run.phases(holding.clock).loop_at(holding.trend.last_growth())->rounds;
+  finding.undecided_rounds = run.phases(holding.clock_rank).loop_at(holding.trend.last_growth())->rounds;
   finding.notes.insert(finding.notes.begin(),
                        "one run cannot tell this from set-up, a cache or a burst; runs of several lengths can: "
                        "headroom survey -n RANKS --target-steps N -- PROGRAM {steps}");
 }
 
-std::optional<Finding> leak_of(const ResourceAccount& account, int owner, RunEvidence& run) {
-  const bool is_level = account.resource().level;
+/// The owner's holdings with the strongest verdict, largest first.
+std::pair<GrowingHolders, GrowthVerdict> growing_holders(const ResourceAccount& account, int owner, RunEvidence& run) {
   GrowingHolders growing{&account, owner};
   GrowthVerdict strongest = GrowthVerdict::Undecided;
   for (const Holding& holding : account.balance(owner).holdings) {
-    GrowthVerdict verdict = best_case(holding, is_level, run);
-    if (verdict < strongest) continue;
-    if (!is_level) {
-      const Custody custody = evidence_on(holding, account.resource(), owner, run).custody;
-      // Bursts that swell, as with messages that grow a little, are common and meet no limit here.
-      if (custody == Custody::Completed && holding.trend.falls_while_growing() && !account.limit(owner).value) continue;
-      verdict = growth_verdict(holding, custody, run);
-    }
+    if (best_case(holding, false, run) < strongest) continue;
+    const HandleFate fate = evidence_on(holding, account.resource(), owner, run).fate;
+    // Bursts that swell, as with messages that grow a little, are common and meet no limit here.
+    if (fate == HandleFate::Completed && holding.trend.falls_while_growing() && !account.limit(owner).value) continue;
+    const GrowthVerdict verdict = growth_verdict(holding, fate, run);
     if (verdict > strongest) growing.holdings.clear();
     if (verdict >= strongest) growing.holdings.push_back(&holding);
     strongest = std::max(strongest, verdict);
   }
-  if (growing.holdings.empty()) return std::nullopt;
   std::ranges::stable_sort(growing.holdings, std::greater{}, [](const Holding* held) { return held->trend.most(); });
+  return {std::move(growing), strongest};
+}
 
+std::optional<Finding> leak_of(const GrowingHolders& growing, GrowthVerdict strongest, RunEvidence& run) {
+  if (growing.holdings.empty() || strongest == GrowthVerdict::None) return std::nullopt;
+  const bool is_level = growing.account->resource().level;
   Finding finding = leak_finding(growing, run);
   const bool is_exact = finding.forecast && finding.forecast->exact;
   const bool is_near = finding.forecast && finding.forecast->call_index <= kFarOff;
@@ -91,11 +92,21 @@ std::optional<Finding> soonest_leak(const ResourceAccount& account, RunEvidence&
     return best_case(holding, account.resource().level, run) != GrowthVerdict::None ? holding.trend.most() : 0;
   };
   std::optional<Finding> soonest;
-  for (const int owner : leading_owners(account, growth))
-    if (auto leak = leak_of(account, owner, run);
+  const auto weigh = [&](const GrowingHolders& growing, GrowthVerdict verdict) {
+    if (auto leak = leak_of(growing, verdict, run);
         leak && (!soonest || std::pair(leak->severity, calls_left(*leak)) <
                                  std::pair(soonest->severity, calls_left(*soonest) - kSameStep)))
       soonest = std::move(leak);
+  };
+  for (const int owner : leading_owners(account, growth)) {
+    if (!account.resource().level) {
+      std::apply(weigh, growing_holders(account, owner, run));
+      continue;
+    }
+    // Levels do not add up, and the highest need not be the first to reach the limit.
+    for (const Holding& holding : account.balance(owner).holdings)
+      weigh({&account, owner, {&holding}}, best_case(holding, true, run));
+  }
   return soonest;
 }
 
@@ -104,7 +115,7 @@ void add_dropped_requests(std::vector<Finding>& leaks, RunEvidence& run) {
   for (const Survivors& requests : run.dropped_requests()) {
     if (std::ranges::count(seen, requests.front()->origin) > 0) continue;
     const Holding holding = holding_of_dropped(requests);
-    const GrowthVerdict verdict = growth_verdict(holding, Custody::Lost, run);
+    const GrowthVerdict verdict = growth_verdict(holding, HandleFate::Lost, run);
     if (verdict == GrowthVerdict::None) continue;
     seen.push_back(holding.claim.origin);
     Finding& finding = leaks.emplace_back(dropped_requests_finding(requests, run));
@@ -113,10 +124,10 @@ void add_dropped_requests(std::vector<Finding>& leaks, RunEvidence& run) {
 }
 
 /// Says no more about growth than the run has shown.
-std::string_view course_phrase(const Holding& holding, RunEvidence& run) {
-  const Course course = course_of(holding, run);
-  if (course == Course::Flat && holding.trend.growths() < 3) return ", and does not grow";
-  return course <= Course::Stopped ? ", and has stopped growing" : ", from a loop that looks like set-up";
+std::string_view growth_phrase(const Holding& holding, RunEvidence& run) {
+  if (run.phases(holding.clock_rank).loop_at(holding.trend.last_growth()) == nullptr) return ", and does not grow";
+  return shape_of(holding, run) <= GrowthShape::Stopped ? ", and did not grow again in this run"
+                                                        : ", from a loop that looks like set-up";
 }
 
 void add_unfreed(std::vector<Finding>& findings, const ResourceAccount& account, RunEvidence& run) {
@@ -143,7 +154,7 @@ void add_unfreed(std::vector<Finding>& findings, const ResourceAccount& account,
   finding.kind = FindingKind::Unfreed;
   finding.call_index = largest.population.last_call_index;
   finding.summary = fmt::format("{} holds {} at MPI_Finalize{}", finding.call,
-                                amount(largest.holder.count, finding.unit), course_phrase(largest.holding, run));
+                                amount(largest.holder.count, finding.unit), growth_phrase(largest.holding, run));
   for (const HolderEvidence& suspect : unfreed)
     if (suspect.holder.site.stack.empty() || std::ranges::none_of(finding.remedies, [&](const Remedy& remedy) {
           return have_same_user_lines(*remedy.site, suspect.holder.site);

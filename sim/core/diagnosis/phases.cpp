@@ -17,10 +17,11 @@ Loop loop_of(std::span<const Span> sites, std::int64_t last, std::span<const std
     loop.communicates = loop.communicates || site.waits_for_data;
     if (2 * (site.last - site.first) < longest) continue;
     counts.push_back(site.count);
-    loop.is_stated = loop.is_stated || std::ranges::count(stated_numbers, site.count) > 0;
+    loop.is_on_command_line = loop.is_on_command_line || std::ranges::count(stated_numbers, site.count) > 0;
   }
   std::ranges::sort(counts);
   loop.rounds = counts[counts.size() / 2];
+  loop.most_rounds = counts.back();
   return loop;
 }
 

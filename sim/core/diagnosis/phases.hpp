@@ -11,10 +11,11 @@ namespace headroom {
 struct Loop {
   std::int64_t first = 0; ///< In the rank's calls.
   std::int64_t last = 0;
-  std::int64_t rounds = 0; ///< How often a typical one of its sites ran.
+  std::int64_t rounds = 0;      ///< How often a typical one of its sites ran.
+  std::int64_t most_rounds = 0; ///< Of the sites that run throughout it.
   std::int64_t sites = 0;
-  bool communicates = false; ///< It waits for data, as a time loop does and most set-up loops do not.
-  bool is_stated = false;    ///< One of its sites ran as often as a number on the command line says.
+  bool communicates = false;       ///< It waits for data, as a time loop does and most set-up loops do not.
+  bool is_on_command_line = false; ///< One of its sites ran as often as a number on the command line says.
 
   [[nodiscard]] std::int64_t calls() const { return last - first + 1; }
   [[nodiscard]] bool contains(std::int64_t call) const { return first <= call && call <= last; }

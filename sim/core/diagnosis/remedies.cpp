@@ -9,6 +9,8 @@
 namespace headroom {
 namespace {
 
+constexpr std::size_t kMostRemedies = 16; // The holders show the other lines.
+
 std::string_view release_call(Kind kind) {
   switch (kind) {
     case Kind::Communicator: return "MPI_Comm_free";
@@ -60,7 +62,7 @@ std::string how_to_release(const HolderEvidence& suspect) {
   const Site& site = site_to_change(suspect);
   if (const auto library = library_call_at(site, &site == &holder.site ? kind : Kind::Request))
     return how_to_release_in(*library, call_at(holder.call, site));
-  const bool is_late = suspect.custody == Custody::Completed;
+  const bool is_late = suspect.fate == HandleFate::Completed;
   if (holder.role == Role::Unexpected || (holder.role == Role::InFlight && suspect.holding.claim.origin.call->sends()))
     return is_late
                ? fmt::format("receive the messages of {} within the loop", line_of(holder))
@@ -80,10 +82,10 @@ std::string how_to_release(const HolderEvidence& suspect) {
                      line_of(holder));
 }
 
-std::vector<Remedy> mend_leaks(const std::vector<HolderEvidence>& leaking, const Finding& finding) {
+std::vector<Remedy> leak_remedies(const std::vector<HolderEvidence>& leaking, const Finding& finding) {
   std::vector<std::pair<const HolderEvidence*, std::int64_t>> lines; // With what mending each gives back.
   for (const HolderEvidence& suspect : leaking) {
-    if (suspect.holder.role == Role::Defect) continue;
+    if (suspect.holder.role == Role::Defect || lines.size() == kMostRemedies) continue;
     const LiveObjects& objects = suspect.population;
     const std::int64_t pieces = objects.count > 0 ? objects.count : suspect.holding.trend.growths();
     const std::int64_t each = (suspect.holder.count + pieces - 1) / pieces;

@@ -12,7 +12,7 @@ std::string line_of(const Holder& holder);
 std::string how_to_release(const HolderEvidence& suspect);
 
 /// One remedy for each line of the user's, with the use that is left after it.
-std::vector<Remedy> mend_leaks(const std::vector<HolderEvidence>& leaking, const Finding& finding);
+std::vector<Remedy> leak_remedies(const std::vector<HolderEvidence>& leaking, const Finding& finding);
 Remedy reduce_demand(const HolderEvidence& suspect, const Finding& finding);
 Remedy hold_sender_back(const Holder& sender, const Finding& finding);
 

@@ -70,7 +70,7 @@ void ResourceAccount::release(int owner, std::int64_t amount, const Claim& claim
   Holding& held = holding_of(balance, claim, clock_of(owner));
   held.amount -= amount;
   held.returned += amount;
-  held.trend.fall(activities_[held.clock].latest.calls, held.amount);
+  held.trend.fall(activities_[held.clock_rank].latest.calls, held.amount);
   balance.in_use -= amount;
   sample(clock_of(owner), balance.in_use);
   for (const Total& total : totals_)
@@ -97,7 +97,7 @@ int ResourceAccount::owner_in(const ResourceAccount& total, int owner) const {
 
 void ResourceAccount::note_rise(Balance& balance, Rank rank, Holding& holding, std::int64_t held, std::int64_t in_use) {
   const bool grew = held > holding.trend.most();
-  if (grew) holding.trend.rise(activities_[holding.clock].latest.calls, held);
+  if (grew) holding.trend.rise(activities_[holding.clock_rank].latest.calls, held);
   balance.peak_since_growth = balance.in_use;
   const CallRef& call = activities_[rank].latest;
   const auto grown = grew ? static_cast<std::uint32_t>(&holding - balance.holdings.data()) + 1 : 0;

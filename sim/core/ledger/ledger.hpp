@@ -14,8 +14,8 @@ namespace headroom {
 /// What one claim holds of one owner's supply.
 struct Holding {
   Claim claim;
-  Rank rank = 0;  ///< The rank that holds it, or the first on its node to do so.
-  Rank clock = 0; ///< The rank whose calls `trend` counts: the sender, for messages that wait.
+  Rank rank = 0;       ///< The rank that holds it, or the first on its node to do so.
+  Rank clock_rank = 0; ///< The rank whose calls `trend` counts: the sender, for messages that wait.
   std::int64_t amount = 0;
   std::int64_t returned = 0;
   Trend trend{}; ///< Of a level: the values of this claim alone, also below the owner's highest.

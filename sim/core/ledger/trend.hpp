@@ -48,7 +48,7 @@ class Trend {
   std::int64_t last_fall_ = 0;
   std::int64_t growths_ = 0;
   std::int64_t recoveries_ = 0;
-  std::int64_t stride_ = 1; ///< `earlier_` has every so-manyth high.
+  std::int64_t stride_ = 1; ///< `earlier_` keeps one high in so many.
   std::vector<High> earlier_;
 };
 

@@ -35,9 +35,9 @@ ObjectRecord& Ownership::make(Kind kind, const Event& event) {
   return record;
 }
 
-const Cohort* Ownership::cohort_of(Rank rank, const Origin& origin) const {
-  const auto found = cohorts_.find({rank, origin.site, origin.call});
-  return found != cohorts_.end() ? &found->second : nullptr;
+const SiteObjects* Ownership::objects_of_site(Rank rank, const Origin& origin) const {
+  const auto found = site_objects_.find({rank, origin.site, origin.call});
+  return found != site_objects_.end() ? &found->second : nullptr;
 }
 
 void Ownership::announce(ObjectRecord& record) {
@@ -83,10 +83,10 @@ void Ownership::bind(Handle handle, const ObjectRecord& record) {
   if (call == nullptr || bound.kind == Kind::Message ||
       (bound.kind == Kind::Request && call->timing != Timing::Persistent))
     return;
-  Cohort& cohort = *(bound.cohort = &cohorts_[{bound.rank, bound.origin.site, call}]);
+  SiteObjects& of_site = *(bound.of_site = &site_objects_[{bound.rank, bound.origin.site, call}]);
   // Counted against those alive, so that a window of the last few is not taken for a use of all.
-  bound.old_from = ++cohort.made + std::max<std::int64_t>(++cohort.alive / 2, 2);
-  cohort.most_alive = std::max(cohort.most_alive, cohort.alive);
+  bound.old_from = ++of_site.made + std::max<std::int64_t>(++of_site.alive / 2, 2);
+  of_site.most_alive = std::max(of_site.most_alive, of_site.alive);
 }
 
 void Ownership::unbind(Rank rank, Handle handle) {
@@ -94,11 +94,11 @@ void Ownership::unbind(Rank rank, Handle handle) {
   if (record == nullptr || record->origin.call == nullptr) return;
   handles_[static_cast<std::size_t>(rank)][handle] = nullptr;
   record->freed = true;
-  if (Cohort* cohort = record->cohort) {
-    --cohort->alive;
-    if (record->reused_at != 0 && activities_[rank].calls - record->reused_at < kCallsToClose) --cohort->reused;
-    cohort->last_freed_by = activities_[rank].latest.origin;
-    cohort->freed_in_finalize = activities_[rank].finalizing;
+  if (SiteObjects* of_site = record->of_site) {
+    --of_site->alive;
+    if (record->reused_at != 0 && activities_[rank].calls - record->reused_at < kCallsToClose) --of_site->reused;
+    of_site->last_freed_by = activities_[rank].latest.origin;
+    of_site->freed_in_finalize = activities_[rank].finalizing;
   }
   release(record->id);
 }

@@ -60,7 +60,7 @@ struct PendingWork {
 inline constexpr MessageId kNoMessage = UINT32_MAX;
 
 /// What a rank has done with the lasting objects from one call site, including those that are gone.
-struct Cohort {
+struct SiteObjects {
   std::int64_t made = 0;
   std::int64_t alive = 0;
   std::int64_t most_alive = 0;
@@ -85,8 +85,8 @@ struct ObjectRecord : Object {
   std::int32_t tag = 0;           ///< Of a send or receive.
   std::int64_t call_index = 0;    ///< Of its origin.
   std::int64_t made_at = 0;       ///< In the rank's calls.
-  Cohort* cohort = nullptr;       ///< Null for a message, and for a request that is not persistent.
-  std::int64_t old_from = 0;      ///< Once its cohort has made so many, a use of it is a reuse.
+  SiteObjects* of_site = nullptr; ///< Null for a message, and for a request that is not persistent.
+  std::int64_t old_from = 0;      ///< Once its call site has made so many, a use of it is a reuse.
   std::int64_t reused_at = 0;     ///< When it was first reused, if it has been.
   std::uint64_t variable = 0;
   std::uint64_t collectives = 0; ///< How many this rank has entered on it.
@@ -116,15 +116,15 @@ class Ownership {
   /// The program passes a handle to a call.
   void note_use(Rank rank, Handle handle) {
     ObjectRecord* record = find(rank, handle);
-    if (record == nullptr || record->cohort == nullptr) return;
-    Cohort& cohort = *record->cohort;
-    cohort.last_use = activities_[rank].calls;
-    if (cohort.made < record->old_from || record->reused_at != 0) return;
-    record->reused_at = cohort.last_use;
-    ++cohort.reused;
+    if (record == nullptr || record->of_site == nullptr) return;
+    SiteObjects& of_site = *record->of_site;
+    of_site.last_use = activities_[rank].calls;
+    if (of_site.made < record->old_from || record->reused_at != 0) return;
+    record->reused_at = of_site.last_use;
+    ++of_site.reused;
   }
   /// Null if that call has made no lasting object on the rank.
-  [[nodiscard]] const Cohort* cohort_of(Rank rank, const Origin& origin) const;
+  [[nodiscard]] const SiteObjects* objects_of_site(Rank rank, const Origin& origin) const;
 
   [[nodiscard]] ObjectRecord* find(Rank rank, Handle handle) {
     const auto& table = handles_[static_cast<std::size_t>(rank)];
@@ -150,7 +150,7 @@ class Ownership {
   std::vector<ObjectRecord*> by_id_;
   std::vector<ObjectId> unused_;
   std::vector<std::vector<ObjectRecord*>> handles_;
-  std::map<std::tuple<Rank, SiteId, const Call*>, Cohort> cohorts_;
+  std::map<std::tuple<Rank, SiteId, const Call*>, SiteObjects> site_objects_;
 };
 
 } // namespace headroom

@@ -131,7 +131,8 @@ const Site& blamed_site(const Finding& finding) { return finding.touch_site ? *f
 
 std::optional<std::int64_t> refused_value(const Finding& finding) {
   if (finding.true_value) return finding.true_value;
-  if (finding.resource == "tags" && finding.severity == Severity::Failure) return finding.requested;
+  if (finding.resource == "tags" && finding.severity == Severity::Failure && finding.kind != FindingKind::Leak)
+    return finding.requested;
   return std::nullopt;
 }
 

@@ -30,7 +30,8 @@ std::string finding_summary(const Finding& f) {
   if (const auto value = refused_value(f))
     figures = f.limit ? fmt::format("({} is above {})", *value, *f.limit) : "";
   else if (f.forecast && f.forecast->step)
-    figures = fmt::format("(fails {})", step_phrase(*f.forecast));
+    figures = fmt::format("({} {})", f.severity == Severity::Failure ? "fails" : "would fail beyond the target,",
+                          step_phrase(*f.forecast));
   else if (f.kind != FindingKind::Deadlock)
     figures = "(" + joined({share(f.in_use, f.limit, f.unit, f.provenance), unmet_need(f), other_holder(f)}) + ")";
   return joined({std::string(code.id), std::string(code.name), is_known(site) ? place(site) : "", figures}, " ");

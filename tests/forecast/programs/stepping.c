@@ -40,17 +40,27 @@ static void send_later(MPI_Request* request) {
   MPI_Recv(in, 8, MPI_CHAR, 1 - me, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
+static void take_own(int made, int freed) {
+  MPI_Comm own[100];
+  for (int i = 0; i < made; ++i) MPI_Comm_dup(MPI_COMM_SELF, &own[i]);
+  for (int i = 0; i < freed; ++i) MPI_Comm_free(&own[i]);
+}
+
 static void step_of(int step) {
   MPI_Request dropped;
   MPI_Datatype type;
-  if (IS("lost") || (IS("rare") && step % 50 == 0) || (IS("late") && step > 45)) MPI_Comm_dup(WORLD, &lost); /* lost */
+  if (IS("lost") || (IS("rare") && step % 50 == 0) || (IS("rarer") && step % 100 == 0) || (IS("late") && step > 45))
+    MPI_Comm_dup(WORLD, &lost); /* lost */
   for (int i = 0; IS("quadratic") && i < step / 16; ++i) MPI_Comm_dup(WORLD, &lost);
   if (IS("uneven") && (step * 2654435761U >> 13) % 3 != 0) MPI_Comm_dup(WORLD, &lost);
   if (IS("kept") || IS("callback") || IS("long-ending") || IS("sweep") || IS("big-ending")) keep();
-  if ((IS("cache") && step <= 30) || (IS("large-cache") && step <= 150)) keep();
+  if ((IS("cache") && step <= 30) || (IS("large-cache") && step <= 400)) keep();
   if (IS("sweep") && step % 25 == 0) free_kept();
   if (IS("window") && step > 12) MPI_Comm_free(&kept[step % 12]);
   if (IS("window")) MPI_Comm_dup(WORLD, &kept[step % 12]);
+  if (IS("one-rank") && (me == 1 || step == 1)) take_own(me == 1 ? 1 : 100, 0);
+  if (IS("first-burst")) take_own(step == 1 ? 100 : 2, step == 1 ? 99 : 1);
+  if (IS("two-tags")) exchange(1, 5000 + step), exchange(1, 10 * step);
   if (IS("dropped")) send_later(&dropped);
   if (IS("completed")) send_later(&requests[pending++]);
   if (IS("datatypes")) MPI_Type_contiguous(2, MPI_INT, &type);
