@@ -37,7 +37,9 @@ class EnlargedSends final : public trace::Sequence {
   EnlargedSends(const Recording& recording, const GrowingSends& growing, std::int64_t target, StackTable& stacks)
       : events_(replay::open_trace(recording.trace)),
         stacks_(stacks, [this](SiteId site) { return contents().sites.at(site); }) {
-    for (const auto& [stack, send] : growing) bytes_[stack] = std::min<std::int64_t>(send.bytes.at(target), INT32_MAX);
+    for (const auto& [stack, send] : growing)
+      bytes_[stack] =
+          std::min<std::int64_t>(send.bytes.at(send.bytes.is_exact() ? target : kMarginOfEstimate * target), INT32_MAX);
   }
 
   [[nodiscard]] const trace::Contents& contents() const override { return events_->contents(); }
@@ -101,7 +103,7 @@ std::int64_t forecast_growing_messages(Report& report, std::span<const CallCount
       hang.forecast = forecast_hang(hang, growing, stacks);
       const bool is_exact = hang.forecast && hang.forecast->exact_step == true;
       wanted = std::max(wanted, std::min(kStepsToRuleOutCache, is_exact ? (*hang.forecast->step + 1) / 2 : INT64_MAX));
-      if (!hang.forecast) {
+      if (!hang.forecast || hang.forecast->step > target) {
         mark_unjudged("would hang the run above the eager limit; their growth is too uneven to say when");
         continue;
       }

@@ -12,7 +12,6 @@ namespace headroom::forecast {
 namespace {
 
 constexpr std::size_t kOwnersExamined = 4;
-constexpr std::int64_t kMarginOfEstimate = 10; // Uneven growth must leave this factor to spare for a pass.
 
 class GrowthForecaster {
  public:

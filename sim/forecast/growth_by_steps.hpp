@@ -11,6 +11,9 @@ inline constexpr std::int64_t kStepsToSeeRareGrowth = 320; ///< Output every 100
 inline constexpr std::int64_t kStepsToRuleOutCache = 1280; ///< Or a counter that starts over.
 inline constexpr std::int64_t kStepsToFindPeriod = 5120;
 
+/// Uneven growth passes only if it would also pass for a target so many times as far.
+inline constexpr std::int64_t kMarginOfEstimate = 10;
+
 /// Replaces what one run had said of leaks, and adds what cannot be judged at the target. Every finding is a warning
 /// or a note. Gives the length up to which longer runs could change the answer.
 std::int64_t forecast_growth(Verdict& verdict, const LongestRun& run);

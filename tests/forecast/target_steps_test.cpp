@@ -29,6 +29,13 @@ TEST_F(TargetSteps, RareGrowthGetsLongerRuns) {
   EXPECT_EQ(forecast("rarer", 1'000'000).failure().forecast.value().step, 100 * 2047);
 }
 
+TEST_F(TargetSteps, AMessageThatGrowsInStairsHangsNearItsStep) {
+  const Finding hang = forecast("stairs", 1'000'000).failure();
+  EXPECT_EQ(hang.site.line, line("sends first"));
+  EXPECT_TRUE(exits(once("stairs", hang.forecast.value().step.value() * 9 / 10), 0));
+  EXPECT_TRUE(exits(once("stairs", hang.forecast.value().step.value() * 11 / 10), 3));
+}
+
 TEST_F(TargetSteps, WhatTheGivenLengthsLeaveOpenIsNoPass) {
   EXPECT_EQ(forecast("rare", 1'000'000, {"--try-steps", "20,40,80"}).verdict().unjudged.at(0).resource, "context-ids");
   const Result misplaced = run(2, kMpich, {program_, "lost", "60", "{steps}"}, {"--target-steps", "5000"});

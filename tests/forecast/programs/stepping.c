@@ -65,6 +65,7 @@ static void step_of(int step) {
   if (IS("completed")) send_later(&requests[pending++]);
   if (IS("datatypes")) MPI_Type_contiguous(2, MPI_INT, &type);
   if (IS("hidden-tag")) exchange(1, 9000), exchange(1, 3 * step);
+  if (IS("stairs")) send_first(8 + step / 50 * 8);
   if (IS("swelling")) send_first(4 * step);
   sum_over(WORLD);
 }
