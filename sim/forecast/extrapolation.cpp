@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
+#include <tuple>
 
 namespace headroom::forecast {
 namespace {
@@ -80,14 +80,13 @@ bool Extrapolation::find_pattern(std::int64_t last_step) {
     for (std::size_t period = 1; (degree + 1) * period < count && 10 * earliest > count; ++period) {
       const std::size_t from = repeats_from(points_, period, degree);
       const std::int64_t steps = points_.back().step - points_[count - 1 - period].step;
-      const bool rises = std::ranges::any_of(std::views::iota(count - period, count), [&](std::size_t index) {
-        return difference(points_, index, period, degree) > 0;
-      });
+      std::vector<std::int64_t> gains;
+      gains.reserve(period);
+      for (std::size_t index = count - period; index < count; ++index)
+        gains.push_back(difference(points_, index, period, degree));
+      const bool rises = std::ranges::max(gains) > 0;
       // Points that each have a gain of their own fit any two periods, so a third must bear them out.
-      const bool has_one_gain =
-          degree == 1 && std::ranges::all_of(std::views::iota(count - period, count), [&](std::size_t index) {
-            return difference(points_, index, period, 1) == difference(points_, count - 1, period, 1);
-          });
+      const bool has_one_gain = degree == 1 && std::ranges::min(gains) == std::ranges::max(gains);
       const bool is_seen_twice = has_one_gain ? count - from > 2 * period : count - from >= (degree + 2) * period;
       if (!rises || !is_seen_twice || from >= earliest || last_step - points_.back().step >= steps) continue;
       std::tie(earliest, period_, degree_) = std::tuple(from, period, degree);

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t kOwnersExamined = 4;
 
+using ByEffectAndSize = std::multimap<std::pair<LengthEffect, std::int64_t>, const Holding*, std::greater<>>;
+
 class GrowthForecaster {
  public:
   GrowthForecaster(Verdict& verdict, const LongestRun& run) : verdict_(verdict), run_(run) {}
@@ -53,20 +55,24 @@ class GrowthForecaster {
     unsettled_.insert(account.resource().name);
   }
 
+  ByEffectAndSize holdings_that_grow(const ResourceAccount& account, int owner) {
+    ByEffectAndSize found;
+    for (const Holding& holding : account.balance(owner).holdings) {
+      const bool is_harmless_burst = holding.amount == 0 && holding.trend.falls_while_growing() &&
+                                     holding.claim.role != Role::Program && !account.limit(owner).value;
+      if (holding.claim.origin.call == nullptr || holding.claim.role == Role::Kept || is_harmless_burst) continue;
+      const LengthEffect effect = effect_on(account, owner, holding);
+      look_for_hidden_growth(account, owner, holding, effect);
+      if (effect >= LengthEffect::Weak) found.emplace(std::pair(effect, holding.trend.most()), &holding);
+    }
+    return found;
+  }
+
   /// The owners that hold most. A level has no sum, so there each stack stands alone, on the owner where it is highest.
   std::vector<GrowingHolders> growing_in(const ResourceAccount& account) {
     std::map<std::int64_t, std::pair<std::int64_t, GrowingHolders>> weighted; // By stack, or by owner.
     for (int owner = 0; owner < account.owners(); ++owner) {
-      std::multimap<std::pair<LengthEffect, std::int64_t>, const Holding*, std::greater<>> found;
-      for (const Holding& holding : account.balance(owner).holdings) {
-        const bool is_harmless_burst = holding.amount == 0 && holding.trend.falls_while_growing() &&
-                                       holding.claim.role != Role::Program && !account.limit(owner).value;
-        if (holding.claim.origin.call == nullptr || holding.claim.role == Role::Kept || is_harmless_burst) continue;
-        const LengthEffect effect = effect_on(account, owner, holding);
-        look_for_hidden_growth(account, owner, holding, effect);
-        if (effect >= LengthEffect::Weak) found.emplace(std::pair(effect, holding.trend.most()), &holding);
-      }
-      for (const auto& [order, holding] : found) {
+      for (const auto& [order, holding] : holdings_that_grow(account, owner)) {
         const auto [effect, most] = order;
         if (account.resource().level) {
           auto& highest = weighted[key_of(*holding, account, owner, run_.stacks).stack];

@@ -31,9 +31,12 @@ std::vector<Point> UseByLength::of(std::string_view resource, const HolderKey& k
   std::vector<Point> points;
   for (const Run& run : runs_) {
     Point& point = points.emplace_back(Point{run.steps});
-    if (const auto uses = run.by_resource.find(resource); uses != run.by_resource.end())
-      for (const HolderUse& use : std::ranges::equal_range(uses->second, key, {}, &HolderUse::key))
-        point.value += use.*measure;
+    const auto found = run.by_resource.find(resource);
+    if (found == run.by_resource.end()) continue;
+    const std::vector<HolderUse>& uses = found->second;
+    for (auto use = std::ranges::lower_bound(uses, key, {}, &HolderUse::key); use != uses.end() && use->key == key;
+         ++use)
+      point.value += *use.*measure;
   }
   return points;
 }

@@ -3,10 +3,10 @@
 #include <boost/algorithm/string/find.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <boost/range/adaptor/reversed.hpp>
 
 #include <algorithm>
 #include <fnmatch.h>
-#include <ranges>
 #include <span>
 
 namespace headroom {
@@ -111,7 +111,7 @@ std::optional<LibraryCall> library_call_at(const Site& site, Kind kind) {
   if (is_python(site)) return python_call_at(site, frames, kind);
   if (frames.empty()) return std::nullopt;
   LibraryCall call;
-  for (const Frame& frame : std::views::reverse(frames)) {
+  for (const Frame& frame : boost::adaptors::reverse(boost::make_iterator_range(frames.begin(), frames.end()))) {
     if (call.name.empty()) call.name = as_written(name_in_source(frame.function), site.source);
     if (const ReleasePair* pair = pair_for(frame.object, frame.function))
       return LibraryCall{call.name, pair->release, pair->object};
