@@ -93,7 +93,7 @@ class Int32Model final : public Model {
   }
 
   bool check_arguments(const Event& event, const Transfer& side) {
-    if (side.blocks == 0) return check_count(event, side.count);
+    if (side.blocks == 0) return side.count == 0 || check_count(event, side.count);
     return std::ranges::all_of(event.counts(side), [&](std::int64_t count) { return check_count(event, count); }) &&
            check_displacements(event, event.displacements(side));
   }

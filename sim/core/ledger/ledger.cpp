@@ -21,6 +21,10 @@ inline Balance& ResourceAccount::own_balance(int owner) {
 inline Holding& ResourceAccount::holding_of(Balance& balance, const Claim& claim, Rank rank) const {
   for (Holding& held : balance.holdings)
     if (held.claim == claim) return held;
+  return add_holding(balance, claim, rank);
+}
+
+Holding& ResourceAccount::add_holding(Balance& balance, const Claim& claim, Rank rank) const {
   return balance.holdings.emplace_back(
       Holding{claim, rank, claim.role == Role::Unexpected ? activities_.caller : rank});
 }
@@ -32,12 +36,14 @@ inline void ResourceAccount::sample(Rank rank, std::int64_t in_use) {
 }
 
 const Limit& ResourceAccount::limit(int owner) const {
+  if (!has_own_limits_) return resource_.limit;
   const auto& own = balance(owner).limit;
   return own ? *own : resource_.limit;
 }
 
 void ResourceAccount::set_limit(int owner, const Limit& limit) {
   if (owner < 0 || owner >= owners_) throw std::out_of_range("a model set a limit for an owner that does not exist");
+  has_own_limits_ = true;
   own_balance(owner).limit = std::make_unique<Limit>(limit);
 }
 
@@ -70,7 +76,7 @@ void ResourceAccount::release(int owner, std::int64_t amount, const Claim& claim
   Holding& held = holding_of(balance, claim, clock_of(owner));
   held.amount -= amount;
   held.returned += amount;
-  held.trend.fall(activities_[held.clock_rank].latest.calls, held.amount);
+  if (held.trend.is_new_low(held.amount)) held.trend.fall(activities_[held.clock_rank].latest.calls, held.amount);
   balance.in_use -= amount;
   sample(clock_of(owner), balance.in_use);
   for (const Total& total : totals_)

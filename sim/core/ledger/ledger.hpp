@@ -91,6 +91,7 @@ class ResourceAccount final : public Account {
   static const Balance kUnused;
 
   Balance& own_balance(int owner);
+  [[gnu::noinline]] Holding& add_holding(Balance& balance, const Claim& claim, Rank rank) const;
   Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) const;
   /// `held` is what the holding now has, and `in_use` what is to be logged as the owner's use.
   void note_rise(Balance& balance, Rank rank, Holding& holding, std::int64_t held, std::int64_t in_use);
@@ -104,6 +105,7 @@ class ResourceAccount final : public Account {
   std::vector<std::int64_t> samples_; ///< The highest use in each interval of 2^shift calls; -1 if unchanged.
   int shift_ = 0;
   int owners_;
+  bool has_own_limits_ = false;
   std::vector<Total> totals_;
   Resource resource_;
   const Machine& machine_;

@@ -20,13 +20,14 @@ struct CallRef {
 class Activity {
  public:
   /// When a call site ran, in calls.
-  struct Span {
+  struct alignas(64) Span { // One cache line, as every call updates one.
     std::int64_t first = 0;
     std::int64_t last = 0;
     std::int64_t count = 0;
     std::int64_t longest_gap = 0;
     std::int64_t longest_gap_end = 0;
     const Call* call = nullptr; ///< The latest. A line of a script can make several.
+    std::uint32_t function = 0; ///< Where the rank counts that call.
     bool waits_for_data = false;
   };
 
@@ -37,14 +38,10 @@ class Activity {
   std::int64_t finalize_call = 0; ///< as this call.
 
   void enter(const Event& event) {
-    Function& function = function_of(event.call);
-    latest = {origin_of(event), ++function.count, ++calls, event.handled};
-    Span& span = event.site == 0 ? function.without_site : span_of(event.site);
-    if (span.call != event.call) {
-      if (span.call == nullptr) span.first = span.last = calls;
-      span.call = event.call;
-      span.waits_for_data = span.waits_for_data || waits_for_data(*event.call);
-    }
+    ++calls;
+    Span& span = event.site == 0 ? span_without_site(event.call) : span_of(event.site);
+    if (span.call != event.call) note_new_call(span, event.call);
+    latest = {origin_of(event), ++functions_[span.function].count, calls, event.handled};
     if (calls - span.last > span.longest_gap) {
       span.longest_gap = calls - span.last;
       span.longest_gap_end = calls;
@@ -58,7 +55,7 @@ class Activity {
     --open;
     if (!is_empty_poll(event)) return;
     --calls;
-    --(event.site == 0 ? function_of(event.call).without_site : span_of(event.site)).count;
+    --(event.site == 0 ? span_without_site(event.call) : span_of(event.site)).count;
   }
 
   static bool is_empty_poll(const Event& completion) {
@@ -68,8 +65,8 @@ class Activity {
   /// One for each call site that has run. Where a trace has no sites, each function stands for one.
   [[nodiscard]] std::vector<Span> spans() const {
     std::vector<Span> all = sites_;
-    for (const Function& function : functions_)
-      if (function.call->kind != Kind::Memory) all.push_back(function.without_site);
+    for (const Span& span : without_site_)
+      if (span.call != nullptr && span.call->kind != Kind::Memory) all.push_back(span);
     std::erase_if(all, [](const Span& span) { return span.count <= 0; });
     return all;
   }
@@ -78,7 +75,6 @@ class Activity {
   struct Function {
     const Call* call = nullptr;
     std::int64_t count = 0;
-    Span without_site{};
   };
 
   static bool waits_for_data(const Call& call) {
@@ -101,12 +97,27 @@ class Activity {
     return functions_.emplace_back(Function{call});
   }
 
+  [[gnu::noinline]] void note_new_call(Span& span, const Call* call) {
+    if (span.call == nullptr) span.first = span.last = calls;
+    span.call = call;
+    span.waits_for_data = span.waits_for_data || waits_for_data(*call);
+    const Function& function = function_of(call);
+    span.function = static_cast<std::uint32_t>(&function - functions_.data());
+  }
+
+  Span& span_without_site(const Call* call) {
+    const Function& function = function_of(call);
+    without_site_.resize(functions_.size());
+    return without_site_[static_cast<std::size_t>(&function - functions_.data())];
+  }
+
   Span& span_of(SiteId site) {
     if (site >= sites_.size()) sites_.resize(std::size_t{site} + 1);
     return sites_[site];
   }
 
   std::vector<Span> sites_;
+  std::vector<Span> without_site_;  ///< In the order of `functions_`.
   std::vector<Function> functions_; // A program uses few of the 400.
 };
 

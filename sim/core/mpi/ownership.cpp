@@ -85,7 +85,7 @@ void Ownership::bind(Handle handle, const ObjectRecord& record) {
     return;
   SiteObjects& of_site = *(bound.of_site = &site_objects_[{bound.rank, bound.origin.site, call}]);
   // Counted against those alive, so that a window of the last few is not taken for a use of all.
-  bound.old_from = ++of_site.made + std::max<std::int64_t>(++of_site.alive / 2, 2);
+  bound.old_from = static_cast<std::uint32_t>(++of_site.made + std::max<std::int64_t>(++of_site.alive / 2, 2));
   of_site.most_alive = std::max(of_site.most_alive, of_site.alive);
 }
 
@@ -96,7 +96,9 @@ void Ownership::unbind(Rank rank, Handle handle) {
   record->freed = true;
   if (SiteObjects* of_site = record->of_site) {
     --of_site->alive;
-    if (record->reused_at != 0 && activities_[rank].calls - record->reused_at < kCallsToClose) --of_site->reused;
+    if (record->reused_at != 0 &&
+        static_cast<std::uint32_t>(activities_[rank].calls) - record->reused_at < kCallsToClose)
+      --of_site->reused;
     of_site->last_freed_by = activities_[rank].latest.origin;
     of_site->freed_in_finalize = activities_[rank].finalizing;
   }

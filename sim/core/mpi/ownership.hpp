@@ -86,8 +86,8 @@ struct ObjectRecord : Object {
   std::int64_t call_index = 0;    ///< Of its origin.
   std::int64_t made_at = 0;       ///< In the rank's calls.
   SiteObjects* of_site = nullptr; ///< Null for a message, and for a request that is not persistent.
-  std::int64_t old_from = 0;      ///< Once its call site has made so many, a use of it is a reuse.
-  std::int64_t reused_at = 0;     ///< When it was first reused, if it has been.
+  std::uint32_t old_from = 0;     ///< Once its call site has made so many, a use of it is a reuse.
+  std::uint32_t reused_at = 0;    ///< When it was first reused, if it has been. Both may wrap, which does no harm.
   std::uint64_t variable = 0;
   std::uint64_t collectives = 0; ///< How many this rank has entered on it.
   std::uint64_t sequence = 0;    ///< Of a receive, among all sends and receives of the run.
@@ -120,7 +120,7 @@ class Ownership {
     SiteObjects& of_site = *record->of_site;
     of_site.last_use = activities_[rank].calls;
     if (of_site.made < record->old_from || record->reused_at != 0) return;
-    record->reused_at = of_site.last_use;
+    record->reused_at = static_cast<std::uint32_t>(of_site.last_use);
     ++of_site.reused;
   }
   /// Null if that call has made no lasting object on the rank.

@@ -79,7 +79,8 @@ void RunState::begin(const Event& event) {
     touch(event, *on);
     return;
   }
-  for (const Handle used : {event.on, event.send.datatype, event.receive.datatype}) objects.note_use(event.rank, used);
+  for (const Handle used : {event.on, event.send.datatype, event.receive.datatype})
+    if (used > kSelf) objects.note_use(event.rank, used);
   models_.enter(event);
   if (notifications.refused || has_negative_values(event)) return;
 
@@ -224,7 +225,7 @@ ObjectRecord& RunState::new_request(const Event& event, const ObjectRecord* on, 
 
 void RunState::pin_operands(ObjectRecord& request, const Event& event) {
   for (const Handle held : {event.on, event.send.datatype, event.receive.datatype})
-    objects.pin(request, objects.find(event.rank, held));
+    if (held > kSelf) objects.pin(request, objects.find(event.rank, held));
 }
 
 void RunState::start(const Event& event) {

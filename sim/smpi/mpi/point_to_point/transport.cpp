@@ -90,8 +90,8 @@ bool Transport::deliver(Transmission& transmission, Reception* reception) {
   if (transmission.copy) {
     buffered_ -= transmission.bytes;
     run().memory.release_real(transmission.bytes);
+    spare_copies_.give_back(std::move(transmission.copy), transmission.bytes);
   }
-  transmission.copy.reset();
   transmission.data = {};
   return !std::exchange(transmission.done, true);
 }
@@ -106,7 +106,7 @@ void Transport::copy(Transmission& transmission) {
   transmission.lost = transmission.lost || !run().memory.reserve_real(transmission.bytes);
   if (transmission.lost) return;
   buffered_ += transmission.bytes;
-  transmission.copy = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(transmission.bytes));
+  transmission.copy = spare_copies_.take(transmission.bytes);
   const Buffer own = Buffer::of_bytes(transmission.copy.get(), transmission.bytes);
   std::exchange(transmission.data, own).copy_to(own, transmission.bytes);
 }

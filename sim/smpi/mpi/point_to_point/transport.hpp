@@ -5,6 +5,7 @@
 #include "sim/core/mpi/notifications.hpp"
 #include "sim/smpi/mpi/datatypes/datatypes.hpp"
 #include "sim/smpi/runtime/network.hpp"
+#include "spare_blocks.hpp"
 
 #include <boost/container/small_vector.hpp>
 
@@ -70,6 +71,7 @@ class Transport {
   std::unordered_map<std::uint64_t, std::shared_ptr<Reception>> posted_;
   boost::container::small_vector<std::shared_ptr<Transmission>, 1> begun_; ///< By the present call.
   std::int64_t buffered_ = 0;
+  SpareBlocks spare_copies_;
 };
 
 } // namespace headroom::smpi
