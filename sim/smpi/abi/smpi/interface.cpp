@@ -14,9 +14,13 @@ constexpr int kStockDefaultBlock = 3; // MPI_DISTRIBUTE_DFLT_DARG
 } // namespace
 
 MPI_Fint SmpiInterface::handle_to_layer(Kind kind, Word handle) const {
-  if (handle >= kFirstMade && handle <= INT32_MAX) return static_cast<MPI_Fint>(handle);
+  // Under valgrind, SimGrid is loaded so low that the addresses of its predefined handles look like numbers.
+  static const bool are_addresses_low = reinterpret_cast<Word>(&null_number) <= INT32_MAX;
+  const bool is_made = handle >= kFirstMade && handle <= INT32_MAX;
+  if (is_made && !are_addresses_low) return static_cast<MPI_Fint>(handle);
   if (handle == 0) return null_number(kind);
-  return native::number_at(kind, reinterpret_cast<const void*>(handle)).value_or(kInvalidHandle);
+  return native::number_at(kind, reinterpret_cast<const void*>(handle))
+      .value_or(is_made ? static_cast<MPI_Fint>(handle) : kInvalidHandle);
 }
 
 Word SmpiInterface::handle_to_program(Kind kind, MPI_Fint number) const {
