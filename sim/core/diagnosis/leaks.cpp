@@ -80,6 +80,8 @@ std::optional<Finding> leak_of(const GrowingHolders& growing, GrowthVerdict stro
   Finding finding = leak_finding(growing, run);
   const bool is_exact = finding.forecast && finding.forecast->exact;
   const bool is_near = finding.forecast && finding.forecast->call_index <= kFarOff;
+  // A few rises in no pattern are what any varying count shows.
+  if (is_level && !is_exact && growing.holdings.front()->trend.growths() < kLongGrowth) return std::nullopt;
   if (is_level && !is_near && (!is_exact || strongest != GrowthVerdict::Grows)) return std::nullopt;
   if (strongest == GrowthVerdict::Undecided || (is_level && !is_exact))
     mark_undecided(finding, *growing.holdings.front(), run);
