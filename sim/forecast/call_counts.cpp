@@ -6,7 +6,13 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace headroom::forecast {
+
+double times_as_long(std::int64_t step, std::int64_t steps) {
+  return std::round(100 * static_cast<double>(step) / static_cast<double>(steps)) / 100;
+}
 
 StackId StackTable::id_of(std::string_view call, const Site& site, StackDetail detail) {
   std::string key(call);

@@ -15,6 +15,9 @@ struct Recording {
   std::int64_t steps = 0;
 };
 
+/// `Forecast::times` for a failure in that step, after a run of `steps`.
+double times_as_long(std::int64_t step, std::int64_t steps);
+
 /// An MPI function and the source lines that lead to it. The call sites of an unrolled loop are one stack.
 using StackId = std::uint32_t;
 

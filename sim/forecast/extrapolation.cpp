@@ -141,14 +141,14 @@ std::optional<Crossing> Extrapolation::crossing(std::int64_t limit) const {
   if (period_ == 0) {
     const auto step =
         first_from(points_.back().step + 1, [&](std::int64_t each) { return whole(by_law(each)) > limit; });
-    return step ? std::optional(Crossing{*step, count - 1, whole(by_law(*step))}) : std::nullopt;
+    return step ? std::optional(Crossing{*step, count - 1}) : std::nullopt;
   }
   const std::int64_t steps = points_.back().step - points_[count - 1 - period_].step;
   std::optional<Crossing> first;
   for (std::size_t index = count - period_; index < count; ++index)
     if (const auto periods = first_from(1, [&](std::int64_t each) { return repeated(index, each) > limit; }))
       if (const std::int64_t step = points_[index].step + *periods * steps; !first || step < first->step)
-        first = {step, index, whole(repeated(index, *periods))};
+        first = {step, index};
   return first;
 }
 

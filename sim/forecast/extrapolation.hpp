@@ -17,7 +17,6 @@ struct Point {
 struct Crossing {
   std::int64_t step = 0;
   std::size_t repeats_point = 0; ///< The point of the series that this step repeats, or else its last.
-  std::int64_t value = 0;
 };
 
 class Extrapolation {

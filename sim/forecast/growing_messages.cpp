@@ -3,7 +3,7 @@
 #include "growth_by_steps.hpp"
 #include "sim/replay/files.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 namespace headroom::forecast {
 namespace {
@@ -107,8 +107,7 @@ std::int64_t forecast_growing_messages(Report& report, std::span<const CallCount
         mark_unjudged("would hang the run above the eager limit; their growth is too uneven to say when");
         continue;
       }
-      const double times = static_cast<double>(*hang.forecast->step) / static_cast<double>(runs.back().recording.steps);
-      hang.forecast->times = std::round(100 * times) / 100;
+      hang.forecast->times = times_as_long(*hang.forecast->step, runs.back().recording.steps);
       hang.call_index = 0;
       hang.severity = Severity::Warning;
       hang.certainty = Certainty::Conditional;

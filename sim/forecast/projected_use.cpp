@@ -1,7 +1,6 @@
 #include "projected_use.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace headroom::forecast {
 namespace {
@@ -76,10 +75,7 @@ std::optional<ProjectedUse> project_use(const GrowingHolders& growing, const Lon
   const StepClock& clock = run.clock();
   const auto loop_of = [&](const Holding* holding) {
     const StepLoop* loop = clock.loop_at(holding->clock_rank, holding->trend.last_growth());
-    return holding->clock_rank != growing.holdings.front()->clock_rank ||
-                   (loop != nullptr && holding->trend.first_growth() <= loop->last)
-               ? loop
-               : nullptr;
+    return loop != nullptr && holding->trend.first_growth() <= loop->last ? loop : nullptr;
   };
   const bool has_one_loop = std::ranges::all_of(growing.holdings, [&](const Holding* holding) {
     return holding->clock_rank != growing.holdings.front()->clock_rank ||
@@ -107,7 +103,7 @@ std::optional<Forecast> forecast_from(const ProjectedUse& projected, std::int64_
   }
   forecast.step = step;
   forecast.exact_step = projected.series.is_exact();
-  forecast.times = std::round(100 * times) / 100;
+  forecast.times = times_as_long(step, run.steps);
   return forecast;
 }
 

@@ -6,10 +6,11 @@
 #include "sim/core/judging/judge.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/replay/files.hpp"
+#include "sim/report/common/queries.hpp"
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 
 namespace headroom::forecast {
 namespace {
@@ -44,16 +45,12 @@ void add_steps(Report& report, const Recording& recording, const StepClock& cloc
       const StepLoop* loop = clock.loop_at(event.rank, call);
       if (loop == nullptr) continue;
       const std::int64_t step = loop->step_of(call);
-      const double times = std::round(100 * static_cast<double>(step) / static_cast<double>(recording.steps)) / 100;
+      const double times = times_as_long(step, recording.steps);
       finding->summary += fmt::format(", in step {}", grouped(step));
       finding->forecast = {finding->call, finding->call_index, finding->rank, finding->site, true, call, times, step,
                            true};
     }
   });
-}
-
-bool any_outcome(const Report& report, Outcome outcome) {
-  return std::ranges::count(report.verdicts, outcome, &Verdict::outcome) > 0;
 }
 
 } // namespace
@@ -90,7 +87,7 @@ Report StepForecast::judge(const Recording& recording, bool forecasts) {
         else if (forecasts && recording.steps < target_)
           verdict.unjudged.push_back({"all", "a forecast needs two runs that finish"});
       });
-  if (any_outcome(report, Outcome::Limit)) add_steps(report, recording, clock(), stacks_);
+  if (report::has_outcome(report, Outcome::Limit)) add_steps(report, recording, clock(), stacks_);
   return report;
 }
 
@@ -102,7 +99,7 @@ void StepForecast::add_shorter(const Recording& recording) {
 Report StepForecast::conclude_with(const Recording& longest) {
   Report report = judge(longest, true);
   const bool have_all_finished = std::ranges::all_of(runs_, &CallCounts::finished);
-  if (runs_.size() > 1 && have_all_finished && longest.steps < target_ && any_outcome(report, Outcome::Ok))
+  if (runs_.size() > 1 && have_all_finished && longest.steps < target_ && report::has_outcome(report, Outcome::Ok))
     wanted_steps_ =
         std::max(wanted_steps_, forecast_growing_messages(report, runs_, target_, stacks_, profiles_, machine_));
   for (Verdict& verdict : report.verdicts) {

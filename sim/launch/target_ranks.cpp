@@ -2,6 +2,7 @@
 
 #include "sim/core/diagnosis/scaling.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/report/common/queries.hpp"
 
 #include <fmt/format.h>
 
@@ -27,11 +28,6 @@ std::vector<int> candidates(int given, int target) {
   return distinct;
 }
 
-bool any_outcome(const Report& report, Outcome outcome) {
-  return std::any_of(report.verdicts.begin(), report.verdicts.end(),
-                     [&](const Verdict& verdict) { return verdict.outcome == outcome; });
-}
-
 /// The small runs, and what each profile used in them.
 class ScalingRuns {
  public:
@@ -53,8 +49,8 @@ class ScalingRuns {
       refusal = error.what();
       return false;
     }
-    cut_ = any_outcome(report, Outcome::Incomplete);
-    if (cut_ || any_outcome(report, Outcome::ProgramFailed)) return false;
+    cut_ = report::has_outcome(report, Outcome::Incomplete);
+    if (cut_ || report::has_outcome(report, Outcome::ProgramFailed)) return false;
     for (Verdict& verdict : report.verdicts) {
       std::vector<Observation>& observations = by_profile_[verdict.profile];
       observations.push_back({ranks, std::min(ranks, per_node), std::move(verdict)});

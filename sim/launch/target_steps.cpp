@@ -1,6 +1,7 @@
 #include "target_steps.hpp"
 
 #include "sim/forecast/step_forecast.hpp"
+#include "sim/report/common/queries.hpp"
 
 #include <fmt/core.h>
 
@@ -21,10 +22,6 @@ std::vector<std::int64_t> first_lengths(std::int64_t target) {
   return lengths;
 }
 
-bool has_outcome(const Report& report, Outcome outcome) {
-  return std::ranges::count(report.verdicts, outcome, &Verdict::outcome) > 0;
-}
-
 class StepRuns {
  public:
   StepRuns(std::int64_t target, SimulationLauncher& launcher, const platform::JobLayout& layout,
@@ -37,8 +34,8 @@ class StepRuns {
     const auto start = process::Clock::now();
     live = launcher_.launch(layout_, profiles_, LaunchMode::Observe, ShortRun{steps, recording.trace});
     took = process::Clock::now() - start;
-    return !launcher_.interrupted() && !has_outcome(live, Outcome::Incomplete) &&
-           !has_outcome(live, Outcome::ProgramFailed);
+    return !launcher_.interrupted() && !report::has_outcome(live, Outcome::Incomplete) &&
+           !report::has_outcome(live, Outcome::ProgramFailed);
   }
 
   StepReport conclude() {
@@ -85,7 +82,7 @@ StepReport forecast_over_steps(const StepTarget& target, SimulationLauncher& lau
       result = runs.conclude();
       continue;
     }
-    if (has_outcome(runs.live, Outcome::ProgramFailed) && !has_outcome(result.report, Outcome::Limit))
+    if (report::has_outcome(runs.live, Outcome::ProgramFailed) && !report::has_outcome(result.report, Outcome::Limit))
       return without_forecast();
     result.report.notes.push_back(
         fmt::format("a run of {} steps, which would have made the forecast surer, did not get to its end: {}",

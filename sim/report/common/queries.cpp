@@ -73,6 +73,10 @@ VerdictStatus status_of(const Verdict& verdict) {
   return verdict.unjudged.empty() ? VerdictStatus::Pass : VerdictStatus::Unknown;
 }
 
+bool has_outcome(const Report& report, Outcome outcome) {
+  return std::ranges::count(report.verdicts, outcome, &Verdict::outcome) > 0;
+}
+
 bool is_unjudged(const Verdict& verdict, std::string_view resource) {
   const ResourceUse* use = use_of(verdict, resource);
   return (use != nullptr && !use->known && use->peak > use->at_least) ||

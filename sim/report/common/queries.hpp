@@ -25,6 +25,8 @@ const ResourceUse* use_of(const Verdict& verdict, std::string_view resource);
 enum class VerdictStatus : std::uint8_t { Pass, Unknown, Leaks, Incomplete, ProgramFailed, Fails };
 VerdictStatus status_of(const Verdict& verdict);
 
+bool has_outcome(const Report& report, Outcome outcome);
+
 bool is_unjudged(const Verdict& verdict, std::string_view resource);
 /// A real run under this profile could go another way, and --confirm has not settled it.
 bool could_differ(const Verdict& verdict);
