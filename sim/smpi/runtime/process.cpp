@@ -24,7 +24,7 @@ bool begins_send(const Call& call) {
 Process::Process(Rank world_rank) { rank = world_rank; }
 Process::~Process() = default;
 
-Process* Process::current() {
+Process* Process::ask_simgrid() {
   if (Run::started == nullptr) return nullptr;
   const auto actor = static_cast<std::size_t>(running_actor());
   return actor < run().processes.size() ? run().processes[actor].get() : nullptr;
@@ -48,6 +48,7 @@ void refuse_more_handles(Kind kind) {
 
 int Process::admit(const Call& call, const capture::Arguments& given) {
   active_calls_.push_back({&call, &given, nullptr, std::exchange(in_program, false)});
+  in_mpi_ = this;
   run().check_interrupt();
   if ((stage == Stage::Fresh || stage == Stage::Finalized) && !call.has(Call::Trait::AnyTime))
     fail(Ending::Type::MpiError, fmt::format("rank {} called {} {}", rank, call.name,
@@ -111,6 +112,7 @@ int Process::leave(int code) {
   if (code != MPI_SUCCESS) code = errors.raise(*this, code);
   in_program = active_call().from_program;
   active_calls_.pop_back();
+  in_mpi_ = nullptr;
   return code;
 }
 
@@ -129,6 +131,7 @@ void Process::fail(Ending::Type type, const std::string& message, int status) {
 }
 
 void Process::exit(int status) {
+  in_mpi_ = nullptr; // A callback may end the rank inside a call.
   while (!at_exit.empty()) {
     const auto handler = std::move(at_exit.back());
     at_exit.pop_back();

@@ -55,7 +55,7 @@ class Process final : public capture::Sink {
   explicit Process(Rank world_rank);
   ~Process() override;
   /// Null in SimGrid's own code, and in a thread that the program has started.
-  static Process* current();
+  static Process* current() { return in_mpi_ != nullptr ? in_mpi_ : ask_simgrid(); }
 
   int admit(const Call& call, const capture::Arguments& given) override;
   int reject(Kind kind) override;
@@ -87,7 +87,9 @@ class Process final : public capture::Sink {
   /// The one way in which a rank lets others run: `simcall` is any call of SimGrid's that may switch to another actor.
   template <class Simcall> void suspend(Simcall simcall) {
     const bool was_in_program = std::exchange(in_program, false);
+    Process* const was_in_mpi = std::exchange(in_mpi_, nullptr);
     simcall();
+    in_mpi_ = was_in_mpi;
     surroundings.enter();
     in_program = was_in_program;
   }
@@ -140,11 +142,15 @@ class Process final : public capture::Sink {
  private:
   enum class State : std::uint8_t { Running, Asleep, BlockedInSmpi, Parked };
 
+  static Process* ask_simgrid();
   int check_arguments(const Call& call, const capture::Arguments& given);
   /// The error code of a decision which applies to the present call, or MPI_SUCCESS. A fatal one parks the rank.
   int take_error();
   void sleep_until_woken();
   void stop_running(State state);
+
+  /// The rank that runs on this thread, while it is inside an MPI call. Each call asks for it many times.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local Process* in_mpi_ = nullptr;
 
   boost::container::small_vector<ActiveCall, 2> active_calls_;
   capture::CallStacks::Cache stack_cache_;

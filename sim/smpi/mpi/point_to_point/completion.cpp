@@ -93,14 +93,15 @@ int end_first(RequestArray requests, bool (*is_due)(MPI_Request), int* index, MP
 } // namespace
 
 Request& new_request(MPI_Request* place) {
-  const auto request = std::make_shared<Request>();
-  const Process::ActiveCall& active = me().active_call();
-  request->handle = active.event->request;
-  request->is_persistent = active.call->timing == Timing::Persistent;
-  request->active = !request->is_persistent;
-  request->comm = active.given->comm.value_or(MPI_COMM_WORLD);
-  *place = me().objects.requests.add(request);
-  return *request;
+  Process& process = me();
+  const Process::ActiveCall& active = process.active_call();
+  *place = process.objects.requests.add(std::make_shared<Request>());
+  Request& request = process.objects.requests[*place];
+  request.handle = active.event->request;
+  request.is_persistent = active.call->timing == Timing::Persistent;
+  request.active = !request.is_persistent;
+  request.comm = active.given->comm.value_or(MPI_COMM_WORLD);
+  return request;
 }
 
 Request& request_of(MPI_Request request) { return me().objects.requests[request]; }

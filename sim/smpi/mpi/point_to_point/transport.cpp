@@ -8,7 +8,7 @@ namespace headroom::smpi {
 
 namespace {
 
-NetworkTransferPtr transfer_of(Transmission& transmission) {
+const NetworkTransferPtr& transfer_of(Transmission& transmission) {
   if (!transmission.transfer)
     transmission.transfer = run().network->start(transmission.from, transmission.to, transmission.bytes);
   return transmission.transfer;
@@ -52,14 +52,19 @@ void Transport::cancel(Reception& reception) {
 }
 
 Transport::Ranks Transport::carry(Notifications& notifications) {
+  Ranks woken(notifications.woken.begin(), notifications.woken.end());
+  if (begun_.empty() && notifications.matches.empty()) {
+    notifications.clear();
+    return woken;
+  }
   // Copying can fault in a shared window, and that raises events: so first take what is to be done.
   boost::container::small_vector<std::pair<std::shared_ptr<Transmission>, std::shared_ptr<Reception>>, 2> matched;
   for (const auto& [message, receive] : notifications.matches) {
     auto transmission = sent_.extract(message);
     auto reception = posted_.extract(receive);
-    matched.emplace_back(transmission ? transmission.mapped() : nullptr, reception ? reception.mapped() : nullptr);
+    matched.emplace_back(transmission ? std::move(transmission.mapped()) : nullptr,
+                         reception ? std::move(reception.mapped()) : nullptr);
   }
-  Ranks woken(notifications.woken.begin(), notifications.woken.end());
   notifications.clear();
   const auto begun = std::exchange(begun_, {});
   for (const auto& [transmission, reception] : matched)
