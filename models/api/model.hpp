@@ -1,6 +1,7 @@
 // A model is one mechanism of real libraries. It is deterministic, and knows no vendor, SimGrid, MPI or I/O.
 #pragma once
 
+#include "algorithm.hpp"
 #include "decision.hpp"
 #include "objects.hpp"
 #include "views.hpp"
@@ -77,8 +78,9 @@ enum class Hook : std::uint8_t {
   Match,
   SendDone,
   Synchronizes,
+  Algorithm,
 };
-inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::Synchronizes) + 1;
+inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::Algorithm) + 1;
 
 /// What a model wants to hear of. It is called for nothing else.
 struct Interests {
@@ -132,6 +134,10 @@ class Model {
   [[nodiscard]] virtual std::optional<bool> synchronizes(const Event& /*event*/, const Object& /*on*/) const {
     return false;
   }
+  /// For a collective call on an intracommunicator, other than a neighborhood collective. `member` is the caller's rank
+  /// in it, and `algorithm` comes in as unknown. The first model that knows applies.
+  virtual void choose_algorithm(const Event& /*event*/, const Object& /*on*/, int /*member*/,
+                                Algorithm& /*algorithm*/) const {}
 };
 
 /// A model's declaration. Profile checks, `headroom profiles` and the reference follow from it.
