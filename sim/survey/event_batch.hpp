@@ -21,12 +21,21 @@ class EventBatch {
     auto choice = wildcard_matches_.begin();
     for (std::size_t i = 0; i < events_.size() && !sink.is_over(); ++i) {
       for (; choice != wildcard_matches_.end() && choice->first == i; ++choice) sink.repeat_match(choice->second);
+      prefetch(i + kPrefetched);
       sink.feed(events_[i]);
     }
   }
 
  private:
   friend class EventHistory;
+  static constexpr std::size_t kPrefetched = 4;
+
+  /// Another core has written the batch.
+  void prefetch(std::size_t place) const {
+    if (place >= events_.size()) return;
+    __builtin_prefetch(&events_[place]);
+    __builtin_prefetch(&events_[place].receive);
+  }
 
   std::vector<Event> events_;
   std::vector<std::int64_t> lists_;

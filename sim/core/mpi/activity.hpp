@@ -3,6 +3,8 @@
 
 #include "models/api/event.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 #include <algorithm>
 #include <cstdint>
 #include <vector>
@@ -117,8 +119,8 @@ class Activity {
   }
 
   std::vector<Span> sites_;
-  std::vector<Span> without_site_;  ///< In the order of `functions_`.
-  std::vector<Function> functions_; // A program uses few of the 400.
+  std::vector<Span> without_site_;                        ///< In the order of `functions_`.
+  boost::container::small_vector<Function, 8> functions_; // A program uses few of the 400.
 };
 
 struct Activities {

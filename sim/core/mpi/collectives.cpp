@@ -21,14 +21,12 @@ std::int64_t block_bytes(const Event& event) {
   return event.send.bytes() / std::max<std::int64_t>(event.send.blocks, 1);
 }
 
-template <class Ranks>
-std::shared_ptr<CollectiveOp> new_operation(const Ranks& ranks, const std::vector<Rank>& remote) {
-  auto operation = std::make_shared<CollectiveOp>();
+template <class Ranks> CollectiveOpPtr new_operation(const Ranks& ranks, const std::vector<Rank>& remote) {
+  auto operation = boost::make_local_shared<CollectiveOp>();
   operation->first_side = ranks.size();
-  operation->entries.resize(ranks.size() + remote.size());
-  auto entry = operation->entries.begin();
-  for (const auto rank : ranks) (entry++)->rank = static_cast<Rank>(rank);
-  for (const Rank rank : remote) (entry++)->rank = rank;
+  operation->entries.reserve(ranks.size() + remote.size());
+  for (const auto rank : ranks) operation->entries.emplace_back(static_cast<Rank>(rank));
+  for (const Rank rank : remote) operation->entries.emplace_back(rank);
   return operation;
 }
 
@@ -232,7 +230,7 @@ std::optional<HeldSend> Collectives::held_send_of(const CollectiveMember& partic
 }
 
 /// One side of MPI_Intercomm_create is complete. The call closes when the side that its leader names is too.
-void Collectives::join_sides(const std::shared_ptr<CollectiveOp>& side) {
+void Collectives::join_sides(const CollectiveOpPtr& side) {
   const Event& leader = *(*side)[view::Leaders::of(*(*side)[0].event).local].event;
   const auto leaders = view::Leaders::of(leader);
   if (const auto other = waiting_sides_.extract({leaders.remote, leader.rank, leaders.tag}))
@@ -287,6 +285,7 @@ std::vector<Rank> Collectives::closing_ranks() const {
 }
 
 void Collectives::mark_bad(Rank rank) {
+  has_made_bad_handles_ = true;
   if (activities_.closing) bad_.insert(std::ranges::lower_bound(bad_, rank), rank);
 }
 

@@ -19,10 +19,12 @@ struct CollectiveOp {
   };
 
   struct Entry {
-    Rank rank = 0;
+    explicit Entry(Rank member) : rank(member) {}
+
+    Rank rank;
     bool present = false;
     bool held = false; ///< In a rooted call: only the eager limit keeps this member from leaving.
-    StoredEvent event{};
+    StoredEvent event;
     CallRef call{};
     Object on{};
     Membership membership{}; ///< In a constructor, until that has made the new object.
@@ -81,6 +83,7 @@ class Collectives {
   [[nodiscard]] std::vector<Rank> closing_ranks() const;
   /// During `on_collective`: what the constructor makes for this rank only seems to work.
   void mark_bad(Rank rank);
+  [[nodiscard]] bool has_made_bad_handles() const { return has_made_bad_handles_; }
   [[nodiscard]] const std::optional<CollectiveMismatch>& mismatch() const { return mismatch_; }
   /// From now on nobody waits because of an eager limit.
   void release_held() { released_ = true; }
@@ -98,7 +101,7 @@ class Collectives {
   void wake_dependents(const CollectiveOp& operation, int member, std::size_t former_prefix);
   void wake_present(const CollectiveOp& operation);
   [[nodiscard]] bool is_awaited(const CollectiveOp& operation, const CollectiveOp::AwaitedNeighbor& neighbor) const;
-  void join_sides(const std::shared_ptr<CollectiveOp>& side);
+  void join_sides(const CollectiveOpPtr& side);
   void close(CollectiveOp& operation, CollectiveOp* other_side);
   void tell_models(const Entries& entries, std::size_t first_side);
 
@@ -113,14 +116,15 @@ class Collectives {
   Ownership& objects_;
   Activities& activities_;
   Notifications& notifications_;
-  std::map<GroupKey, std::shared_ptr<CollectiveOp>> open_groups_;     ///< Of MPI_Comm_create_group.
-  std::map<LeadersKey, std::shared_ptr<CollectiveOp>> waiting_sides_; ///< Of MPI_Intercomm_create.
+  std::map<GroupKey, CollectiveOpPtr> open_groups_;     ///< Of MPI_Comm_create_group.
+  std::map<LeadersKey, CollectiveOpPtr> waiting_sides_; ///< Of MPI_Intercomm_create.
   /// By the communicator's serial and the number of the persistent collective: its series, and how many have made it.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::pair<CommContextPtr, std::size_t>> preparing_;
   std::optional<CollectiveMismatch> mismatch_;
   std::uint64_t serials_ = 0;
   Entries closing_;
   std::vector<Rank> bad_;
+  bool has_made_bad_handles_ = false;
   bool released_ = false;
   bool has_ever_held_ = false;
 };

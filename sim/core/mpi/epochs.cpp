@@ -29,7 +29,7 @@ struct WindowEpochs {
     std::map<Rank, Lock> locks;     ///< By target.
     std::uint64_t ticket = 0;       ///< Its key in `contenders`, or 0.
     bool is_fenced = false;
-    std::shared_ptr<const CollectiveOp> fence; ///< Its last one.
+    CollectiveOpPtr fence; ///< Its last one.
     // As a target.
     std::optional<Members> origins; ///< Of its MPI_Win_post, without those that have completed.
     Members holders;                ///< Of locks on it.
@@ -157,7 +157,7 @@ bool Epochs::is_accessible(const ObjectRecord& window, Rank target) {
   return !own.unposted.contains(target) && !open_fence(window);
 }
 
-std::shared_ptr<const CollectiveOp> Epochs::open_fence(const ObjectRecord& window) {
+CollectiveOpPtr Epochs::open_fence(const ObjectRecord& window) {
   const WindowEpochs::Member& own = own_epochs(window);
   return own.fence && !own.fence->done && !own.targets && own.locks.empty() ? own.fence : nullptr;
 }

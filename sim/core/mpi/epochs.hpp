@@ -27,7 +27,7 @@ class Epochs {
   /// Whether such an operation can take effect now.
   [[nodiscard]] static bool is_accessible(const ObjectRecord& window, Rank target);
   /// The fence that the rank has left before all had entered it, if that is still so.
-  [[nodiscard]] static std::shared_ptr<const CollectiveOp> open_fence(const ObjectRecord& window);
+  [[nodiscard]] static CollectiveOpPtr open_fence(const ObjectRecord& window);
 
   void enter(const Event& event, const ObjectRecord& window, const CollectiveMember& fence);
   void complete(const Event& event, const ObjectRecord& window);

@@ -17,13 +17,14 @@ namespace headroom {
 
 struct CollectiveOp;
 struct WindowEpochs;
+using CollectiveOpPtr = boost::local_shared_ptr<CollectiveOp>;
 
 /// What all members of one communicator, window or file share.
 struct CommContext {
   std::uint64_t serial = 0;
   std::array<std::shared_ptr<const Group>, 2> sides{}; ///< An intercommunicator has two, mirrored.
   /// The collectives that some member has yet to enter, and how many came before those.
-  boost::container::deque<std::shared_ptr<CollectiveOp>> open{};
+  boost::container::deque<CollectiveOpPtr> open{};
   std::uint64_t closed = 0;
   std::vector<std::uint64_t> prepared{};  ///< By member: the persistent collectives that it has made.
   std::shared_ptr<WindowEpochs> epochs{}; ///< Of a window, from its first epoch on.
@@ -46,7 +47,7 @@ struct Membership {
 
 /// One rank's place in one collective call.
 struct CollectiveMember {
-  std::shared_ptr<CollectiveOp> operation{};
+  CollectiveOpPtr operation{};
   int member = 0;
 };
 

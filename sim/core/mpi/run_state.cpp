@@ -381,9 +381,4 @@ bool RunState::is_active(Rank rank, Handle request) const {
   return record != nullptr && (!record->persistent || record->is_started);
 }
 
-const ObjectRecord* RunState::bad_handle_in(const Event& event) const {
-  const ObjectRecord* used = objects.find(event.rank, event.call->action == Action::Free ? event.handle : event.on);
-  return used != nullptr && used->bad ? used : nullptr;
-}
-
 } // namespace headroom

@@ -42,7 +42,11 @@ class RunState {
   [[nodiscard]] bool is_active(Rank rank, Handle request) const;
   [[nodiscard]] bool are_all_finalizing() const { return finalizing_ == machine_.ranks(); }
   /// An invalid handle that the library returned instead of failing, if this call uses one.
-  [[nodiscard]] const ObjectRecord* bad_handle_in(const Event& event) const;
+  [[nodiscard]] const ObjectRecord* bad_handle_in(const Event& event) const {
+    if (!collectives.has_made_bad_handles()) return nullptr;
+    const ObjectRecord* used = objects.find(event.rank, event.call->action == Action::Free ? event.handle : event.on);
+    return used != nullptr && used->bad ? used : nullptr;
+  }
 
   Activities activities;
   Notifications notifications;

@@ -6,7 +6,7 @@
 namespace headroom::smpi {
 
 struct Duplication {
-  std::shared_ptr<CollectiveOp> operation;
+  CollectiveOpPtr operation;
   Handle made = kNoHandle;
   int error = 0;
 };

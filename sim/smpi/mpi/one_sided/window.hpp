@@ -21,7 +21,7 @@ struct WindowMemory {
   std::vector<Exposed> of_rank;
   bool is_allocated = false;
   /// Accesses after a fence that their origin left before all ranks had entered it.
-  std::vector<std::pair<std::shared_ptr<const CollectiveOp>, RemoteAccess>> after_fence;
+  std::vector<std::pair<CollectiveOpPtr, RemoteAccess>> after_fence;
 };
 
 struct Window {
