@@ -127,6 +127,16 @@ class BsendModel final : public Model {
       --buffer.without_block;
   }
 
+  void add_costs(const Backlog& backlog, std::vector<BacklogCost>& costs) const override {
+    if (backlog.place != Backlog::Place::AttachedBuffer) return;
+    const std::int64_t each = backlog.bytes / backlog.messages;
+    if (each <= bypass_ && !backlog.are_above_eager_limit) return;
+    const auto own = backlog.buffer.overhead;
+    const bool might_grow = might_grow_when_rebuilt({.program_overhead = own});
+    const std::int64_t block = might_grow ? each + own.value_or(0) : format_.block_size(each);
+    costs.push_back({"bsend-buffer", backlog.messages * block, backlog.buffer.size});
+  }
+
  private:
   BsendBuffer& buffer_of(Rank rank) { return buffers_[static_cast<std::size_t>(rank)]; }
 

@@ -106,6 +106,12 @@ class EagerModel final : public Model {
       store_.account().release(message.destination, stored_bytes(message), claim);
   }
 
+  void add_costs(const Backlog& backlog, std::vector<BacklogCost>& costs) const override {
+    if (backlog.place != Backlog::Place::Receiver) return;
+    if (queue_) costs.push_back({"unexpected-messages", backlog.messages});
+    costs.push_back({"eager-buffers", backlog.bytes + backlog.messages * overhead_});
+  }
+
  private:
   /// What an unexpected message holds on its receiver.
   enum class ReceiverCharge : std::uint8_t { Nothing, QueueEntry, QueueEntryAndBytes };

@@ -141,6 +141,12 @@ class RequestModel final : public Model {
       sends_->account().release(message.source, 1, {message.origin, Role::InFlight});
   }
 
+  void add_costs(const Backlog& backlog, std::vector<BacklogCost>& costs) const override {
+    if (backlog.place == Backlog::Place::Receiver && unexpected_) costs.push_back({"requests", backlog.messages});
+    if (backlog.place == Backlog::Place::Sender)
+      costs.push_back({sends_ ? "send-requests" : "requests", backlog.messages});
+  }
+
  private:
   static std::size_t index(Rank rank) { return static_cast<std::size_t>(rank); }
   static Claim claim_of(const Object& request) {

@@ -13,9 +13,10 @@ namespace headroom {
 enum class Severity : std::uint8_t { Failure, Warning, Note };
 template <> inline constexpr auto kNames<Severity> = words("failure", "warning", "note");
 
-enum class FindingKind : std::uint8_t { Exhausted, Fragmented, Overflow, Deadlock, Leak, Unfreed };
+enum class FindingKind : std::uint8_t { Exhausted, Fragmented, Overflow, Deadlock, Leak, Unfreed, Risk };
 template <>
-inline constexpr auto kNames<FindingKind> = words("exhausted", "fragmented", "overflow", "deadlock", "leak", "unfreed");
+inline constexpr auto kNames<FindingKind> = words("exhausted", "fragmented", "overflow", "deadlock", "leak", "unfreed",
+                                                  "risk");
 
 enum class Certainty : std::uint8_t { Certain, Timing, Conditional };
 template <> inline constexpr auto kNames<Certainty> = words("certain", "timing", "conditional");
@@ -102,6 +103,17 @@ struct Forecast {
   std::optional<bool> exact_step{};   ///< The use repeats from step to step, even if the calls within a step do not.
 };
 
+/// The timing under which a risk becomes a failure.
+struct Lateness {
+  Rank rank = 0;                       ///< The one that falls behind.
+  std::int64_t lead = 0;               ///< How many messages of the finding's call it can be behind in this run,
+  std::int64_t messages = 0;           ///< out of so many.
+  bool is_bounded = false;             ///< If not, a longer run has a longer lead.
+  std::optional<std::int64_t> fatal{}; ///< The lead that passes the limit.
+  std::optional<double> times{};       ///< How many times as long as this run a run with that lead is.
+  std::string command{};               ///< Makes it happen.
+};
+
 /// One rank of a deadlock.
 struct Wait {
   Rank rank = 0;
@@ -152,6 +164,7 @@ struct Finding {
   std::optional<std::int64_t> undecided_rounds{};
   /// Of dropped requests that cost this library nothing: the size of their messages, which decides what others do.
   std::optional<std::int64_t> built_in_request_bytes{};
+  std::optional<Lateness> late{};
   std::vector<Wait> waits{};
   std::vector<Bitmap> bitmaps{};
 

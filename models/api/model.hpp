@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithm.hpp"
+#include "backlog.hpp"
 #include "decision.hpp"
 #include "objects.hpp"
 #include "views.hpp"
@@ -79,8 +80,10 @@ enum class Hook : std::uint8_t {
   SendDone,
   Synchronizes,
   Algorithm,
+  SendQueue,
+  Progress,
 };
-inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::Algorithm) + 1;
+inline constexpr unsigned kHookCount = static_cast<unsigned>(Hook::Progress) + 1;
 
 /// What a model wants to hear of. It is called for nothing else.
 struct Interests {
@@ -138,6 +141,17 @@ class Model {
   /// in it, and `algorithm` comes in as unknown. The first model that knows applies.
   virtual void choose_algorithm(const Event& /*event*/, const Object& /*on*/, int /*member*/,
                                 Algorithm& /*algorithm*/) const {}
+  /// The room for eager messages of this size; nothing if that is unknown. A send that finds none finishes only when
+  /// its receiver next makes progress.
+  [[nodiscard]] virtual std::optional<SendQueue> send_queue(Rank /*source*/, Rank /*destination*/,
+                                                            std::int64_t /*bytes*/) const {
+    return std::nullopt;
+  }
+  /// The rank is leaving a call that waits or polls. Raised only once it has made a one-sided call or begun a
+  /// nonblocking collective.
+  virtual void on_progress(Rank /*rank*/) {}
+  /// Adds what the backlog would take of this model's resources. Asked after the run, of every model.
+  virtual void add_costs(const Backlog& /*backlog*/, std::vector<BacklogCost>& /*costs*/) const {}
 };
 
 /// A model's declaration. Profile checks, `headroom profiles` and the reference follow from it.

@@ -28,7 +28,7 @@ struct Object {
   Kind kind = Kind::None;
   Direction direction = Direction::None; ///< Of a point-to-point request.
   bool implicit = false;     ///< A request that the program never sees: inside a blocking call, or of one MPI_Start.
-  bool sent_at_once = false; ///< A send request whose message needed no rendezvous.
+  bool sent_at_once = false; ///< A send request whose message needed no rendezvous, and found room in its queue.
   bool freed = false;        ///< The program has let go of it. It lives while something pins it.
   Rank rank = 0;
   Rank peer = kNoPeer;          ///< Of a point-to-point request.

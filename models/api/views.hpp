@@ -181,6 +181,22 @@ struct EpochMode {
   }
 };
 
+/// Whether the data of a one-sided call lies in one piece.
+struct AccessLayout {
+  bool is_known = false; ///< False in a trace that does not say.
+  bool origin_has_gaps = false;
+  bool target_has_gaps = false;
+
+  static AccessLayout of(const Event& event) {
+    if (event.call->action != Action::OneSided || !event.flag) return {};
+    return {true, (event.key & 1) != 0, (event.key & 2) != 0};
+  }
+  void store_in(Event& event) const {
+    event.flag = is_known;
+    event.key = (origin_has_gaps ? 1 : 0) | (target_has_gaps ? 2 : 0);
+  }
+};
+
 /// One block of a neighborhood collective.
 struct Neighbor {
   static constexpr std::size_t kWidth = 2;

@@ -83,6 +83,14 @@ struct Scaling {
   std::vector<Growth> resources{};
 };
 
+/// The timings that a verdict holds for.
+enum class Timings : std::uint8_t {
+  Observed,
+  SameChoices, ///< All in which wildcard receives, polls and MPI_Waitany have the results that they had.
+  All,
+};
+template <> inline constexpr auto kNames<Timings> = words("observed", "same-choices", "all");
+
 struct Verdict {
   std::string profile;
   std::string title{};
@@ -97,6 +105,7 @@ struct Verdict {
   bool confirmed = false; ///< An enacted run has settled it.
   std::optional<Scaling> scaling{};
   int suppressed = 0; ///< How many findings were left out.
+  Timings timings = Timings::Observed;
 };
 
 struct Report {

@@ -64,6 +64,7 @@ SimulationLauncher::SimulationLauncher(Words command, const LaunchSettings& sett
   if (command_.empty() || command_.front().empty()) throw UserError("no program to run; give it after --");
   prepare_program(command_.front(), supervisor_, job_);
   job_.trace = settings.trace;
+  job_.late = settings.late;
   job_.scratch = supervisor_.scratch();
   job_.observers = settings.observers;
   if (settings.repeats) input_.emplace(supervisor_.scratch() / "input");

@@ -10,6 +10,7 @@ namespace headroom::launch {
 struct LaunchSettings {
   std::optional<process::Seconds> timeout{};
   std::filesystem::path trace{}; ///< Where to record the first run.
+  std::optional<Rank> late{};
   bool verbose = false;
   bool repeats = false; ///< There may be more than one run.
   bool progress = true;

@@ -88,13 +88,46 @@ class Replay {
     unlimited_run_.set_command(contents_.command);
     report.verdicts =
         judges_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, unlimited_run_, revise);
-    for (Verdict& verdict : report.verdicts) admit_gaps(verdict, contents_);
+    for (Verdict& verdict : report.verdicts) {
+      admit_gaps(verdict, contents_);
+      if (contents_.is_real_job && verdict.outcome == Outcome::Incomplete) explain_death(verdict);
+    }
     return report;
   }
 
  private:
   static SiteResolver resolver(const std::vector<Site>& sites) {
     return [&sites](SiteId site) { return sites.at(site); };
+  }
+
+  /// A trace does not say when a receiver took its messages in. If the job stopped inside a send that has no room left
+  /// when its receiver is late, then it was.
+  void explain_death(Verdict& verdict) const {
+    const RunState& state = unlimited_run_.state();
+    for (Finding& finding : verdict.findings) {
+      const auto open = state.calls_of(finding.rank);
+      if (!finding.late || !finding.limit || finding.owner || finding.in_use < *finding.limit - *finding.limit / 100 ||
+          open.empty() || open.back().event.call->name != finding.call ||
+          contents_.sites.at(open.back().event.site) != finding.site)
+        continue;
+      Finding death = finding;
+      death.severity = Severity::Failure;
+      death.kind = FindingKind::Exhausted;
+      death.certainty = Certainty::Conditional;
+      death.effect = Effect::Abort;
+      death.call_index = state.activities[death.rank].latest.index;
+      death.summary = fmt::format("{} runs out of {}", death.call, death.resource);
+      death.holders.front().count = death.in_use = *finding.limit;
+      death.notes.push_back(fmt::format("the job stopped inside this call; this assumes that rank {} had fallen behind "
+                                        "by then, which the trace does not show",
+                                        finding.late->rank));
+      death.late.reset();
+      verdict.outcome = Outcome::Limit;
+      verdict.ending = {Ending::Type::Limit, fmt::format("rank {}: {}", death.rank, death.summary), death.rank,
+                        death.call, death.site};
+      verdict.findings = {std::move(death)};
+      return;
+    }
   }
 
   void read(EventBatch& batch) {

@@ -47,7 +47,8 @@ struct Job {
   std::optional<std::int64_t> shm_size{};
 
   std::vector<Profile> profiles{};
-  bool enact = false; ///< The program meets the decisions of the only profile. Otherwise they are just noted.
+  bool enact = false;         ///< The program meets the decisions of the only profile. Otherwise they are just noted.
+  std::optional<Rank> late{}; ///< This rank goes on only when no other can.
   std::filesystem::path trace{}; ///< Where to record the run, if anywhere.
 
   std::vector<RunObserver*> observers{};

@@ -135,7 +135,7 @@ std::vector<Verdict> MultiProfileJudge::conclude(const std::function<Ending(Sche
   };
   while (!shared_schedules_.empty()) {
     SharedSchedule& shared_schedule = shared_schedules_.front();
-    const Ending ending = shared_schedule.finish(ending_under(shared_schedule.schedule()));
+    const Ending ending = shared_schedule.finish(ending_under(shared_schedule.schedule()), unlimited_run);
     shared_schedule.for_each_member(
         [&](const ProfileState& profile_state) { conclude(shared_schedule.schedule(), ending, profile_state); });
     shared_schedule.clear();

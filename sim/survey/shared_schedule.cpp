@@ -11,6 +11,7 @@ SharedSchedule::SharedSchedule(const Members& members, const Machine& machine, S
     for (const ModelGroup& group : partition->groups) member.instances.push_back(&instance_of(group));
   }
   schedule_.judge().models().defer_to(*this);
+  schedule_.judge().state().follow_order();
   remove_diverged();
 }
 
@@ -70,11 +71,16 @@ bool SharedSchedule::synchronizes(const Event& event, const Object& on) {
   return ask(on_waiting_, [&](const Model& model) { return model.synchronizes(event, on).value_or(true); });
 }
 
+bool SharedSchedule::is_queue_full(const Message& message, const QueueUse& use) {
+  return ask(on_queues_, [&](const Model& model) { return use.fills(model, message); });
+}
+
 void SharedSchedule::remove_diverged() {
   has_divergence_ = false;
   const bool has_ended = schedule_.is_over() || schedule_.judge().has_met_deadlock();
   std::erase_if(members_, [&](const Member& member) {
-    const bool leaves = member.differs || has_ended || std::ranges::any_of(member.instances, &GroupInstance::diverges);
+    const bool leaves = member.differs || has_ended || member.needs_own_schedule ||
+                        std::ranges::any_of(member.instances, &GroupInstance::diverges);
     if (leaves) (member.differs ? differing : alone).push_back(member.partition);
     return leaves;
   });
@@ -85,6 +91,7 @@ void SharedSchedule::remove_diverged() {
   on_rendezvous_ = query_for(Hook::EagerLimit);
   on_pins_ = query_for(Hook::Pins);
   on_waiting_ = query_for(Hook::Synchronizes);
+  on_queues_ = query_for(Hook::SendQueue);
 }
 
 void SharedSchedule::separate_all() {
@@ -92,29 +99,37 @@ void SharedSchedule::separate_all() {
   remove_diverged();
 }
 
-Ending SharedSchedule::finish(Ending ending) {
+Ending SharedSchedule::finish(Ending ending, const Judge& unlimited_run) {
   ending = schedule_.finish(std::move(ending));
   remove_diverged();
   if (ending.type == Ending::Type::Deadlock) separate_all();
+  for (const auto& [member, groups] : query_for(Hook::Algorithm).groups_by_member)
+    member->needs_own_schedule =
+        !groups.empty() && schedule_.judge().depends_on_algorithms(ending, state_of(*member), unlimited_run);
+  remove_diverged();
   return ending;
 }
 
-void SharedSchedule::for_each_member(const std::function<void(const ProfileState&)>& visit) {
-  for (const Member& member : members_) {
-    ProfileState profile_state{member.partition->profile};
-    for (const auto& [stated, group, place] : member.partition->stated_accounts) {
-      ResourceAccount& account = *member.instances[group]->context.accounts[place];
-      account.take_limits_of(*stated);
-      profile_state.accounts.emplace_back(account);
-    }
-    std::map<std::uint64_t, Unjudged> in_order;
-    for (const GroupInstance* instance : member.instances)
-      in_order.insert(instance->context.unjudged.begin(), instance->context.unjudged.end());
-    for (const auto& [when, entry] : in_order)
-      if (std::ranges::count(profile_state.unjudged, entry.resource, &Unjudged::resource) == 0)
-        profile_state.unjudged.push_back(entry);
-    visit(profile_state);
+ProfileState SharedSchedule::state_of(const Member& member) {
+  ProfileState profile_state{member.partition->profile};
+  for (const auto& [stated, group, place] : member.partition->stated_accounts) {
+    ResourceAccount& account = *member.instances[group]->context.accounts[place];
+    account.take_limits_of(*stated);
+    profile_state.accounts.emplace_back(account);
   }
+  std::map<std::uint64_t, Unjudged> in_order;
+  for (const GroupInstance* instance : member.instances) {
+    in_order.insert(instance->context.unjudged.begin(), instance->context.unjudged.end());
+    profile_state.models.insert(profile_state.models.end(), instance->models.begin(), instance->models.end());
+  }
+  for (const auto& [when, entry] : in_order)
+    if (std::ranges::count(profile_state.unjudged, entry.resource, &Unjudged::resource) == 0)
+      profile_state.unjudged.push_back(entry);
+  return profile_state;
+}
+
+void SharedSchedule::for_each_member(const std::function<void(const ProfileState&)>& visit) {
+  for (const Member& member : members_) visit(state_of(member));
 }
 
 } // namespace headroom

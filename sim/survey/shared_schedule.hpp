@@ -7,7 +7,8 @@
 namespace headroom {
 
 /// Its `Members` are profiles. One leaves as soon as it would change the course of the run, so the schedule is exact
-/// for those that stay.
+/// for those that stay. The exception is the algorithms of collective calls, which differ in every library and would
+/// leave nothing to share: a member leaves over those only at the end, if they could change more than its peaks.
 class SharedSchedule final : private SharedQueries {
  public:
   using Members = std::vector<const ProfilePartition*>;
@@ -27,7 +28,7 @@ class SharedSchedule final : private SharedQueries {
   void separate_all();
   void clear() { members_.clear(); }
   /// Deals with what is still held back when the run has ended. Members may leave over that.
-  Ending finish(Ending ending);
+  Ending finish(Ending ending, const Judge& unlimited_run);
   /// Calls `visit` with the accounts of each member, which hold only during that call.
   void for_each_member(const std::function<void(const ProfileState&)>& visit);
 
@@ -49,6 +50,7 @@ class SharedSchedule final : private SharedQueries {
     const ProfilePartition* partition;
     std::vector<GroupInstance*> instances{}; ///< By group.
     bool differs = false;
+    bool needs_own_schedule = false;
   };
   /// The models that answer one kind of question, and which of their groups each member has.
   struct Query {
@@ -59,6 +61,8 @@ class SharedSchedule final : private SharedQueries {
   bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) override;
   bool pins(const Object& holder, const Object& held) override;
   bool synchronizes(const Event& event, const Object& on) override;
+  bool is_queue_full(const Message& message, const QueueUse& use) override;
+  static ProfileState state_of(const Member& member);
   template <class Question> bool ask(const Query& query, Question says_yes);
   GroupInstance& instance_of(const ModelGroup& group);
   Query query_for(Hook hook);
@@ -71,6 +75,7 @@ class SharedSchedule final : private SharedQueries {
   Query on_rendezvous_;
   Query on_pins_;
   Query on_waiting_;
+  Query on_queues_;
   std::uint64_t unjudged_count_ = 0;
   bool has_divergence_ = false;
 };

@@ -133,6 +133,7 @@ void Description::describe() {
     if (action == Action::OneSided)
       side.datatype = given_.op == MPI_NO_OP ? given_.receive.datatype.value_or(*given_.datatype) : *given_.datatype;
     describe_side(event.send, side, event.send.datatype);
+    if (action == Action::OneSided && unknown == Kind::None) describe_access();
   } else if (action != Action::Collective) {
     event.send.datatype = kNoHandle;
   }
@@ -144,6 +145,14 @@ void Description::describe() {
     event.receive.datatype = kNoHandle;
   }
   event.list = list;
+}
+
+void Description::describe_access() {
+  const auto has_gaps = [&](const std::optional<MPI_Datatype>& type) {
+    return type && *type != MPI_DATATYPE_NULL && !sink_.is_predefined(*type) && sink_.has_gaps(*type);
+  };
+  view::AccessLayout{true, given_.op != MPI_NO_OP && has_gaps(given_.datatype), has_gaps(given_.receive.datatype)}
+      .store_in(event);
 }
 
 void Description::describe_side(Transfer& transfer, const Side& side, Handle handle) {

@@ -40,6 +40,7 @@ class Description {
   void describe_collective();
   void describe_sides(const CommShape& shape, bool sends, bool receives);
   void describe_neighbors();
+  void describe_access();
   void describe_epoch();
   void describe_constructor();
   void describe_members(const CommShape& shape, view::Split& split);

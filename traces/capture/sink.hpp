@@ -48,6 +48,8 @@ class Sink {
   virtual bool is_hint_true(MPI_Info info, const char* key) = 0;
   virtual bool is_predefined(MPI_Datatype datatype) = 0;
   virtual std::int64_t size_of(MPI_Datatype datatype) = 0;
+  /// Of a derived datatype: whether several elements of it are not in one piece.
+  virtual bool has_gaps(MPI_Datatype datatype) = 0;
   virtual bool is_truncation(int error_code) = 0;
   /// How many datatypes MPI_Type_get_contents returns.
   virtual int components_in(MPI_Datatype datatype) = 0;

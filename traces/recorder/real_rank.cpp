@@ -211,6 +211,15 @@ std::int64_t RealRank::size_of(MPI_Datatype datatype) {
   return size;
 }
 
+bool RealRank::has_gaps(MPI_Datatype datatype) {
+  MPI_Count lowest = 0;
+  MPI_Count extent = 0;
+  MPI_Count true_extent = 0;
+  PMPI_Type_get_extent_x(datatype, &lowest, &extent);
+  PMPI_Type_get_true_extent_x(datatype, &lowest, &true_extent);
+  return extent != true_extent || extent != size_of(datatype);
+}
+
 MPI_Group RealRank::world_group() {
   if (world_group_ == MPI_GROUP_NULL) PMPI_Comm_group(MPI_COMM_WORLD, &world_group_);
   return world_group_;

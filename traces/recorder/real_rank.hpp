@@ -41,6 +41,7 @@ class RealRank final : public capture::Sink {
   int rank_in(MPI_Group group) override;
   bool is_hint_true(MPI_Info info, const char* key) override;
   std::int64_t size_of(MPI_Datatype datatype) override;
+  bool has_gaps(MPI_Datatype datatype) override;
   bool is_truncation(int error_code) override;
   bool is_predefined(MPI_Datatype datatype) override;
   int components_in(MPI_Datatype datatype) override;

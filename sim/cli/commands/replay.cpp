@@ -49,7 +49,7 @@ class ReplayCommand : public Command {
     if (!steps_.target) report.simulated_seconds = timed.seconds;
     report.notes.insert(report.notes.end(), timed.notes.begin(), timed.notes.end());
     return reports_.deliver(std::move(report), [&](Report& shown) {
-      add_growth_notes(shown, is_of_live_run_, profiles_, models_, machine_);
+      add_next_commands(shown, is_of_live_run_, profiles_, models_, machine_);
     });
   }
 

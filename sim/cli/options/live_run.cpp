@@ -1,5 +1,6 @@
 #include "live_run.hpp"
 
+#include "sim/core/diagnosis/phrases.hpp"
 #include "sim/core/support/counts.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/launch/target_ranks.hpp"
@@ -33,6 +34,12 @@ void confirm_verdicts(Report& report, launch::SimulationLauncher& launcher, cons
       Verdict enacted = launcher.launch(layout, {profile}, launch::LaunchMode::Enact).verdicts.at(0);
       if (enacted.outcome == Outcome::Incomplete) {
         report.notes.push_back(fmt::format("{} is not confirmed: {}.", profile.name, enacted.ending.message));
+        // The run that would have shown a hang did not end.
+        if (verdict.outcome != Outcome::Ok) continue;
+        verdict.outcome = Outcome::Incomplete;
+        verdict.timings = Timings::Observed;
+        verdict.ending = {Ending::Type::Cut,
+                          "the run that was to confirm a verdict did not end: " + enacted.ending.message};
         continue;
       }
       verdict = std::move(enacted);
@@ -110,6 +117,9 @@ void LiveRun::add_to(OptionList& options) {
          settings.trace = std::filesystem::absolute(text);
        }});
   options.push_back({"--overwrite", "", "replace that trace if it exists", [this](OptionValue) { overwrite = true; }});
+  options.push_back({"--late", "RANK", "let that rank be as late as the program allows", [this](OptionValue text) {
+                       settings.late = text == "0" ? 0 : parse_count(text, platform::kMostRanks);
+                     }});
   options.push_back({"--timeout", "SECONDS", "stop a run after this much real time, and report what it used so far",
                      [this](OptionValue text) { settings.timeout = parse_seconds(text); }});
   options.push_back({"-v,--verbose", "", "log what headroom does", [this](OptionValue) { settings.verbose = true; }});
@@ -130,8 +140,10 @@ int LiveRun::execute(const Words& command) {
   for (RunObserver* observer : observers.make(chosen.size(), layout.ranks)) settings.observers.push_back(observer);
   settings.progress = !observers.has_terminal();
   check_steps(*this, command);
+  if (settings.late >= layout.ranks)
+    throw UserError(fmt::format("--late: a job of {} has no rank {}", amount(layout.ranks, "ranks"), *settings.late));
   return reports.deliver(simulate(*this, command, chosen),
-                         [&](Report& report) { add_growth_notes(report, true, profiles, models, layout.machine); });
+                         [&](Report& report) { add_next_commands(report, true, profiles, models, layout.machine); });
 }
 
 } // namespace headroom::cli

@@ -6,6 +6,7 @@
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/forecast/growth_notes.hpp"
+#include "sim/forecast/late_commands.hpp"
 #include "sim/platform/cluster.hpp"
 #include "sim/report/terminal/terminal.hpp"
 
@@ -23,6 +24,23 @@ namespace {
 OptionValue named_file(OptionValue text) {
   if (text.empty()) throw UserError("the name is empty");
   return text;
+}
+
+/// The options that gave these.
+Words words_of(const ModelOptions& models, const platform::MachineSpec& machine) {
+  Words words;
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  for (const std::string& setting : models.overrides.settings) add("--set", setting);
+  for (const std::string& knob : models.overrides.knobs) add("--env", knob);
+  for (const std::filesystem::path& plugin : models.plugins) add("--plugin", plugin);
+  add("--platform", machine.platform);
+  add("--hostfile", machine.hostfile);
+  if (machine.ranks_per_node) add("--ranks-per-node", std::to_string(*machine.ranks_per_node));
+  if (machine.node_memory) add("--node-memory", std::to_string(*machine.node_memory));
+  if (machine.shm_size) add("--shm-size", std::to_string(*machine.shm_size));
+  return words;
 }
 
 } // namespace
@@ -77,12 +95,12 @@ void ReportOptions::add_to(OptionList& options) {
   for (const Format& format : formats())
     options.push_back({fmt::format("--{}", format.name), "FILE", std::string(format.help),
                        [this, &format](OptionValue text) { add_file(format, text); }});
-  options.push_back({"--fail-on", "leak", "turn leak warnings into exit 4",
-                     [this](OptionValue text) {
-                       if (lowered(text) != "leak") throw UserError(fmt::format("expected 'leak', not '{}'", text));
-                       fail_on_.leak = true;
-                     },
-                     Option::Occurrence::Optional, [] { return Words{"leak"}; }});
+  options.push_back({"--fail-on", "LIST",
+                     "exit 4 on any of: leak, risk, unjudged, a resource fuller than a share such as 80%",
+                     [this](OptionValue text) { fail_on_.add(text); }, Option::Occurrence::Repeatable,
+                     [] {
+                       return Words{"leak", "risk", "unjudged"};
+                     }});
   options.push_back({"--suppressions", "FILE", "known findings to leave out",
                      [this](OptionValue text) {
                        for (Suppression& rule : read_suppressions(text)) suppressions_.push_back(std::move(rule));
@@ -107,23 +125,22 @@ Paths files_named(const Words& profiles, const ModelOptions& models, const platf
   return paths;
 }
 
-void add_growth_notes(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
-                      const platform::MachineSpec& machine) {
-  Words words =
-      can_run_live ? Words{"headroom", "survey", "-n", std::to_string(report.ranks)} : Words{"headroom", "replay"};
-  const auto add = [&](const char* option, const std::string& value) {
-    if (!value.empty()) words.insert(words.end(), {option, value});
+void add_next_commands(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
+                       const platform::MachineSpec& machine) {
+  const Words shared = words_of(models, machine);
+  const auto command = [&](Words words, const Words& named) {
+    for (const std::string& profile : named) words.insert(words.end(), {"--profile", profile});
+    words.insert(words.end(), shared.begin(), shared.end());
+    return words;
   };
-  for (const std::string& profile : profiles) add("--profile", profile);
-  for (const std::string& setting : models.overrides.settings) add("--set", setting);
-  for (const std::string& knob : models.overrides.knobs) add("--env", knob);
-  for (const std::filesystem::path& plugin : models.plugins) add("--plugin", plugin);
-  add("--platform", machine.platform);
-  add("--hostfile", machine.hostfile);
-  if (machine.ranks_per_node) add("--ranks-per-node", std::to_string(*machine.ranks_per_node));
-  if (machine.node_memory) add("--node-memory", std::to_string(*machine.node_memory));
-  if (machine.shm_size) add("--shm-size", std::to_string(*machine.shm_size));
-  forecast::add_settling_command(report, words);
+  const std::string ranks = std::to_string(report.ranks);
+  forecast::add_settling_command(
+      report, command(can_run_live ? Words{"headroom", "survey", "-n", ranks} : Words{"headroom", "replay"}, profiles));
+  forecast::add_late_commands(report, [&](const Verdict& verdict) {
+    const auto is_its_file = [&](const std::filesystem::path& file) { return file.stem() == verdict.profile; };
+    const auto file = std::ranges::find_if(profiles, is_its_file);
+    return command({"headroom", "run", "-n", ranks}, {file != profiles.end() ? *file : verdict.profile});
+  });
   forecast::name_libraries_hurt(report, [&] { return models.catalogue().select({}, {}); });
 }
 
@@ -131,7 +148,9 @@ int ReportOptions::deliver(Report report, const std::function<void(Report&)>& an
   if (!suppressions_.empty()) suppress(report, suppressions_);
   annotate(report);
   std::signal(SIGPIPE, SIG_IGN); // A closed pipe must cost neither the files nor the exit code.
-  std::cerr << render_terminal(report, Terminal::of(STDERR_FILENO));
+  Report shown = report;
+  for (std::string& reason : gate_reasons(report, fail_on_)) shown.notes.push_back(std::move(reason));
+  std::cerr << render_terminal(shown, Terminal::of(STDERR_FILENO));
   write_report_files(files_, report, fail_on_);
   return exit_code(report, fail_on_);
 }

@@ -36,8 +36,8 @@ void add_node_options(OptionList& options, platform::MachineSpec& machine);
 Paths files_named(const Words& profiles, const ModelOptions& models, const platform::MachineSpec& machine);
 
 /// The commands in these notes repeat the options. They run the program again if it `can_run_live`.
-void add_growth_notes(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
-                      const platform::MachineSpec& machine);
+void add_next_commands(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
+                       const platform::MachineSpec& machine);
 
 /// The report files, --fail-on and --suppressions.
 class ReportOptions {

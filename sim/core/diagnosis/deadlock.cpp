@@ -98,6 +98,13 @@ void note_optional_wait(Finding& finding, const std::vector<Waiter>& waiters) {
     finding.notes.push_back(fmt::format("this library waits for other ranks in {}; the standard allows that, though "
                                         "some libraries do not wait there",
                                         optional->call->event.call->name));
+  } else if (const auto member =
+                 std::ranges::find_if(waiters, [](const Waiter& waiter) { return waiter.by_algorithm != nullptr; });
+             member != waiters.end()) {
+    finding.notes.push_back(
+        fmt::format("this library's algorithm for {} waits for ranks whose data it does not need; the "
+                    "standard lets every collective call wait for all its members",
+                    member->by_algorithm->name));
   }
 }
 

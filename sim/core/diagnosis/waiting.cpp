@@ -21,6 +21,7 @@ void await_ranks(BlockedCall& blocked, const std::vector<Rank>& ranks, std::stri
 }
 
 void await_receive(BlockedCall& blocked, const QueuedMessage& message) {
+  if (message.delayed) return await_ranks(blocked, {message.destination}, "make an MPI call that empties its queue");
   await_ranks(blocked, {message.destination},
               fmt::format("receive {} bytes with {}", message.bytes, with_tag(message.tag)));
   if (message.held && !blocked.held) blocked.held = {message.origin, message.destination, message.bytes};
@@ -44,6 +45,9 @@ void await_members(BlockedCall& blocked, const CollectiveMember& member, const R
   if (!entry.present) return;
   await_ranks(blocked, state.collectives.awaited_by(member, kMostAwaited),
               fmt::format("enter {}", entry.event->call->name));
+  if (entry.algorithm != Algorithm::Waits::Unknown && entry.needs == CollectiveOp::Needs::Nobody &&
+      entry.neighbors.empty())
+    blocked.by_algorithm = entry.event->call;
   if (!blocked.held) blocked.held = state.collectives.held_send_of(member);
 }
 

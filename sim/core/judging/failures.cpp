@@ -165,7 +165,16 @@ Failures::Entry Failures::facts_of(const Breach& breach, Rank rank) const {
   const bool drifts = machine_.ranks() > 1 && rank != state_.activities.caller && !state_.activities.closing;
   const bool unexpected =
       machine_.ranks() > 1 && std::ranges::count(finding.holders, Role::Unexpected, &Holder::role) > 0;
-  finding.certainty = breach.certainty.value_or(drifts || unexpected ? Certainty::Timing : Certainty::Certain);
+  const Rank slow = rank == state_.activities.caller ? state_.messaging.backlogged_to(rank) : kNoPeer;
+  const bool is_backlog =
+      slow != kNoPeer && entry.largest_holder.call != nullptr && entry.largest_holder.call->sends() && !unexpected;
+  if (is_backlog)
+    finding.notes.push_back(
+        fmt::format("the queue to rank {} is full, since that rank is in no MPI call that would empty "
+                    "it; until it is, each further message stays with its sender",
+                    slow));
+  finding.certainty =
+      breach.certainty.value_or(drifts || unexpected || is_backlog ? Certainty::Timing : Certainty::Certain);
   return entry;
 }
 

@@ -21,6 +21,7 @@ Judge::Judge(const Profile& profile, const Machine& machine, SiteResolver resolv
     models_.add(std::move(model));
   }
   if (profile.waits_only_where_it_must) models_.ignore(Hook::Synchronizes);
+  if (!profile.waits_only_where_it_must && !profile.models.empty()) state_.follow_order();
 }
 
 void Judge::process(const Event& event) {
@@ -51,6 +52,7 @@ void Judge::apply(const Event& event) {
 ProfileState Judge::profile_state() const {
   ProfileState profile_state{profile_, {}, unjudged_};
   profile_state.accounts.assign(accounts_.all().begin(), accounts_.all().end());
+  profile_state.models.assign(models_.all().begin(), models_.all().end());
   return profile_state;
 }
 
@@ -142,16 +144,15 @@ Verdict Judge::conclude(Ending ending, const ProfileState& profile_state, const 
   }
 
   const Ending::Type type = verdict.ending.type;
+  Risks found;
   const bool hit =
       std::ranges::any_of(verdict.findings, [](const Finding& finding) { return !finding.resource.empty(); });
   if (hit) {
     verdict.outcome = Outcome::Limit;
   } else if (type == Ending::Type::Finished || type == Ending::Type::Cut) {
     verdict.outcome = type == Ending::Type::Cut ? Outcome::Incomplete : Outcome::Ok;
-    if (!evidence_)
-      evidence_.emplace(state_, resolve_, type == Ending::Type::Finished,
-                        unlimited_run != nullptr ? unlimited_run->command_ : command_);
-    verdict.findings = find_leaks(profile_state.accounts, *evidence_);
+    found = risks(verdict.ending, profile_state, unlimited_run);
+    verdict.findings = find_leaks(profile_state.accounts, *evidence());
   } else {
     verdict.outcome = Outcome::ProgramFailed;
   }
@@ -159,7 +160,24 @@ Verdict Judge::conclude(Ending ending, const ProfileState& profile_state, const 
     could_differ("the program handles this error itself, and would have gone on from there");
   verdict.could_differ = could_differ_;
   add_resources(verdict, profile_state);
+  add_risks(verdict, std::move(found));
   return verdict;
+}
+
+Risks Judge::risks(const Ending& ending, const ProfileState& profile_state, const Judge* unlimited_run) {
+  if (!evidence_)
+    evidence_.emplace(state_, resolve_, ending.type == Ending::Type::Finished,
+                      unlimited_run != nullptr ? unlimited_run->command_ : command_);
+  if (!exposures_) exposures_ = exposures_of(*evidence_);
+  return find_risks(*exposures_, {profile_state.accounts, profile_state.models, machine_}, *evidence_);
+}
+
+bool Judge::depends_on_algorithms(const Ending& ending, const ProfileState& profile_state, const Judge& unlimited_run) {
+  if (!state_.order) return state_.has_given_up_order();
+  if (!state_.order->has_assumed_algorithms()) return false;
+  if (state_.order->crossing()) return true;
+  const bool is_judged = ending.type == Ending::Type::Finished || ending.type == Ending::Type::Cut;
+  return is_judged && !risks(ending, profile_state, &unlimited_run).are_within_limits;
 }
 
 /// A call that was refused before it began, as one from a second thread is, may be the very one that the others await.

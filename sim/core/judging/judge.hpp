@@ -4,6 +4,7 @@
 #include "failures.hpp"
 #include "progress.hpp"
 #include "sim/core/diagnosis/deadlock.hpp"
+#include "sim/core/diagnosis/risks.hpp"
 #include "sim/core/diagnosis/run_evidence.hpp"
 #include "sim/core/mpi/wait_rules.hpp"
 #include "sim/core/profile.hpp"
@@ -17,6 +18,7 @@ struct ProfileState {
   const Profile& profile;
   AccountList accounts{};
   std::vector<Unjudged> unjudged{};
+  std::vector<const Model*> models{};
 };
 
 class Judge final : private Context {
@@ -65,6 +67,9 @@ class Judge final : private Context {
   void set_command(Words command) { command_ = std::move(command); }
   /// Null unless `conclude` has looked for leaks, which it does if no limit and no error has ended the run.
   [[nodiscard]] RunEvidence* evidence() { return evidence_ ? &*evidence_ : nullptr; }
+  /// Whether the verdict could change if the profile's own algorithms were followed. After the last event.
+  [[nodiscard]] bool depends_on_algorithms(const Ending& ending, const ProfileState& profile_state,
+                                           const Judge& unlimited_run);
   /// `unlimited_run` has followed the same run to its end without limits.
   Verdict conclude(Ending ending, const ProfileState& profile_state, const Judge* unlimited_run);
   Verdict conclude(Ending ending) { return conclude(std::move(ending), profile_state(), nullptr); }
@@ -81,6 +86,7 @@ class Judge final : private Context {
   void cannot_judge(std::string_view resource, std::string_view why) override;
 
   void apply(const Event& event);
+  Risks risks(const Ending& ending, const ProfileState& profile_state, const Judge* unlimited_run);
   [[nodiscard]] bool hangs_in(const Ending& unsupported) const;
   [[nodiscard]] bool buffering_cured_deadlock() const;
   [[nodiscard]] std::vector<Finding> failures(const Judge* unlimited_run);
@@ -103,7 +109,8 @@ class Judge final : private Context {
   std::vector<std::function<void(const Event&)>> observers_;
   const SlotMap* slot_map_ = nullptr;
   Words command_;
-  std::optional<RunEvidence> evidence_; ///< The same for all profiles that share this judge.
+  std::optional<RunEvidence> evidence_;            ///< The same for all profiles that share this judge.
+  std::optional<std::vector<Exposure>> exposures_; ///< Likewise.
 };
 
 } // namespace headroom

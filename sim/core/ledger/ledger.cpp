@@ -47,6 +47,13 @@ void ResourceAccount::set_limit(int owner, const Limit& limit) {
   own_balance(owner).limit = std::make_unique<Limit>(limit);
 }
 
+std::vector<const ResourceAccount*> ResourceAccount::whole_totals() const {
+  std::vector<const ResourceAccount*> accounts;
+  for (const Total& total : totals_)
+    if (!total.handles_only) accounts.push_back(total.account);
+  return accounts;
+}
+
 void ResourceAccount::take_limits_of(const ResourceAccount& other) {
   resource_ = other.resource_;
   for (std::size_t owner = 0; owner < std::min(balances_.size(), other.balances_.size()); ++owner)

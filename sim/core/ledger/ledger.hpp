@@ -61,6 +61,8 @@ class ResourceAccount final : public Account {
   void count_handles_towards(Account& total, std::int64_t each) override {
     totals_.push_back({static_cast<ResourceAccount*>(&total), each, true});
   }
+  /// The accounts that all its charges count towards.
+  [[nodiscard]] std::vector<const ResourceAccount*> whole_totals() const;
   /// States the limits as `other` does, which is the same account under a profile with the same values.
   void take_limits_of(const ResourceAccount& other);
 

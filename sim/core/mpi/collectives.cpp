@@ -1,5 +1,6 @@
 #include "collectives.hpp"
 
+#include "sim/core/order/ordering.hpp"
 #include "sim/core/support/invariant.hpp"
 
 #include <boost/smart_ptr/make_local_shared.hpp>
@@ -10,16 +11,10 @@
 namespace headroom {
 namespace {
 
-bool fans_out(Form form) { return form == Form::Broadcast || form == Form::Scatter; }
-bool fans_in(Form form) { return form == Form::Gather || form == Form::Reduce; }
 bool is_rooted(const Call& call) { return fans_out(call.form) || fans_in(call.form); }
 
 /// A broadcast inside another call, as in MPI_File_set_atomicity, comes from the first member.
 Rank root_of(const Event& event) { return event.call->action == Action::Collective ? event.send.peer : 0; }
-
-std::int64_t block_bytes(const Event& event) {
-  return event.send.bytes() / std::max<std::int64_t>(event.send.blocks, 1);
-}
 
 template <class Ranks> CollectiveOpPtr new_operation(const Ranks& ranks, const std::vector<Rank>& remote) {
   auto operation = boost::make_local_shared<CollectiveOp>();
@@ -33,8 +28,9 @@ template <class Ranks> CollectiveOpPtr new_operation(const Ranks& ranks, const s
 } // namespace
 
 Collectives::Collectives(const Machine& machine, const ModelSet& models, Ownership& objects, Activities& activities,
-                         Notifications& notifications)
-    : machine_(machine), models_(models), objects_(objects), activities_(activities), notifications_(notifications) {
+                         Notifications& notifications, const std::unique_ptr<Ordering>& order)
+    : machine_(machine), models_(models), objects_(objects), activities_(activities), notifications_(notifications),
+      order_(order) {
   std::vector<Rank> everyone(static_cast<std::size_t>(machine.ranks()));
   std::iota(everyone.begin(), everyone.end(), 0);
   const auto world = new_context(everyone, {});
@@ -62,7 +58,8 @@ CollectiveMember Collectives::enter(const Event& event, ObjectRecord& on, Object
   entry.call = activities_[event.rank].latest;
   entry.on = on;
   if (event.call->action == Action::Construct) entry.membership = on.membership;
-  note_eager_limit(operation, participant.member);
+  if (order_) order_->on_enter(operation, participant.member);
+  begin_waiting(operation, participant.member, *series.membership.context);
 
   const std::size_t former_prefix = operation.prefix;
   while (operation.prefix < operation.entries.size() && operation.entries[operation.prefix].present) ++operation.prefix;
@@ -100,7 +97,8 @@ CollectiveMember Collectives::join_series(ObjectRecord& series) {
   CommContext& context = *series.membership.context;
   const std::size_t position = series.collectives++ - context.closed;
   if (position == context.open.size())
-    context.open.push_back(new_operation(context.sides[0]->ranks, context.sides[0]->remote));
+    context.open.emplace_back(new_operation(context.sides[0]->ranks, context.sides[0]->remote))->number =
+        context.closed + position;
   return {context.open[position], series.membership.member};
 }
 
@@ -123,110 +121,9 @@ bool Collectives::agrees(const CollectiveOp& operation, const Event& event) {
   return false;
 }
 
-/// A member that sends a block above the eager limit has to wait for the member that receives it.
-void Collectives::note_eager_limit(CollectiveOp& operation, int member) {
-  CollectiveOp::Entry& entry = operation[member];
-  const Event& event = *entry.event;
-  const auto send_block = [&](int destination, std::int64_t bytes) {
-    if (!models_.needs_rendezvous(event.rank, operation[destination].rank, bytes)) return;
-    entry.neighbors.push_back({destination, bytes});
-    has_ever_held_ = true;
-  };
-  if (event.call->form == Form::Neighbor) {
-    const auto neighborhood = view::Neighborhood::of(event);
-    for (const view::Neighbor source : neighborhood.sources) entry.neighbors.push_back({source.rank});
-    for (const auto [destination, bytes] : neighborhood.destinations) send_block(destination, bytes);
-  } else if (member == operation.root && event.call->form == Form::Scatter &&
-             event.send.blocks == operation.entries.size()) {
-    for (int destination = 0; const std::int64_t count : event.counts(event.send)) {
-      if (destination != member) send_block(destination, count * event.send.element_size);
-      ++destination;
-    }
-  } else if (operation.root != kNoPeer && (member == operation.root) == fans_out(event.call->form) &&
-             event.call->action == Action::Collective) {
-    const int receiver =
-        member == operation.root ? (member + 1) % static_cast<int>(operation.entries.size()) : operation.root;
-    entry.held = models_.needs_rendezvous(event.rank, operation[receiver].rank, block_bytes(event));
-    has_ever_held_ = has_ever_held_ || entry.held;
-  }
-}
-
-/// Wakes those who may leave, before all have entered, because this member has.
-void Collectives::wake_dependents(const CollectiveOp& operation, int member, std::size_t former_prefix) {
-  const Event& event = *operation[member].event;
-  if (member == operation.root)
-    wake_present(operation);
-  else if (operation.root != kNoPeer && !operation[operation.root].neighbors.empty())
-    notifications_.woken.push_back(operation[operation.root].rank);
-  if (event.call->form == Form::Scan)
-    for (std::size_t i = former_prefix; i < operation.prefix; ++i)
-      notifications_.woken.push_back(operation.entries[i].rank);
-  if (event.call->form != Form::Neighbor) return;
-  const auto neighborhood = view::Neighborhood::of(event);
-  for (const auto& neighbors : {neighborhood.sources, neighborhood.destinations})
-    for (const view::Neighbor neighbor : neighbors)
-      if (operation[neighbor.rank].present) notifications_.woken.push_back(operation[neighbor.rank].rank);
-}
-
 void Collectives::wake_present(const CollectiveOp& operation) {
   for (const CollectiveOp::Entry& entry : operation.entries)
     if (entry.present) notifications_.woken.push_back(entry.rank);
-}
-
-bool Collectives::is_awaited(const CollectiveOp& operation, const CollectiveOp::AwaitedNeighbor& neighbor) const {
-  return !operation[neighbor.member].present && !(neighbor.held_bytes && released_);
-}
-
-// A member waits only for those whose data it needs, or who must take its own, whatever tree the library uses.
-bool Collectives::may_leave(const CollectiveMember& participant) const {
-  const CollectiveOp& operation = *participant.operation;
-  if (operation.done) return true;
-  const CollectiveOp::Entry& entry = operation[participant.member];
-  if (!entry.present) return false; // It entered another collective than the others did.
-
-  const Form form = entry.event->call->form;
-  if (form == Form::Neighbor || !entry.neighbors.empty())
-    return std::ranges::none_of(entry.neighbors, [&](const auto& neighbor) { return is_awaited(operation, neighbor); });
-  if (form == Form::Scan) return static_cast<std::size_t>(participant.member) < operation.prefix;
-  // On an intercommunicator, the ranks beside the root take no part.
-  if (operation.root == kNoPeer) return is_rooted(*entry.event->call) && entry.event->send.peer == kNoPeer;
-  const bool is_eager = !entry.held || released_;
-  if (participant.member == operation.root) return fans_out(form) && is_eager;
-  return operation[operation.root].present || (fans_in(form) && is_eager);
-}
-
-std::vector<Rank> Collectives::awaited_by(const CollectiveMember& participant, std::size_t most) const {
-  const CollectiveOp& operation = *participant.operation;
-  const CollectiveOp::Entry& entry = operation[participant.member];
-  if (operation.root != kNoPeer && !operation[operation.root].present) return {operation[operation.root].rank};
-
-  std::vector<Rank> absent;
-  if (entry.present && (entry.event->call->form == Form::Neighbor || !entry.neighbors.empty())) {
-    for (const auto& neighbor : entry.neighbors)
-      if (const Rank rank = operation[neighbor.member].rank;
-          is_awaited(operation, neighbor) && absent.size() < most && std::ranges::count(absent, rank) == 0)
-        absent.push_back(rank);
-    return absent;
-  }
-  const bool is_scan = entry.present && entry.event->call->form == Form::Scan;
-  const std::size_t end = is_scan ? static_cast<std::size_t>(participant.member) : operation.entries.size();
-  for (std::size_t i = operation.prefix; i < end && absent.size() < most; ++i)
-    if (!operation.entries[i].present) absent.push_back(operation.entries[i].rank);
-  for (const auto& [leaders, waiting] : waiting_sides_)
-    if (waiting == participant.operation) absent.push_back(std::get<1>(leaders));
-  return absent;
-}
-
-std::optional<HeldSend> Collectives::held_send_of(const CollectiveMember& participant) const {
-  const CollectiveOp& operation = *participant.operation;
-  const CollectiveOp::Entry& entry = operation[participant.member];
-  if (released_ || !entry.present) return std::nullopt;
-  for (const auto& neighbor : entry.neighbors)
-    if (neighbor.held_bytes && is_awaited(operation, neighbor))
-      return HeldSend{origin_of(*entry.event), operation[neighbor.member].rank, *neighbor.held_bytes};
-  const std::vector<Rank> absent = entry.held ? awaited_by(participant, 1) : std::vector<Rank>{};
-  if (absent.empty()) return std::nullopt;
-  return HeldSend{origin_of(*entry.event), absent.front(), block_bytes(*entry.event)};
 }
 
 /// One side of MPI_Intercomm_create is complete. The call closes when the side that its leader names is too.

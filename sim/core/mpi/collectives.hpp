@@ -1,8 +1,8 @@
 // Brings the members of a collective call together, says when each may leave it, and makes what a constructor makes.
 #pragma once
 
+#include "collective_op.hpp"
 #include "notifications.hpp"
-#include "ownership.hpp"
 
 #include <map>
 #include <optional>
@@ -10,39 +10,7 @@
 
 namespace headroom {
 
-/// One collective call, over all its members.
-struct CollectiveOp {
-  /// A member that another one exchanges a block with, in a neighborhood collective or as the root of MPI_Scatterv.
-  struct AwaitedNeighbor {
-    int member = 0;
-    std::optional<std::int64_t> held_bytes{}; ///< Set for a destination, which only the eager limit makes it wait for.
-  };
-
-  struct Entry {
-    explicit Entry(Rank member) : rank(member) {}
-
-    Rank rank;
-    bool present = false;
-    bool held = false; ///< In a rooted call: only the eager limit keeps this member from leaving.
-    StoredEvent event;
-    CallRef call{};
-    Object on{};
-    Membership membership{}; ///< In a constructor, until that has made the new object.
-    std::vector<AwaitedNeighbor> neighbors{};
-  };
-
-  Entry& operator[](int member) { return entries[static_cast<std::size_t>(member)]; }
-  const Entry& operator[](int member) const { return entries[static_cast<std::size_t>(member)]; }
-
-  std::vector<Entry> entries;
-  std::size_t first_side = 0; ///< How many entries the first group has.
-  std::size_t entered = 0;
-  std::size_t prefix = 0; ///< The members before this one have all entered.
-  int first = -1;         ///< The member that came first.
-  Rank root = kNoPeer;
-  bool done = false;             ///< All have entered, and the models know.
-  std::shared_ptr<void> payload; ///< Free for the driver: a live run keeps here what the members exchange.
-};
+class Ordering;
 
 /// Two members entered different collectives.
 struct CollectiveMismatch {
@@ -63,7 +31,7 @@ struct HeldSend {
 class Collectives {
  public:
   Collectives(const Machine& machine, const ModelSet& models, Ownership& objects, Activities& activities,
-              Notifications& notifications);
+              Notifications& notifications, const std::unique_ptr<Ordering>& order);
 
   /// `on` is the communicator, window or file.
   CollectiveMember enter(const Event& event, ObjectRecord& on) { return enter(event, on, on); }
@@ -86,7 +54,7 @@ class Collectives {
   [[nodiscard]] bool has_made_bad_handles() const { return has_made_bad_handles_; }
   [[nodiscard]] const std::optional<CollectiveMismatch>& mismatch() const { return mismatch_; }
   /// From now on nobody waits because of an eager limit.
-  void release_held() { released_ = true; }
+  void release_held();
   [[nodiscard]] bool has_ever_held() const { return has_ever_held_; }
 
  private:
@@ -97,13 +65,19 @@ class Collectives {
   CollectiveMember join_series(ObjectRecord& series);
   CollectiveMember join_group(const Event& event, const ObjectRecord& on);
   bool agrees(const CollectiveOp& operation, const Event& event);
-  void note_eager_limit(CollectiveOp& operation, int member);
-  void wake_dependents(const CollectiveOp& operation, int member, std::size_t former_prefix);
   void wake_present(const CollectiveOp& operation);
-  [[nodiscard]] bool is_awaited(const CollectiveOp& operation, const CollectiveOp::AwaitedNeighbor& neighbor) const;
   void join_sides(const CollectiveOpPtr& side);
   void close(CollectiveOp& operation, CollectiveOp* other_side);
   void tell_models(const Entries& entries, std::size_t first_side);
+
+  // In collective_waits.cpp.
+  void begin_waiting(CollectiveOp& operation, int member, const CommContext& series);
+  void begin_algorithm(CollectiveOp& operation, int member, const CommContext& series);
+  void note_eager_limit(CollectiveOp& operation, int member);
+  void wake_dependents(const CollectiveOp& operation, int member, std::size_t former_prefix);
+  [[nodiscard]] bool is_awaited(const CollectiveOp& operation, const CollectiveOp::AwaitedNeighbor& neighbor) const;
+  [[nodiscard]] CollectiveOp::Needs awaited_members(const CollectiveOp& operation, int member) const;
+  static std::pair<int, const AlgorithmRun::Step*> last_waiting_step(const CollectiveOp& operation, int member);
 
   // In constructors.cpp.
   std::vector<ObjectRecord*> construct(const Entries& entries, std::size_t first_side);
@@ -116,6 +90,8 @@ class Collectives {
   Ownership& objects_;
   Activities& activities_;
   Notifications& notifications_;
+  const std::unique_ptr<Ordering>& order_;
+  Algorithm algorithm_;                                 ///< The latest, kept for its storage.
   std::map<GroupKey, CollectiveOpPtr> open_groups_;     ///< Of MPI_Comm_create_group.
   std::map<LeadersKey, CollectiveOpPtr> waiting_sides_; ///< Of MPI_Intercomm_create.
   /// By the communicator's serial and the number of the persistent collective: its series, and how many have made it.

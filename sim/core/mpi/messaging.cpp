@@ -1,5 +1,6 @@
 #include "messaging.hpp"
 
+#include "sim/core/order/ordering.hpp"
 #include "sim/core/support/invariant.hpp"
 
 namespace headroom {
@@ -18,8 +19,10 @@ void describe(ObjectRecord& request, Direction direction, const Transfer& transf
 
 } // namespace
 
-Messaging::Messaging(const ModelSet& models, Ownership& objects, Notifications& notifications, int ranks)
-    : models_(models), objects_(objects), notifications_(notifications), mailboxes_(static_cast<std::size_t>(ranks)) {}
+Messaging::Messaging(const ModelSet& models, Ownership& objects, Notifications& notifications,
+                     const std::unique_ptr<Ordering>& order, int ranks)
+    : models_(models), objects_(objects), notifications_(notifications), order_(order), queues_(models, ranks),
+      mailboxes_(static_cast<std::size_t>(ranks)) {}
 
 void Messaging::send(ObjectRecord& request, const Event& event) {
   describe(request, Direction::Send, event.send);
@@ -33,21 +36,24 @@ void Messaging::send(ObjectRecord& request, const Event& event) {
   being_sent_ = &message;
   models_.send(message);
   being_sent_ = nullptr;
-  request.sent_at_once = !message.rendezvous;
+  const SendQueues::Room room = message.rendezvous ? SendQueues::Room::Free : queues_.add(message);
+  message.delayed = room == SendQueues::Room::Full;
+  request.sent_at_once = !message.rendezvous && room == SendQueues::Room::Free;
   if (!notifications_.refused) objects_.announce(request);
   if (notifications_.refused) {
-    discard(message);
+    take_back(message);
     return;
   }
+  if (order_) order_->on_send(message, request);
   notifications_.sent.push_back({message, message.sequence});
-  if (message.rendezvous) await_receive(message, request);
+  if (message.rendezvous || message.delayed) await_receive(message, request);
   arrive(message);
 }
 
 /// A buffered send returns at once, and its message waits in the attached buffer.
 void Messaging::await_receive(QueuedMessage& message, ObjectRecord& request) {
   const Form mode = message.origin.call->form;
-  message.held = mode != Form::Synchronous;
+  message.held = message.rendezvous && mode != Form::Synchronous;
   held_ += message.held ? 1 : 0;
   has_ever_held_ = has_ever_held_ || message.held;
   if (mode == Form::Buffered) {
@@ -95,14 +101,23 @@ void Messaging::arrive(QueuedMessage& message) {
   message.unexpected = true;
   models_.unexpected(message);
   if (notifications_.refused) {
-    discard(message);
+    take_back(message);
     return;
   }
   message.queued = true;
   if (message.origin.call->form != Form::Synchronous) largest_send_ = std::max(largest_send_, message.bytes);
   box.unexpected.insert({message.envelope(), message.sequence, message.id});
   notifications_.woken.push_back(message.destination);
-  if (!message.rendezvous) finish_send(message);
+  if (!message.rendezvous && !message.delayed) finish_send(message);
+}
+
+void Messaging::begin_progress(Rank rank) {
+  queues_.begin_progress(rank, [&](MessageId id) {
+    QueuedMessage& message = messages_[id];
+    message.delayed = false;
+    finish_send(message);
+    if (message.discarded) recycle(message);
+  });
 }
 
 void Messaging::receive(ObjectRecord& request, const Event& event) {
@@ -115,6 +130,7 @@ void Messaging::receive(ObjectRecord& request, const Event& event) {
     wildcard.request = request.id;
     request.peer = wildcard.source;
   }
+  if (order_) order_->on_post(request);
   const auto found = request.peer == kNoPeer ? std::nullopt : box.unexpected.oldest_accepted_by(envelope_of(request));
   if (found) deliver(messages_[found->id], request);
   objects_.announce(request);
@@ -128,12 +144,14 @@ void Messaging::receive_probed(ObjectRecord& request, ObjectRecord& probed) {
   request.direction = Direction::Receive;
   request.peer = message.source;
   notifications_.posted.push_back(request.sequence = ++sequence_);
+  if (order_) order_->on_post(request);
   deliver(message, request);
   objects_.announce(request);
 }
 
 void Messaging::deliver(QueuedMessage& message, ObjectRecord& receive) {
   notifications_.matches.push_back({message.sequence, receive.sequence});
+  if (order_) order_->on_match(message, receive);
   if (receive.wildcard != 0) {
     mailbox(receive.rank).open_wildcards.erase(receive.wildcard);
     notifications_.wildcard_matches.push_back({receive.rank, receive.wildcard, message.source});
@@ -157,9 +175,20 @@ void Messaging::finish_send(QueuedMessage& message) {
 
 void Messaging::discard(QueuedMessage& message) {
   reserve(message);
-  if (message.unexpected) models_.match(message);
+  if (message.unexpected && !message.discarded) models_.match(message);
   if (message.released) --released_;
+  message.discarded = true;
+  if (message.delayed) return;
   finish_send(message);
+  recycle(message);
+}
+
+void Messaging::take_back(QueuedMessage& message) {
+  if (std::exchange(message.delayed, false)) queues_.withdraw(message);
+  discard(message);
+}
+
+void Messaging::recycle(QueuedMessage& message) {
   unused_.push_back(message.id);
   message = {};
 }
@@ -167,7 +196,7 @@ void Messaging::discard(QueuedMessage& message) {
 bool Messaging::withdraw(ObjectRecord& request) {
   if (!request.pending) return false;
   if (request.direction == Direction::Send) {
-    discard(messages_[request.message]);
+    take_back(messages_[request.message]);
     return true;
   }
   Mailbox& box = mailbox(request.rank);

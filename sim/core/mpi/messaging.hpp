@@ -4,12 +4,15 @@
 #include "match_queue.hpp"
 #include "notifications.hpp"
 #include "ownership.hpp"
+#include "send_queues.hpp"
 
 #include <map>
 #include <optional>
 #include <unordered_map>
 
 namespace headroom {
+
+class Ordering;
 
 /// A message from its send until its receive, with what only the core needs to know of it.
 struct QueuedMessage : Message {
@@ -18,6 +21,8 @@ struct QueuedMessage : Message {
   bool sending = false;            ///< `on_send_done` is still to come.
   bool queued = false;             ///< It is in its receiver's queue of unexpected messages.
   bool held = false;               ///< Only the profile's eager limit keeps it at the sender.
+  bool delayed = false;            ///< It has found its queue full, and the receiver has made no progress since.
+  bool discarded = false;          ///< It has been received, and is kept only because it is delayed.
   bool released = false;           ///< It was held, until `release_held`.
   bool in_attached_buffer = false; ///< A buffered send whose data has not left.
 
@@ -26,7 +31,8 @@ struct QueuedMessage : Message {
 
 class Messaging {
  public:
-  Messaging(const ModelSet& models, Ownership& objects, Notifications& notifications, int ranks);
+  Messaging(const ModelSet& models, Ownership& objects, Notifications& notifications,
+            const std::unique_ptr<Ordering>& order, int ranks);
 
   /// `request` is new, and has its membership. It is announced here, once the protocol is known.
   void send(ObjectRecord& request, const Event& event);
@@ -35,6 +41,11 @@ class Messaging {
   void receive_probed(ObjectRecord& request, ObjectRecord& probed);
   /// Takes back a receive that has not matched, or a send that waits for its receive.
   bool withdraw(ObjectRecord& request);
+
+  /// Between these two the rank is inside a call that waits or polls, and takes in every message that is on its way.
+  void begin_progress(Rank rank);
+  void end_progress(Rank rank) { queues_.end_progress(rank); }
+  [[nodiscard]] Rank backlogged_to(Rank rank) const { return queues_.backlogged_to(rank); }
 
   [[nodiscard]] const QueuedMessage* probe(const ObjectRecord& communicator, const Transfer& wanted) const;
   /// The oldest unexpected message from a source, with any tag. `on` is a receive or a communicator.
@@ -85,6 +96,8 @@ class Messaging {
   void deliver(QueuedMessage& message, ObjectRecord& receive);
   void finish_send(QueuedMessage& message);
   void discard(QueuedMessage& message);
+  void take_back(QueuedMessage& message);
+  void recycle(QueuedMessage& message);
   static void mark_pending(ObjectRecord& request);
   void mark_finished(ObjectRecord& request);
   Mailbox& mailbox(Rank rank) { return mailboxes_[static_cast<std::size_t>(rank)]; }
@@ -92,6 +105,8 @@ class Messaging {
   const ModelSet& models_;
   Ownership& objects_;
   Notifications& notifications_;
+  const std::unique_ptr<Ordering>& order_;
+  SendQueues queues_;
   std::vector<Mailbox> mailboxes_;
   std::deque<QueuedMessage> messages_;
   std::vector<MessageId> unused_;

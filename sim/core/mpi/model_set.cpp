@@ -53,6 +53,23 @@ LibraryWaits ModelSet::library_waits(const Event& event, const Object& on) const
   return waits;
 }
 
+void ModelSet::choose_algorithm(const Event& event, const Object& on, int member, Algorithm& algorithm) const {
+  algorithm.waits = Algorithm::Waits::Unknown;
+  if (shared_queries_ != nullptr) return;
+  for (const Model* model : listening_to(Hook::Algorithm)) {
+    algorithm.steps.clear();
+    algorithm.most_open_calls = 0;
+    model->choose_algorithm(event, on, member, algorithm);
+    if (algorithm.waits != Algorithm::Waits::Unknown) return;
+  }
+}
+
+bool ModelSet::is_queue_full(const Message& message, const QueueUse& use) const {
+  if (shared_queries_ != nullptr) return shared_queries_->is_queue_full(message, use);
+  return std::ranges::any_of(listening_to(Hook::SendQueue),
+                             [&](const Model* model) { return use.fills(*model, message); });
+}
+
 const Limit* ModelSet::eager_limit(Rank source, Rank destination) const {
   const Limit* lowest = nullptr;
   for (const Model* model : listening_to(Hook::EagerLimit)) {
@@ -82,7 +99,8 @@ void ModelSet::silence() {
   enter_ = {};
   complete_ = {};
   for (unsigned hook = 0; hook < kHookCount; ++hook)
-    if (static_cast<Hook>(hook) != Hook::Synchronizes) hooks_.at(hook).clear();
+    if (static_cast<Hook>(hook) != Hook::Synchronizes && static_cast<Hook>(hook) != Hook::Algorithm)
+      hooks_.at(hook).clear();
   create_ = {};
   destroy_ = {};
 }

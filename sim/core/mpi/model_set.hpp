@@ -16,6 +16,18 @@ enum class LibraryWaits : std::uint8_t {
   Assumed, ///< The profile does not say. The standard allows the wait, so a portable program must bear it.
 };
 
+/// The messages that are in a queue already, by each way of sharing it.
+struct QueueUse {
+  std::int64_t pair = 0;
+  std::int64_t sender = 0;
+  std::int64_t receiver = 0;
+
+  [[nodiscard]] bool fills(const Model& model, const Message& next) const {
+    const std::optional<SendQueue> queue = model.send_queue(next.source, next.destination, next.bytes);
+    return queue && std::array{pair, sender, receiver}[static_cast<std::size_t>(queue->owner)] >= queue->messages;
+  }
+};
+
 /// Answers for the models of several profiles that share a schedule.
 class SharedQueries {
  public:
@@ -24,6 +36,7 @@ class SharedQueries {
   virtual bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) = 0;
   virtual bool pins(const Object& holder, const Object& held) = 0;
   virtual bool synchronizes(const Event& event, const Object& on) = 0;
+  virtual bool is_queue_full(const Message& message, const QueueUse& use) = 0;
 };
 
 class ModelSet {
@@ -33,6 +46,7 @@ class ModelSet {
   void remove(const Model& model);
   void defer_to(SharedQueries& shared_queries) { shared_queries_ = &shared_queries; }
   void ignore(Hook hook) { hooks_[static_cast<unsigned>(hook)].clear(); }
+  [[nodiscard]] const std::vector<Model*>& all() const { return all_; }
   [[nodiscard]] const std::vector<Model*>& listening_to(Hook hook) const { return hooks_[static_cast<unsigned>(hook)]; }
 
   void enter(const Event& event) const {
@@ -52,10 +66,17 @@ class ModelSet {
   void unexpected(const Message& message) const { raise(Hook::Unexpected, &Model::on_unexpected, message); }
   void match(const Message& message) const { raise(Hook::Match, &Model::on_match, message); }
   void send_done(const Message& message) const { raise(Hook::SendDone, &Model::on_send_done, message); }
+  void progress(Rank rank) const {
+    for (Model* model : listening_to(Hook::Progress)) model->on_progress(rank);
+  }
 
   [[nodiscard]] bool pins(const Object& holder, const Object& held) const;
   [[nodiscard]] bool needs_rendezvous(Rank source, Rank destination, std::int64_t bytes) const;
   [[nodiscard]] LibraryWaits library_waits(const Event& event, const Object& on) const;
+  /// On a schedule that several profiles share, every algorithm is unknown.
+  void choose_algorithm(const Event& event, const Object& on, int member, Algorithm& algorithm) const;
+  [[nodiscard]] bool has_send_queues() const { return !listening_to(Hook::SendQueue).empty(); }
+  [[nodiscard]] bool is_queue_full(const Message& message, const QueueUse& use) const;
   /// The lowest known limit between two ranks, or null.
   [[nodiscard]] const Limit* eager_limit(Rank source, Rank destination) const;
   [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node) const;

@@ -52,8 +52,8 @@ Kind kind_worked_on(const Call& call) {
 
 RunState::RunState(const Machine& machine, const ModelSet& models)
     : activities{std::vector<Activity>(machine.node_of.size())}, objects(models, activities),
-      messaging(models, objects, notifications, machine.ranks()),
-      collectives(machine, models, objects, activities, notifications), epochs(machine, notifications),
+      messaging(models, objects, notifications, order, machine.ranks()),
+      collectives(machine, models, objects, activities, notifications, order), epochs(machine, notifications),
       machine_(machine), models_(models), open_calls_(machine.node_of.size()) {}
 
 void RunState::open(const Event& event) {
@@ -65,7 +65,7 @@ void RunState::open(const Event& event) {
   OpenCall& call = stack.calls[stack.depth++];
   call.event = event;
   call.event.list = {};
-  call.valid = call.is_out_of_epoch = false;
+  call.valid = call.is_out_of_epoch = call.makes_progress = false;
   call.work.library_waits = LibraryWaits::Yes;
   call.requests.clear();
   call.finished = 0;
@@ -98,6 +98,26 @@ void RunState::begin(const Event& event) {
   begin_action(event, call);
   begin_work(event, on, call);
   if (is_on_window && concerns_epochs(row)) begin_epoch_call(event, *on, call);
+  begin_progress(event, call);
+}
+
+/// A call that only begins something makes no progress, nor does a send that finds room. A buffered send looks for
+/// finished ones first.
+void RunState::begin_progress(const Event& event, OpenCall& call) {
+  const Call& row = *event.call;
+  if (row.action == Action::OneSided || (row.action == Action::Collective && row.returns_request()))
+    open_calls_[static_cast<std::size_t>(event.rank)].has_background_work = true;
+  const ObjectId send = call.work.transfers[1];
+  const bool is_finished_send = row.action == Action::Send && (send == kNoObject || !objects[send].pending);
+  call.makes_progress = (row.waits_for != Call::Wait::Nothing && !row.returns_request() && !is_finished_send) ||
+                        (row.form == Form::Buffered && row.timing != Timing::Persistent) ||
+                        row.action == Action::CloseEpoch;
+  if (call.makes_progress) messaging.begin_progress(event.rank);
+}
+
+void RunState::end_progress(Rank rank) {
+  messaging.end_progress(rank);
+  if (open_calls_[static_cast<std::size_t>(rank)].has_background_work) models_.progress(rank);
 }
 
 /// What a call does to requests and handles that exist, or makes alone.
@@ -293,6 +313,8 @@ void RunState::complete(const Event& event) {
     if (const ObjectRecord* window = concerns_epochs(*event.call) ? objects.find(event.rank, event.on) : nullptr;
         window != nullptr && window->kind == Kind::Window)
       epochs.complete(event, *window);
+    if (call->makes_progress) end_progress(event.rank);
+    if (order) note_order(event, *call);
     if (event.failed)
       undo(event, *call);
     else
@@ -302,6 +324,28 @@ void RunState::complete(const Event& event) {
   }
   OpenCalls& stack = open_calls_[static_cast<std::size_t>(event.rank)];
   std::rotate(call, call + 1, stack.calls.data() + stack.depth--);
+}
+
+void RunState::note_order(const Event& completion, const OpenCall& call) {
+  order->on_complete(completion, objects);
+  if (completion.failed) return;
+  note_waited(call.work);
+  for (const view::EndedRequest ended : view::EndedRequest::of(completion))
+    if (const ObjectRecord* request = objects.find(completion.rank, ended.request)) {
+      if (!request->persistent) order->on_finish(*request);
+      note_waited(request->work);
+    }
+  if (const ObjectRecord* on = completion.call->probes() ? objects.find(completion.rank, completion.on) : nullptr)
+    if (const QueuedMessage* message = messaging.probe(*on, completion.receive)) order->on_probe(*message);
+  if (!order->is_too_large()) return;
+  order.reset();
+  has_given_up_order_ = true;
+}
+
+void RunState::note_waited(const PendingWork& work) {
+  for (const ObjectId transfer : work.transfers)
+    if (transfer != kNoObject) order->on_finish(objects[transfer]);
+  if (work.collective.operation) order->on_leave(work.collective);
 }
 
 void RunState::take_effect(const Event& event) {

@@ -4,6 +4,7 @@
 #include "collectives.hpp"
 #include "epochs.hpp"
 #include "messaging.hpp"
+#include "sim/core/order/ordering.hpp"
 
 #include <span>
 #include <vector>
@@ -18,6 +19,7 @@ struct OpenCall {
   Event event{};                ///< Without its list.
   bool valid = true;            ///< False if it can have no effect: it was refused, or its arguments are wrong.
   bool is_out_of_epoch = false; ///< It is not valid because the window's epochs do not allow it.
+  bool makes_progress = false;  ///< The library takes in messages during it.
   PendingWork work{};
   std::vector<Handle> requests{};   ///< Those that it waits for or tests.
   mutable std::size_t finished = 0; ///< So many of the first of them are known to be finished.
@@ -26,6 +28,10 @@ struct OpenCall {
 class RunState {
  public:
   RunState(const Machine& machine, const ModelSet& models);
+
+  /// Before the first event, for a run whose verdict is to cover other timings too.
+  void follow_order() { order = std::make_unique<Ordering>(activities); }
+  [[nodiscard]] bool has_given_up_order() const { return has_given_up_order_; }
 
   /// An enter event takes two steps, so that a decision which was waiting for the rank's next call can refuse it.
   void open(const Event& event);
@@ -50,6 +56,7 @@ class RunState {
 
   Activities activities;
   Notifications notifications;
+  std::unique_ptr<Ordering> order; ///< Null unless it is followed.
   Ownership objects;
   Messaging messaging;
   Collectives collectives;
@@ -59,6 +66,7 @@ class RunState {
   struct OpenCalls {
     std::vector<OpenCall> calls; // Kept beyond `depth`, for their storage.
     std::size_t depth = 0;
+    bool has_background_work = false; ///< The rank has made a one-sided call or begun a nonblocking collective.
   };
 
   [[nodiscard]] bool has_sound_arguments(const Event& event, const ObjectRecord* on) const;
@@ -78,6 +86,10 @@ class RunState {
   /// `position` counts only the components that are derived datatypes.
   ObjectRecord* component_of(const ObjectRecord* datatype, std::size_t position);
 
+  void begin_progress(const Event& event, OpenCall& call);
+  void end_progress(Rank rank);
+  void note_order(const Event& completion, const OpenCall& call);
+  void note_waited(const PendingWork& work);
   void take_effect(const Event& event);
   void undo(const Event& event, const OpenCall& call);
   void end_request(Rank rank, Handle handle);
@@ -88,6 +100,7 @@ class RunState {
   const ModelSet& models_;
   std::vector<OpenCalls> open_calls_; ///< By rank.
   int finalizing_ = 0;
+  bool has_given_up_order_ = false;
 };
 
 } // namespace headroom

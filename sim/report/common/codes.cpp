@@ -14,6 +14,7 @@ std::span<const FindingCode> codes() {
   static const std::vector<FindingCode> all{
       {"HR0001", "leak", {}, Leak},
       {"HR0002", "unfreed", {}, Unfreed},
+      {"HR0005", "risk", {}, Risk},
       {"HR0102", "context-ids-fragmented", {"context-ids"}, Fragmented},
       {"HR0101", "context-ids-exhausted", {"context-ids"}, kAny},
       {"HR0201", "requests-exhausted", {"requests", "send-requests"}, kAny},

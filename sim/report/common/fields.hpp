@@ -37,14 +37,16 @@ DESCRIBE(Remedy, FIELD(type), FIELD(text), FIELD(site), FIELD(peak_after), FIELD
          FIELD(release))
 DESCRIBE(Forecast, FIELD(call), FIELD(call_index), FIELD(rank), FIELD(site), FIELD(exact), FIELD(calls), FIELD(times),
          FIELD(step), FIELD(exact_step))
+DESCRIBE(Lateness, FIELD(rank), FIELD(lead), FIELD(messages), FIELD(is_bounded), FIELD(fatal), FIELD(times),
+         FIELD(command))
 DESCRIBE(Wait, FIELD(rank), FIELD(call), FIELD(site), FIELD(waits_for), FIELD(reason))
 DESCRIBE(Bitmap, FIELD(rank), FIELD(slots))
 DESCRIBE(Finding, FIELD(severity), FIELD(kind), FIELD(resource), FIELD(unit), FIELD(scope), FIELD(summary), FIELD(rank),
          FIELD(ranks), FIELD(owner), FIELD(call), FIELD(call_index), FIELD(site), FIELD(touch_site), NULLABLE(limit),
          FIELD(in_use), FIELD(requested), NULLABLE(provenance), FIELD(evidence), FIELD(certainty), FIELD(true_value),
          FIELD(wrapped_value), FIELD(holders), FIELD(cause), FIELD(ruled_out), FIELD(remedies), FIELD(forecast),
-         FIELD(at_target), FIELD(undecided_rounds), FIELD(built_in_request_bytes), FIELD(waits), FIELD(bitmaps),
-         FIELD(effect), FIELD(error_class), FIELD(signal), FIELD(vendor_message), FIELD(notes))
+         FIELD(at_target), FIELD(undecided_rounds), FIELD(built_in_request_bytes), FIELD(late), FIELD(waits),
+         FIELD(bitmaps), FIELD(effect), FIELD(error_class), FIELD(signal), FIELD(vendor_message), FIELD(notes))
 DESCRIBE(Ending, FIELD(type), FIELD(message), FIELD(rank), FIELD(call), FIELD(site), FIELD(status))
 DESCRIBE(Sample, FIELD(calls), FIELD(in_use))
 DESCRIBE(ResourceUse, FIELD(resource), FIELD(unit), FIELD(scope), FIELD(known), NULLABLE(limit), NULLABLE(provenance),
@@ -55,7 +57,7 @@ DESCRIBE(Growth, FIELD(resource), FIELD(unit), FIELD(law), FIELD(good_fit), FIEL
 DESCRIBE(Scaling, FIELD(target_ranks), FIELD(measured_ranks), FIELD(resources))
 DESCRIBE(Verdict, FIELD(profile), FIELD(title), FIELD(current), FIELD(outcome), FIELD(ending),
          JsonField{"unjudged_reasons", &T::unjudged}, FIELD(could_differ), FIELD(confirmed), FIELD(suppressed),
-         FIELD(findings), FIELD(resources), FIELD(scaling))
+         FIELD(timings), FIELD(findings), FIELD(resources), FIELD(scaling))
 DESCRIBE(Report, FIELD(mode), FIELD(command), FIELD(ranks), FIELD(nodes), FIELD(simulated_seconds), FIELD(folded),
          FIELD(target_steps), FIELD(tried_steps), FIELD(notes), FIELD(unused_suppressions), FIELD(verdicts))
 

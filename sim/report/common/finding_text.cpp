@@ -72,6 +72,11 @@ std::string forecast_fact(const Forecast& forecast) {
                                     : "");
 }
 
+std::string longer_run_phrase(const Finding& f) {
+  const double times = f.late ? f.late->times.value_or(1) : 1;
+  return times > 1 ? fmt::format(", which takes a run {:.1f} times as long", times) : "";
+}
+
 std::string signal_name(int number) {
   const char* name = sigabbrev_np(number);
   return name != nullptr ? fmt::format("signal {} (SIG{})", number, name) : "a signal";
@@ -98,6 +103,22 @@ template <class Test> bool any_blamed_site(const Report& report, Test test) {
     return (verdict.ending.site && test(*verdict.ending.site)) ||
            std::ranges::any_of(verdict.findings, [&](const Finding& f) { return test(blamed_site(f)); });
   });
+}
+
+std::string timings_of(const Report& report) {
+  std::vector<Timings> of_passes;
+  for (const Verdict& verdict : report.verdicts)
+    if (status_of(verdict) == VerdictStatus::Pass) of_passes.push_back(verdict.timings);
+  const auto held = std::ranges::count_if(of_passes, [](Timings timings) { return timings != Timings::Observed; });
+  if (held == 0 || report.ranks == 1) return "";
+  const std::string passes = report.verdicts.size() == 1 ? "the pass holds"
+                             : held == std::ssize(of_passes)
+                                 ? "each pass holds"
+                                 : fmt::format("{} of the {} passes hold", held, of_passes.size());
+  return passes + " for any timing" +
+         (std::ranges::count(of_passes, Timings::SameChoices) > 0
+              ? " in which wildcard receives and polls come out as they did"
+              : ", however far a rank falls behind");
 }
 
 } // namespace
@@ -128,6 +149,9 @@ std::vector<LabelledFact> facts_of(const ProfileFinding& found, const Report& re
   if (const auto value = refused_value(f)) {
     const std::string wrapped = f.wrapped_value ? fmt::format(", which wraps to {}", *f.wrapped_value) : "";
     facts.push_back({"value", std::to_string(*value) + wrapped});
+  } else if (f.kind == FindingKind::Risk) {
+    facts.push_back({"at worst", exact_amount(f.in_use, f.unit) + " in a run of this length"});
+    facts.push_back({"risk", risk_phrase(f) + longer_run_phrase(f)});
   } else if (f.kind != FindingKind::Deadlock) {
     facts.push_back({is_plain_number(f.unit) ? "highest" : "in use", exact_amount(f.in_use, f.unit)});
   }
@@ -135,7 +159,8 @@ std::vector<LabelledFact> facts_of(const ProfileFinding& found, const Report& re
     facts.push_back(
         {"at the end", fmt::format("{} after {} steps", amount(*f.at_target, f.unit), grouped(*report.target_steps))});
   if (f.forecast) facts.push_back({"forecast", forecast_fact(*f.forecast)});
-  if (f.certainty == Certainty::Timing) facts.push_back({"timing", "this depends on how far the ranks drift apart"});
+  if (f.certainty == Certainty::Timing && f.kind != FindingKind::Risk)
+    facts.push_back({"timing", "this depends on how far the ranks drift apart"});
   if (f.certainty == Certainty::Conditional) facts.push_back({"assumed", "this rests on an assumption: see the notes"});
   return facts;
 }
@@ -147,6 +172,7 @@ ProfilesByText variants_of(const FindingGroup& group) {
     std::string when = f.severity == Severity::Failure && f.call_index > 0 ? fmt::format("call {}", f.call_index) : "";
     if (f.forecast) when = fmt::format("{} call {}", f.forecast->exact ? "at" : "near", f.forecast->call_index);
     if (f.forecast && f.forecast->step) when = step_phrase(*f.forecast);
+    if (f.late && f.late->fatal) when = fmt::format("{} behind", grouped(*f.late->fatal));
     std::string limit = is_unjudged(*found.verdict, f.resource) ? "limit unknown" : "no limit";
     if (const ResourceUse* use = use_of(*found.verdict, f.resource); use != nullptr && use->at_least > 0)
       limit = "limit at least " + figure(use->at_least, f.unit);
@@ -240,12 +266,15 @@ ProfilesByText caveats_of(const Report& report) {
   return caveats;
 }
 
+std::string late_command_of(const Finding& finding) { return finding.late ? finding.late->command : ""; }
+
 std::vector<std::string> notes_of(const Report& report) {
   std::vector<std::string> notes = report.notes;
   if (report.target_steps)
     notes.push_back(fmt::format("the forecast for {} steps rests on runs of {} steps, and knows nothing of what begins "
                                 "only later; the other figures are those of the longest",
                                 grouped(*report.target_steps), fmt::format("{}", fmt::join(report.tried_steps, ", "))));
+  if (std::string timings = timings_of(report); !timings.empty()) notes.push_back(std::move(timings));
   if (report.folded)
     notes.emplace_back("large blocks were folded onto shared pages to fit this machine, so the numbers that the "
                        "program computed are meaningless");

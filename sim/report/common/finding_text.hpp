@@ -31,6 +31,8 @@ std::string cause_line(const Reason& reason);
 std::vector<std::string> remedies_of(const FindingGroup& group);
 /// "MPICH 3.0.4 raises MPI_ERR_OTHER", or nothing for a finding that is no failure of a library.
 std::string reaction_of(const ProfileFinding& found);
+/// The command that makes a risk happen; empty for any other finding.
+std::string late_command_of(const Finding& finding);
 /// Ranks that wait in the same call at the same line are shown once, if there are many.
 struct WaitGroup {
   const Wait* first;

@@ -34,11 +34,17 @@ bool is_leak_warning(const Finding& finding) {
   return finding.kind == FindingKind::Leak && finding.severity == Severity::Warning;
 }
 
+bool is_risk_warning(const Finding& finding) {
+  return finding.kind == FindingKind::Risk && finding.severity == Severity::Warning;
+}
+
 const Finding* first_failure(const Verdict& verdict) {
   return first(verdict.findings, [](const Finding& f) { return f.severity == Severity::Failure; });
 }
 
 const Finding* first_leak(const Verdict& verdict) { return first(verdict.findings, is_leak_warning); }
+
+const Finding* first_risk(const Verdict& verdict) { return first(verdict.findings, is_risk_warning); }
 
 const Growth* first_to_fail(const Verdict& verdict) {
   if (!verdict.scaling) return nullptr;
@@ -67,9 +73,11 @@ const ResourceUse* use_of(const Verdict& verdict, std::string_view resource) {
 
 VerdictStatus status_of(const Verdict& verdict) {
   if (verdict.outcome == Outcome::Limit || first_to_fail(verdict) != nullptr) return VerdictStatus::Fails;
-  if (verdict.outcome == Outcome::ProgramFailed) return VerdictStatus::ProgramFailed;
+  if (verdict.outcome == Outcome::ProgramFailed)
+    return verdict.ending.type == Ending::Type::Unsupported ? VerdictStatus::Unsupported : VerdictStatus::ProgramFailed;
   if (verdict.outcome == Outcome::Incomplete) return VerdictStatus::Incomplete;
   if (first_leak(verdict) != nullptr) return VerdictStatus::Leaks;
+  if (first_risk(verdict) != nullptr) return VerdictStatus::AtRisk;
   return verdict.unjudged.empty() ? VerdictStatus::Pass : VerdictStatus::Unknown;
 }
 
@@ -141,7 +149,8 @@ std::optional<std::int64_t> refused_value(const Finding& finding) {
 }
 
 bool has_holders_to_show(const Finding& finding) {
-  return !finding.holders.empty() && finding.kind != FindingKind::Deadlock && !is_plain_number(finding.unit);
+  return !finding.holders.empty() && finding.kind != FindingKind::Deadlock && finding.kind != FindingKind::Risk &&
+         !is_plain_number(finding.unit);
 }
 
 std::size_t ProfilesByText::add(const std::string& text, const std::string& profile) {

@@ -13,16 +13,18 @@ namespace headroom::report {
 
 /// A note on growth changes neither the verdict nor the exit code.
 bool is_leak_warning(const Finding& finding);
+bool is_risk_warning(const Finding& finding);
 
 /// Each is null if there is none.
 const Finding* first_failure(const Verdict& verdict);
 const Finding* first_leak(const Verdict& verdict);
+const Finding* first_risk(const Verdict& verdict);
 const Growth* first_to_fail(const Verdict& verdict);
 const ResourceUse* fullest(const std::vector<ResourceUse>& resources);
 const ResourceUse* use_of(const Verdict& verdict, std::string_view resource);
 
 /// A verdict in one word. Only `Pass` says that nothing is wrong and nothing is unknown.
-enum class VerdictStatus : std::uint8_t { Pass, Unknown, Leaks, Incomplete, ProgramFailed, Fails };
+enum class VerdictStatus : std::uint8_t { Pass, Unknown, AtRisk, Leaks, Incomplete, Unsupported, ProgramFailed, Fails };
 VerdictStatus status_of(const Verdict& verdict);
 
 bool has_outcome(const Report& report, Outcome outcome);
@@ -72,5 +74,6 @@ struct ProfilesByText {
 } // namespace headroom::report
 
 template <>
-inline constexpr auto headroom::kNames<headroom::report::VerdictStatus> = words("pass", "unknown", "leaks",
-                                                                                "incomplete", "error", "fails");
+inline constexpr auto headroom::kNames<headroom::report::VerdictStatus> = words("pass", "unknown", "at risk", "leaks",
+                                                                                "incomplete", "unsupported", "error",
+                                                                                "fails");

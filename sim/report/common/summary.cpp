@@ -32,6 +32,8 @@ std::string finding_summary(const Finding& f) {
   else if (f.forecast && f.forecast->step)
     figures = fmt::format("({} {})", f.severity == Severity::Failure ? "fails" : "would fail beyond the target,",
                           step_phrase(*f.forecast));
+  else if (f.kind == FindingKind::Risk)
+    figures = "(at risk: " + risk_phrase(f) + ")";
   else if (f.kind != FindingKind::Deadlock)
     figures = "(" + joined({share(f.in_use, f.limit, f.unit, f.provenance), unmet_need(f), other_holder(f)}) + ")";
   return joined({std::string(code.id), std::string(code.name), is_known(site) ? place(site) : "", figures}, " ");
@@ -39,10 +41,13 @@ std::string finding_summary(const Finding& f) {
 
 std::string single_verdict_summary(const Verdict& verdict) {
   const VerdictStatus status = status_of(verdict);
-  const Finding* finding = status == VerdictStatus::Leaks ? first_leak(verdict) : first_failure(verdict);
+  const Finding* finding = status == VerdictStatus::Leaks    ? first_leak(verdict)
+                           : status == VerdictStatus::AtRisk ? first_risk(verdict)
+                                                             : first_failure(verdict);
   if (finding != nullptr)
     return finding_summary(*finding) + (finding->resource.empty() ? "" : " under " + verdict.profile);
   if (status == VerdictStatus::ProgramFailed) return "the program failed: " + verdict.ending.message;
+  if (status == VerdictStatus::Unsupported) return "headroom cannot simulate this program: " + verdict.ending.message;
   const std::string_view word = status <= VerdictStatus::Unknown ? "ok" : name_of(status);
   return joined({fmt::format("{} under {}", word, verdict.profile), could_differ(verdict) ? "could differ" : "",
                  verdict_line(verdict)},
@@ -54,8 +59,10 @@ std::string survey_summary(const Report& report) {
   const std::vector<std::pair<VerdictStatus, const char*>> phrases{
       {Fails, "fail"},
       {ProgramFailed, "with an error of the program's own"},
+      {Unsupported, "not simulated to the end"},
       {Incomplete, "incomplete"},
       {Leaks, "with a leak"},
+      {AtRisk, "at risk"},
       {Unknown, "not fully judged"},
       {Pass, "pass"}};
   std::vector<std::string> parts;

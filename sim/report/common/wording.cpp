@@ -151,6 +151,13 @@ std::string step_phrase(const Forecast& forecast) {
   return fmt::format("{} step {}", forecast.exact_step == true ? "in" : "near", grouped(forecast.step.value_or(0)));
 }
 
+std::string risk_phrase(const Finding& finding) {
+  const Lateness late = finding.late.value_or(Lateness{});
+  return late.fatal ? fmt::format("fails if rank {} falls {} {} behind", late.rank, grouped(*late.fatal),
+                                  *late.fatal == 1 ? "message" : "messages")
+                    : fmt::format("rank {} can fall ever further behind", late.rank);
+}
+
 std::string which_call(const Finding& finding) {
   if (finding.call.empty() || finding.call_index <= 0) return "";
   return fmt::format("rank {}'s call {} of {}", finding.rank, finding.call_index, finding.call);
@@ -184,7 +191,10 @@ std::string verdict_line(const Verdict& verdict) {
     parts.push_back(growth_line(verdict, *growth));
   } else {
     if (verdict.outcome != Outcome::Ok) parts.push_back(verdict.ending.message);
-    if (const Finding* leak = first_leak(verdict)) parts.push_back(leak_line(*leak));
+    if (const Finding* leak = first_leak(verdict))
+      parts.push_back(leak_line(*leak));
+    else if (const Finding* risk = first_risk(verdict))
+      parts.push_back(fmt::format("{}{}: {}", risk->resource, fitted_mark(risk->provenance), risk_phrase(*risk)));
   }
   if (status_of(verdict) != VerdictStatus::Fails && !verdict.unjudged.empty()) {
     std::vector<std::string> names;

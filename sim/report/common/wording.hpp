@@ -39,6 +39,8 @@ std::string callers(const Site& site);
 
 /// "in step 1,023", or "near" it.
 std::string step_phrase(const Forecast& forecast);
+/// "fails if rank 1 falls 262,217 messages behind"
+std::string risk_phrase(const Finding& finding);
 /// "rank 0's call 2046 of MPI_Comm_dup", or nothing for a finding without a call.
 std::string which_call(const Finding& finding);
 /// As the program would be typed in a shell.

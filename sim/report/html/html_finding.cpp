@@ -84,6 +84,8 @@ Markup diagnosis(const FindingGroup& group) {
   for (const std::string& note : f.notes) list += markup("<dt>note<dd>{}", note);
   if (const std::string reaction = reaction_of(group.front()); !reaction.empty())
     list += markup("<dt>effect<dd>{}", reaction);
+  if (const std::string command = late_command_of(f); !command.empty())
+    list += markup("<dt>to see it<dd><pre>{}</pre>", command);
   if (!f.vendor_message.empty()) list += markup("<dt>its words<dd><pre>{}</pre>", f.vendor_message);
   return markup("<dl>{}<dt>more<dd><code>headroom explain {}</code></dl>", list, code_of(f).id);
 }

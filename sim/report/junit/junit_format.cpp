@@ -41,7 +41,7 @@ void add_findings(std::vector<JunitCase>& cases, const Verdict& verdict, const R
     TextLayout layout({});
     show_finding(layout, {{&verdict, &finding}}, report);
     test.details += layout.text();
-    if (finding.severity == Severity::Failure || (fail_on.leak && is_leak_warning(finding)))
+    if (finding.severity == Severity::Failure || fail_on.matches(finding))
       test.raise(Failure,
                  fmt::format("{} {}, at {}", code_of(finding).id, finding.summary, place(blamed_site(finding))));
   }
@@ -54,10 +54,15 @@ std::vector<JunitCase> cases_of(const Verdict& verdict, const Report& report, Fa
     cases[0].raise(Error, verdict.ending.message);
   if (verdict.outcome == Outcome::Limit && first_failure(verdict) == nullptr)
     cases[0].raise(Failure, verdict_line(verdict));
-  for (const ResourceUse& use : verdict.resources)
-    case_named(cases, use.resource).details = "peak: " + share(use.peak, use.limit, use.unit, use.provenance) + "\n";
+  for (const ResourceUse& use : verdict.resources) {
+    const std::string peak = "peak: " + share(use.peak, use.limit, use.unit, use.provenance);
+    JunitCase& test = case_named(cases, use.resource);
+    test.details = peak + "\n";
+    if (verdict.outcome != Outcome::Limit && fail_on.matches(use)) test.raise(Failure, peak);
+  }
   for (const Unjudged& unjudged : verdict.unjudged)
-    case_named(cases, unjudged.resource).raise(Skipped, joined({"not judged", unjudged.why}, ": "));
+    case_named(cases, unjudged.resource)
+        .raise(fail_on.unjudged ? Failure : Skipped, joined({"not judged", unjudged.why}, ": "));
   add_findings(cases, verdict, report, fail_on);
   if (!verdict.scaling) return cases;
   for (const Growth& growth : verdict.scaling->resources)

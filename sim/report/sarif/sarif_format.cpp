@@ -109,7 +109,7 @@ Json finding_result(const FindingGroup& group, const Report& report, FailOn fail
   const Finding& f = *group.front().finding;
   std::vector<std::string> profiles;
   for (const ProfileFinding& found : group) profiles.push_back(found.verdict->profile);
-  const std::string_view level = fail_on.leak && is_leak_warning(f) ? "error" : level_of(f);
+  const std::string_view level = fail_on.matches(f) ? "error" : level_of(f);
   Json json = result(code_of(f), level, result_text(group, profiles, report), location(blamed_site(f), report));
   json["relatedLocations"] = related_locations(f, report);
   json["properties"] = {{"profiles", profiles}, {"resource", f.resource}};
@@ -138,6 +138,7 @@ Json invocation(const Report& report, FailOn fail_on) {
     add("error", ending->message);
     if (ending->site) notices.back()["locations"].push_back(location(*ending->site, report));
   }
+  for (const std::string& reason : gate_reasons(report, fail_on)) add("error", reason);
   for (const auto& [caveat, profiles] : caveats_of(report).entries)
     add("warning", caveat + " (" + joined(profiles) + ")");
   for (const std::string& note : notes_of(report)) add("note", note);

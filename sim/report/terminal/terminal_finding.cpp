@@ -142,6 +142,10 @@ void show_advice(TextLayout& layout, const FindingGroup& group) {
   for (const std::string& note : f.notes) layout.paragraph({"  note: ", TextStyle::Bold}, note);
   if (const std::string reaction = reaction_of(group.front()); !reaction.empty())
     layout.paragraph({"  note: ", TextStyle::Bold}, reaction + (f.vendor_message.empty() ? "" : ":"));
+  if (const std::string command = late_command_of(f); !command.empty()) {
+    layout.paragraph({"  note: ", TextStyle::Bold}, "this makes it happen:");
+    layout.line("        " + command);
+  }
   std::istringstream lines(f.vendor_message); // Never wrapped: people search for these words.
   for (std::string line; std::getline(lines, line);) layout.line("        " + line);
   layout.paragraph({"  more: ", TextStyle::Bold}, fmt::format("headroom explain {}", code_of(f).id));

@@ -86,6 +86,7 @@ int Process::enter(Event& event) {
   Run& the_run = run();
   const Call& call = *event.call;
   active_calls_.back().event = &event;
+  if (the_run.late.is_held_at(event)) fall_behind();
   if (the_run.judge.has_no_calls_left(rank)) park();
   if (call.kind == Kind::Window) the_run.segments.count_before(event);
   if (begins_send(call)) the_run.network->before_send(std::max<std::int64_t>(event.send.bytes(), 0));
@@ -104,8 +105,11 @@ int Process::enter(Event& event) {
 
 void Process::complete(const Event& event) {
   if (event.call->timing != Timing::Polling || !event.failed) poll_pause_ = 0;
-  run().raise(event);
-  run().settle();
+  Run& the_run = run();
+  if (the_run.late.is_held_at(event)) fall_behind();
+  the_run.raise(event);
+  the_run.settle();
+  if (the_run.late.is_held() && the_run.late.is_polled_for(event, the_run.running())) the_run.release_late_rank();
 }
 
 int Process::leave(int code) {

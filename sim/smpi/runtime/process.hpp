@@ -73,6 +73,7 @@ class Process final : public capture::Sink {
   bool is_hint_true(MPI_Info info, const char* key) override;
   bool is_predefined(MPI_Datatype datatype) override;
   std::int64_t size_of(MPI_Datatype datatype) override;
+  bool has_gaps(MPI_Datatype datatype) override;
   bool is_truncation(int error_code) override { return error_code == MPI_ERR_TRUNCATE; }
   int components_in(MPI_Datatype datatype) override;
 
@@ -146,6 +147,7 @@ class Process final : public capture::Sink {
   int check_arguments(const Call& call, const capture::Arguments& given);
   /// The error code of a decision which applies to the present call, or MPI_SUCCESS. A fatal one parks the rank.
   int take_error();
+  void fall_behind();
   void sleep_until_woken();
   void stop_running(State state);
 

@@ -101,6 +101,11 @@ void Run::settle() {
 
 void Run::wake(Rank rank) { processes[static_cast<std::size_t>(rank)]->wake(); }
 
+void Run::release_late_rank() {
+  late.release();
+  wake(late.rank());
+}
+
 void Run::wake_all() {
   judge.state().notifications.clear();
   // They count as running from now, or the first of them to wait again would see a standstill.
@@ -113,7 +118,9 @@ void Run::check_standstill() {
   while (running_ == 0) {
     if (failure_) end(*failure_);
     if (judge.is_dying() || std::ranges::all_of(processes, &Process::has_exited)) end({});
-    if (!transport.buffer_all(false) && !look_past_deadlock(false)) end({Ending::Type::Deadlock});
+    const bool has_freed_senders = transport.buffer_all(false);
+    if (!has_freed_senders && late.is_held()) return release_late_rank();
+    if (!has_freed_senders && !look_past_deadlock(false)) end({Ending::Type::Deadlock});
     wake_all();
   }
 }

@@ -1,6 +1,7 @@
 // The state of a live run that all ranks share: the judges, who can go on, and how it ends.
 #pragma once
 
+#include "late_rank.hpp"
 #include "memory.hpp"
 #include "network.hpp"
 #include "shared_segments.hpp"
@@ -33,9 +34,11 @@ class Run {
   /// Moves the data of new matches, and wakes the ranks whose calls may be able to return now.
   void settle();
   void wake(Rank rank);
+  void release_late_rank();
 
   /// A rank starts or stops being able to go on by itself.
   void count_running(int change) { running_ += change; }
+  [[nodiscard]] int running() const { return running_; }
   /// If no rank can go on: sets some free, or ends the run.
   void check_standstill();
   /// A poll has found nothing. Ranks that only ever poll stand still too.
@@ -63,6 +66,7 @@ class Run {
   Memory memory;
   SharedSegments segments;
   Transport transport;
+  LateRank late{job.late};
   std::vector<std::unique_ptr<Process>> processes;
   const pid_t process_id = getpid();
   bool initialized = false;

@@ -33,6 +33,12 @@ void Process::wait_for_buffer(const Transmission& transmission) {
   while (!transmission.done) sleep_until_woken();
 }
 
+void Process::fall_behind() {
+  run().settle();
+  run().late.hold();
+  while (run().late.is_held()) sleep_until_woken();
+}
+
 int Process::take_error() {
   const std::optional<EnactedError> enacted = run().judge.take_error(rank);
   if (!enacted) return MPI_SUCCESS;

@@ -98,7 +98,7 @@ void Exchange::enter(std::size_t index) {
   const CollectivePlan& plan = *entering.plan;
   ++entered;
   if (plan.reduces()) {
-    entering.missing = static_cast<int>(plan.receives.size);
+    entering.missing = plan.receives.size > 0 && plan.receives.row.bytes() > 0 ? 1 : 0;
     if (plan.sends.size > 0) entering.copy = Blocks{1, plan.sends.row.cloned()};
     if (plan.sends.size > 0) add_up(plan);
     if (entering.missing > 0 && sum_of(plan.peers).is_complete) share_result(entering);
@@ -106,8 +106,11 @@ void Exchange::enter(std::size_t index) {
   }
   if (plan.in_place && plan.form == Form::Alltoall) entering.copy = plan.sends.packed();
   plan.for_each_inflow([&](IncomingBlock inflow) {
+    Member& sender = (*this)[inflow.member];
+    // The core lets it leave without an empty block.
+    if (!sender.plan && plan.receives[static_cast<std::size_t>(inflow.into)].bytes() == 0) return;
     ++entering.missing;
-    if (Member& sender = (*this)[inflow.member]; sender.plan)
+    if (sender.plan)
       fetch(sender, entering, inflow);
     else
       sender.takers.push_back({plan.member, inflow.block, inflow.into});

@@ -51,6 +51,8 @@ std::int64_t Process::size_of(MPI_Datatype datatype) {
   return found ? found->layout->size : 0;
 }
 
+bool Process::has_gaps(MPI_Datatype datatype) { return !datatype_of(datatype)->layout->is_contiguous(2); }
+
 int Process::components_in(MPI_Datatype datatype) {
   return static_cast<int>(datatype_of(datatype)->contents.datatypes.size());
 }

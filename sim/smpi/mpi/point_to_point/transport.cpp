@@ -69,10 +69,13 @@ Transport::Ranks Transport::carry(Notifications& notifications) {
   const auto begun = std::exchange(begun_, {});
   for (const auto& [transmission, reception] : matched)
     if (transmission && deliver(*transmission, reception.get())) woken.push_back(transmission->from);
-  for (const auto& transmission : begun)
-    if (!transmission->done && !transmission->rendezvous &&
-        (transmission->buffered || buffered_ + transmission->bytes <= kMostBuffered))
+  for (const auto& transmission : begun) {
+    if (transmission->done || transmission->rendezvous) continue;
+    if (transmission->buffered || buffered_ + transmission->bytes <= kMostBuffered)
       buffer(*transmission);
+    else
+      has_spared_a_copy_ = true;
+  }
 
   // Starting a transfer lets other ranks run, so the data is in place before.
   for (const auto& transmission : begun)
@@ -122,6 +125,7 @@ void Transport::copy_sends_of(Rank rank) {
 }
 
 bool Transport::buffer_all(bool rendezvous_too) {
+  if (!std::exchange(has_spared_a_copy_, false) && !rendezvous_too) return false;
   bool any = false;
   for (const auto& [sequence, transmission] : sent_) {
     if (transmission->done || transmission->synchronous || (transmission->rendezvous && !rendezvous_too)) continue;

@@ -71,6 +71,7 @@ class Transport {
   std::unordered_map<std::uint64_t, std::shared_ptr<Reception>> posted_;
   boost::container::small_vector<std::shared_ptr<Transmission>, 1> begun_; ///< By the present call.
   std::int64_t buffered_ = 0;
+  bool has_spared_a_copy_ = false;
   SpareBlocks spare_copies_;
 };
 

@@ -1,0 +1,113 @@
+// The order that the program's own synchronization imposes, and what can pile up under any timing that keeps it.
+#pragma once
+
+#include "crossing_search.hpp"
+#include "flow.hpp"
+#include "overlap.hpp"
+#include "sim/core/mpi/collective_op.hpp"
+
+#include <deque>
+
+namespace headroom {
+
+struct QueuedMessage;
+
+/// The buffered sends that can be in one rank's attached buffer at once, when that is fullest.
+struct BufferedPeak {
+  struct Part {
+    const Flow* flow = nullptr;
+    std::int64_t messages = 0;
+  };
+
+  view::AttachedBuffer buffer{};
+  std::vector<Part> parts{};
+  double fullness = 0;
+};
+
+/// A message is outstanding at its receiver from the last position of the receiver that its sender knows of, until its
+/// receive is posted: the receiver may stall anywhere in between, and the message is sent all the same.
+class Ordering {
+ public:
+  /// Past this many, the order is not followed any further.
+  static constexpr std::size_t kMostFlows = 1 << 21;
+
+  struct OfRank {
+    boost::container::flat_map<std::uint64_t, Flow*> flows; ///< That it sends, by destination and site.
+    Overlap early_messages;
+    Overlap early_bytes;
+    bool has_fruitless_poll = false; ///< Since it last waited.
+    std::int64_t open_sends = 0;     ///< Nonblocking, and not waited for.
+    std::int64_t most_open_sends = 0;
+    CallRange epoch_calls;
+    view::AttachedBuffer attached;
+    std::vector<Flow*> buffered_flows;
+    boost::container::flat_map<Rank, Stamp> buffered_receivers; ///< Whom MPI_Buffer_detach will have waited for.
+    BufferedPeak buffered_peak;
+  };
+
+  explicit Ordering(const Activities& activities);
+
+  void on_send(const QueuedMessage& message, const ObjectRecord& request);
+  void on_post(const ObjectRecord& receive);
+  void on_match(const QueuedMessage& message, const ObjectRecord& receive);
+  void on_probe(const QueuedMessage& message);
+  void on_enter(CollectiveOp& operation, int member);
+  /// The rank has waited for a request, or for the work of a blocking call.
+  void on_finish(const ObjectRecord& request);
+  void on_leave(const CollectiveMember& participant);
+  /// Before it takes effect.
+  void on_complete(const Event& event, const Ownership& objects);
+
+  [[nodiscard]] const std::deque<Flow>& flows() const { return flows_; }
+  [[nodiscard]] const OfRank& of(Rank rank) const { return ranks_[static_cast<std::size_t>(rank)]; }
+  [[nodiscard]] bool follows_every_path() const { return knowledge_.follows_every_path(); }
+  [[nodiscard]] bool is_too_large() const { return is_too_large_; }
+  /// Another timing may give a wildcard receive, a poll or MPI_Waitany another result, and so another order.
+  [[nodiscard]] bool has_choices() const { return has_choices_; }
+  /// A rank has sent after a poll that found nothing, so what it finds later may not be what holds it back.
+  [[nodiscard]] bool goes_on_after_polls() const { return goes_on_after_polls_; }
+  /// A member has left a collective call whose algorithm is unknown without having to wait for all.
+  [[nodiscard]] bool has_assumed_algorithms() const { return has_assumed_algorithms_; }
+  /// Such a call, if the program would hang were it to wait for all.
+  [[nodiscard]] const std::optional<Origin>& crossing() { return crossings_.find(); }
+
+ private:
+  struct OfRequest {
+    Flow* flow = nullptr;
+    Stamp awaited{}; ///< Of a receive before its match: its own.
+  };
+  struct OfMessage {
+    Flow* flow = nullptr;
+    Stamp sent{};
+    Position known = 0; ///< Of its receiver.
+  };
+
+  OfRank& own(Rank rank) { return ranks_[static_cast<std::size_t>(rank)]; }
+  Position advance(Rank rank);
+  Flow* flow_of(Rank source, Rank destination, const Origin& origin);
+  void wait_for(Rank rank, Position at, const Stamp& other);
+  void wait_for_all(const Stamp& entered, Position at, const ArrivalsPtr& arrivals);
+  void add_early(Rank receiver, Position known, Position posted, std::int64_t bytes);
+  void note_buffered_sends(Rank rank);
+  void detach_buffer(Rank rank);
+  // In collective_order.cpp.
+  void receive_block(const CollectiveOp::Entry& sender, const CollectiveOp::Entry& receiver, Position at,
+                     std::int64_t bytes, bool rendezvous);
+  void follow_steps(const CollectiveOp& operation, int member, Position at);
+  void follow_blocks(const CollectiveOp& operation, int member, Position at);
+  void follow_needs(const CollectiveOp& operation, int member, Position at);
+
+  const Activities& activities_;
+  Knowledge knowledge_;
+  CrossingSearch crossings_;
+  std::vector<OfRank> ranks_;
+  std::deque<Flow> flows_;
+  ById<OfRequest> requests_;
+  ById<OfMessage> messages_;
+  bool is_too_large_ = false;
+  bool has_choices_ = false;
+  bool goes_on_after_polls_ = false;
+  bool has_assumed_algorithms_ = false;
+};
+
+} // namespace headroom
