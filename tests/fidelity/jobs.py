@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PROGRESS = struct.Struct("ll")
 CONTAINER_BYTES = 64 << 20
-PROGRAMS = ("limits", "interpreter", "late_rank")
+PROGRAMS = ("limits", "interpreter", "late_rank", "late_member")
 KEPT_OUTPUT = 32_000
 
 
