@@ -7,14 +7,14 @@ import struct
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRESS = struct.Struct("ll")
 CONTAINER_BYTES = 64 << 20
-PROGRAMS = ("limits", "interpreter", "late_rank")
+PROGRAMS = ("limits", "interpreter", "late_rank", "traffic")
 KEPT_OUTPUT = 32_000
 
 
@@ -65,8 +65,9 @@ def output_in(folder: Path) -> str:
     return (folder / "output").read_text(errors="replace")
 
 
-def watch(command: Sequence[object], folder: Path, env: Mapping[str, str], patience: float) -> int | None:
-    """The exit status, or None if the job made no progress for `patience` seconds and was ended."""
+def watch(command: Sequence[object], folder: Path, env: Mapping[str, str], patience: float,
+          is_stuck: Callable[[Path], bool] | None = None) -> int | None:
+    """The exit status, or None if the job was ended: it made no progress for `patience` seconds, or `is_stuck`."""
     with open(folder / "output", "a") as output:
         process = subprocess.Popen([str(word) for word in command], cwd=folder, env={**env, "TMPDIR": str(folder)},
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
@@ -78,6 +79,8 @@ def watch(command: Sequence[object], folder: Path, env: Mapping[str, str], patie
                 return process.wait(0.25)
             if (now := (folder / "progress").read_bytes()) != seen:
                 seen, since = now, time.monotonic()
+            if is_stuck and is_stuck(folder):
+                break
         return None
     finally:
         stop(process)

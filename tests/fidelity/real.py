@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from jobs import (HERE, KEPT_OUTPUT, PROGRAMS, Ending, HarnessError, Job, folder_for, output_in, progress_in, run_tool,
@@ -109,13 +110,13 @@ class RealLibrary:
             draft.replace(kept)
         return ending
 
-    def launch(self, job: Job) -> Ending:
+    def launch(self, job: Job, patience: float = PATIENCE, is_stuck: Callable[[Path], bool] | None = None) -> Ending:
         # Ranks write to the file themselves, as a launcher may drop the last words of a dying job.
         rank = ["sh", "-c", f'ulimit -c 0; ulimit -n {DESCRIPTORS}; exec "$@" >>output 2>&1', "-",
                 "env", f"LD_PRELOAD={self.folder / 'doze.so'}", self.folder / job.program, *job.arguments]
         prefix = isolation(job.shared_memory) if can_isolate() else []
         with folder_for(job) as folder:
-            status = watch([*prefix, *self.launcher, "-n", job.ranks, *rank], folder, self.env, PATIENCE)
+            status = watch([*prefix, *self.launcher, "-n", job.ranks, *rank], folder, self.env, patience, is_stuck)
             text = output_in(folder)
             resource = next((name for name, symptom in SYMPTOMS.items() if re.search(symptom, text)), "")
             return Ending(status == 0, *progress_in(folder), resource, "hung" if status is None else text[:KEPT_OUTPUT])

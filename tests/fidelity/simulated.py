@@ -20,13 +20,15 @@ class Simulator:
         for program in PROGRAMS:
             run_tool(binaries / "headroom-cc", "-O1", HERE / f"{program}.c", "-o", self.folder / program)
 
+    def command(self, profile: str, job: Job) -> list[object]:
+        machine = ["--shm-size", job.shared_memory] if job.shared_memory else []
+        return [self.headroom, "run", "-n", job.ranks, "--profile", profile, *self.options, *machine,
+                "--json", "report.json", "--", self.folder / job.program, *job.arguments]
+
     def run(self, profile: str, job: Job) -> Ending:
         """The program itself says how far it came, as on a real library. The report names the resource."""
-        machine = ["--shm-size", job.shared_memory] if job.shared_memory else []
-        command = [self.headroom, "run", "-n", job.ranks, "--profile", profile, *self.options, *machine,
-                   "--json", "report.json", "--", self.folder / job.program, *job.arguments]
         with folder_for(job) as folder:
-            status = watch(command, folder, os.environ, PATIENCE)
+            status = watch(self.command(profile, job), folder, os.environ, PATIENCE)
             if status == 2:
                 raise HarnessError(f"headroom cannot run the job:\n{output_in(folder)}")
             resource = ""
