@@ -58,7 +58,7 @@ constexpr std::size_t kRuleCount = std::size(kRuleKeys);
 /// kRuleCount for a call that has no rule.
 std::size_t rule_index_of(const Event& event) {
   const Call& call = *event.call;
-  if (call.action != Action::Collective || call.timing == Timing::Persistent) return kRuleCount;
+  if (call.action != Action::Collective || call.timing == Timing::Persistent || view::has_user_operation(event)) return kRuleCount;
   const bool has_counts =
       call.form == Form::ReduceScatter ? event.receive.blocks > 0 : call.has(Call::Trait::CountPerPeer);
   for (std::size_t index = 0; index < kRuleCount; index += 2) {
@@ -112,7 +112,10 @@ class CollectiveAlgorithmModel final : public Model {
       : context_(context), shared_from_(keys.shared_from.number()), scan_broadcasts_(keys.scan_broadcasts.is_true()),
         otherwise_(keys.otherwise.choice()) {
     for (std::size_t index = 0; index < kRuleCount; ++index)
-      if (const auto text = keys.rules[index].text()) rules_[index] = AlgorithmRule(kRuleKeys[index].subject, *text);
+      if (const auto text = keys.rules[index].text()) {
+        rules_[index] = AlgorithmRule(kRuleKeys[index].subject, *text);
+        has_rules_ = true;
+      }
     for (const std::string& word : rule_words(keys.across_nodes.text().value_or(""))) {
       if (word == ",") continue;
       const auto* key = std::ranges::find_if(kRuleKeys, [&](const RuleKey& it) { return it.subject.key == word; });
@@ -123,6 +126,7 @@ class CollectiveAlgorithmModel final : public Model {
   }
 
   [[nodiscard]] Interests interests() const override {
+    if (!has_rules_ && !otherwise_) return {};
     Interests interests{.hooks = {Hook::Algorithm}};
     if (shared_from_) interests.complete = {Action::Collective};
     return interests;
@@ -191,6 +195,7 @@ class CollectiveAlgorithmModel final : public Model {
   std::array<AlgorithmRule, kRuleCount> rules_;
   std::array<bool, kRuleCount> holds_across_nodes_{};
   std::optional<std::int64_t> shared_from_;
+  bool has_rules_ = false;
   bool scan_broadcasts_;
   std::optional<AlgorithmShape> otherwise_;
   std::vector<SharedBufferUse> uses_; ///< By object id.

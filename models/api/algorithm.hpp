@@ -31,7 +31,7 @@ struct Algorithm {
 
   Waits waits = Waits::Unknown;
   std::vector<AlgorithmStep> steps{};
-  /// If not 0: a member also waits while more than this many of its calls still lack some other member.
+  /// If not 0: a member also waits while more than this many of its calls with such a bound lack some other member.
   std::int64_t most_open_calls = 0;
 };
 

@@ -181,6 +181,10 @@ struct EpochMode {
   }
 };
 
+/// Whether a reduction's operation is the program's own. Libraries take other algorithms for those.
+inline bool has_user_operation(const Event& event) { return event.call->form == Form::Reduce && event.flag; }
+inline void note_user_operation(Event& event) { event.flag = event.call->form == Form::Reduce; }
+
 /// Whether the data of a one-sided call lies in one piece.
 struct AccessLayout {
   bool is_known = false; ///< False in a trace that does not say.

@@ -1,5 +1,7 @@
 #include "exposures.hpp"
 
+#include "sim/core/order/ordering.hpp"
+
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
 

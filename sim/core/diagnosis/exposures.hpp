@@ -5,6 +5,8 @@
 
 namespace headroom {
 
+class Flow;
+
 /// The messages that can be in one place at once.
 struct Exposure {
   struct Part {

@@ -1,5 +1,6 @@
 #include "risk_finding.hpp"
 
+#include "sim/core/order/ordering.hpp"
 #include "library_calls.hpp"
 #include "phrases.hpp"
 #include "remedies.hpp"

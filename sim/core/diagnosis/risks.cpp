@@ -1,5 +1,6 @@
 #include "risks.hpp"
 
+#include "sim/core/order/ordering.hpp"
 #include "phrases.hpp"
 #include "risk_finding.hpp"
 

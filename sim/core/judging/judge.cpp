@@ -4,6 +4,7 @@
 #include "sim/core/diagnosis/diagnosis.hpp"
 #include "sim/core/diagnosis/leaks.hpp"
 #include "sim/core/diagnosis/remedies.hpp"
+#include "sim/core/order/ordering.hpp"
 
 #include <fmt/core.h>
 

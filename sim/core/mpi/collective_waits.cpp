@@ -93,11 +93,14 @@ void Collectives::begin_algorithm(CollectiveOp& operation, int member, const Com
     has_ever_held_ = has_ever_held_ || is_held;
     part.steps.push_back({step, is_held || step.type == Receive || step.type == SynchronousSend});
   }
-  if (const auto most = static_cast<std::uint64_t>(algorithm_.most_open_calls);
-      most > 0 && operation.number >= series.closed + most) {
+  operation.bounds_lead = algorithm_.most_open_calls > 0;
+  std::int64_t allowed = algorithm_.most_open_calls;
+  for (std::uint64_t number = operation.number; allowed > 0 && number-- > series.closed;) {
+    const CollectiveOp& earlier = *series.open[number - series.closed];
+    if (!earlier.bounds_lead || --allowed > 0) continue;
     part.series = &series;
-    part.earlier_number = operation.number - most;
-    part.earlier_call = series.open[part.earlier_number - series.closed]->arrivals;
+    part.earlier_number = number;
+    part.earlier_call = earlier.arrivals;
   }
   operation.steps->enter(member, [&](int done) { notifications_.woken.push_back(operation[done].rank); });
 }

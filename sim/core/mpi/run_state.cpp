@@ -1,5 +1,7 @@
 #include "run_state.hpp"
 
+#include "sim/core/order/ordering.hpp"
+
 #include <algorithm>
 
 namespace headroom {
@@ -55,6 +57,10 @@ RunState::RunState(const Machine& machine, const ModelSet& models)
       messaging(models, objects, notifications, order, machine.ranks()),
       collectives(machine, models, objects, activities, notifications, order), epochs(machine, notifications),
       machine_(machine), models_(models), open_calls_(machine.node_of.size()) {}
+
+RunState::~RunState() = default;
+
+void RunState::follow_order() { order = std::make_unique<Ordering>(activities); }
 
 void RunState::open(const Event& event) {
   activities.caller = event.rank;

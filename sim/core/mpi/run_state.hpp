@@ -4,7 +4,6 @@
 #include "collectives.hpp"
 #include "epochs.hpp"
 #include "messaging.hpp"
-#include "sim/core/order/ordering.hpp"
 
 #include <span>
 #include <vector>
@@ -28,9 +27,10 @@ struct OpenCall {
 class RunState {
  public:
   RunState(const Machine& machine, const ModelSet& models);
+  ~RunState();
 
   /// Before the first event, for a run whose verdict is to cover other timings too.
-  void follow_order() { order = std::make_unique<Ordering>(activities); }
+  void follow_order();
   [[nodiscard]] bool has_given_up_order() const { return has_given_up_order_; }
 
   /// An enter event takes two steps, so that a decision which was waiting for the rank's next call can refuse it.

@@ -94,6 +94,7 @@ std::string result_text(const FindingGroup& group, const std::vector<std::string
   if (group.size() > 1) parts.push_back("found under: " + joined(profiles));
   if (f.cause) parts.push_back("cause: " + joined({cause_line(*f.cause), f.cause->evidence}, ": "));
   for (const std::string& remedy : remedies_of(group)) parts.push_back("help: " + remedy);
+  if (const std::string command = late_command_of(f); !command.empty()) parts.push_back("to see it: " + command);
   return joined(parts, " | ");
 }
 
