@@ -58,7 +58,8 @@ constexpr std::size_t kRuleCount = std::size(kRuleKeys);
 /// kRuleCount for a call that has no rule.
 std::size_t rule_index_of(const Event& event) {
   const Call& call = *event.call;
-  if (call.action != Action::Collective || call.timing == Timing::Persistent || view::has_user_operation(event)) return kRuleCount;
+  if (call.action != Action::Collective || call.timing == Timing::Persistent || view::has_user_operation(event))
+    return kRuleCount;
   const bool has_counts =
       call.form == Form::ReduceScatter ? event.receive.blocks > 0 : call.has(Call::Trait::CountPerPeer);
   for (std::size_t index = 0; index < kRuleCount; index += 2) {

@@ -1,17 +1,12 @@
-#!/usr/bin/env python3
 """Compares who waits for a late member in each collective. This checks the `collectives` rules of the profiles."""
 
-import argparse
 import copy
-import os
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from jobs import HERE, Ending, HarnessError, Job
-from real import LIBRARIES, RealLibrary, why_missing
+from jobs import Ending, HarnessError, Job
+from real import RealLibrary
 from simulated import Simulator
 
 ROOTED = ("bcast", "scatter", "scatterv", "gather", "gatherv", "reduce")
@@ -111,6 +106,13 @@ class CollectiveWaitsResult:
     def holds(self) -> bool:
         return not self.differences
 
+    def cells(self) -> dict[str, str]:
+        return {"collectives: the same ranks wait": f"{self.agreeing} of {self.total}",
+                "collectives: unknown": str(self.unknown)}
+
+    def disagreements(self) -> Iterator[str]:
+        return (f"{self.library}, {difference}" for difference in self.differences)
+
 
 def ranks_in(bits: int) -> list[int]:
     return [rank for rank in range(bits.bit_length()) if bits >> rank & 1]
@@ -195,7 +197,7 @@ def real_waits(library: RealLibrary, cases: Sequence[Case], expected: Waits) -> 
 
 
 def compare_collective_waits(library: RealLibrary, simulator: Simulator,
-                             rank_counts: Sequence[int] = (2, 3, 4, 5, 8)) -> CollectiveWaitsResult:
+                             rank_counts: Sequence[int]) -> CollectiveWaitsResult:
     real: Waits = {}
     simulated: Waits = {}
     for ranks in rank_counts:
@@ -203,33 +205,3 @@ def compare_collective_waits(library: RealLibrary, simulator: Simulator,
         simulated |= simulated_waits(simulator, library.name, cases)
         real |= real_waits(library, cases, simulated)
     return CollectiveWaitsResult(library.name, real, simulated)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--library", nargs="+", choices=LIBRARIES, default=LIBRARIES, metavar="NAME", help=", ".join(LIBRARIES))
-    add("--ranks", nargs="+", type=int, choices=range(2, 17), default=[2, 3, 4, 5, 8], metavar="N", help="2 to 16")
-    add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
-    options = parser.parse_args()
-    work = options.build.resolve() / "fidelity"
-    envs = Path(os.environ.get("HEADROOM_MPI_ENVS") or work / "envs").resolve()
-    simulator = Simulator(work.parent / "bin", work)
-    results = []
-    for name in options.library:
-        if reason := why_missing(name, envs):
-            print(f"{name} is left out: {reason}", file=sys.stderr)
-            continue
-        result = compare_collective_waits(RealLibrary(name, envs, work), simulator, options.ranks)
-        print(f"{name}: {result.agreeing} of {result.total} agree, and {result.unknown} more are unknown",
-              *result.differences, sep="\n  ", flush=True)
-        results.append(result)
-    return 77 if not results else 0 if all(result.holds for result in results) else 1
-
-
-if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except HarnessError as error:
-        print(f"collective_waits: {error}", file=sys.stderr)
-        sys.exit(2)

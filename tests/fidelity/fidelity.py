@@ -10,6 +10,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from collective_waits import compare_collective_waits
 from drivers import DRIVERS, BuiltDriver
 from growth import GrowthResult, compare_growth, render_growth
 from jobs import HERE, HarnessError
@@ -19,7 +20,9 @@ from probes import compare_probe, recorded_rows
 from probing import compare_probing
 from real import LIBRARIES, RealLibrary, why_missing
 from simulated import Simulator
-from table import Column, render
+from table import Column, Part, render
+from traffic import compare_traffic
+from traffic_programs import SEEDS
 from waits import compare_waits
 
 NO_LIBRARY = 77
@@ -42,6 +45,9 @@ def parse_options() -> argparse.Namespace:
     add("--long", action="store_true", help="also run the long probes and the programs under the limit for real")
     add("--probing", action="store_true", help="only check `headroom probe`, with and without a vendor's knob")
     add("--waits", action="store_true", help="only check which calls wait for a late rank")
+    add("--collectives", nargs="*", type=int, choices=range(2, 17), metavar="RANKS",
+        help="only check whom each collective waits for, on these rank counts or the usual ones")
+    add("--traffic", type=positive, metavar="N", help="only the first N programs of random traffic")
     add("--object-bytes", action="store_true", help="only check the memory that each kind of object takes")
     add("--growth", nargs="*", choices=DRIVERS, metavar="NAME",
         help=f"only check the leak forecasts for these, or for all: {', '.join(DRIVERS)}")
@@ -51,7 +57,7 @@ def parse_options() -> argparse.Namespace:
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
     options.columns_chosen = any((options.probe, options.seed, options.programs, options.probing, options.waits,
-                                  options.object_bytes))
+                                  options.object_bytes, options.traffic, options.collectives is not None))
     options.everything = not options.columns_chosen and options.growth is None
     return options
 
@@ -76,7 +82,12 @@ def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namesp
     waits = compare_waits(library, simulator) if options.waits or options.everything else None
     with_bytes = options.object_bytes or options.everything
     object_bytes = compare_object_bytes(library, simulator.headroom) if with_bytes else None
-    return Column(library.name, probes, mixtures, probing, waits, object_bytes)
+    parts: list[Part] = []
+    if options.collectives is not None or options.everything:
+        parts.append(compare_collective_waits(library, simulator, options.collectives or (2, 3, 4, 5, 8)))
+    if options.traffic or options.everything:
+        parts.append(compare_traffic(library, simulator, SEEDS[:options.traffic], options.jobs))
+    return Column(library.name, probes, mixtures, probing, waits, object_bytes, parts)
 
 
 def compare_drivers(simulator: Simulator, envs: Path, work: Path, options: argparse.Namespace) -> list[GrowthResult]:

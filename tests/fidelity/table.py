@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 from mixtures import MixtureResult
 from object_bytes import ObjectBytesResult
@@ -22,6 +23,15 @@ One figure: the library and headroom agree exactly. Two: the library's, then hea
 ≥: nothing failed in so many calls. †: the library's figure is the recorded one. ✗: they disagree."""
 
 
+class Part(Protocol):
+    """A comparison that makes its own rows."""
+
+    @property
+    def holds(self) -> bool: ...
+    def cells(self) -> dict[str, str]: ...
+    def disagreements(self) -> Iterator[str]: ...
+
+
 @dataclass(frozen=True)
 class Column:
     library: str
@@ -30,11 +40,13 @@ class Column:
     probing: ProbingResult | None
     waits: WaitsResult | None
     object_bytes: ObjectBytesResult | None
+    parts: list[Part]
 
     @property
     def holds(self) -> bool:
         return (all(result.agrees for result in self.probes) and (not self.probing or self.probing.holds)
                 and (not self.waits or self.waits.holds) and (not self.object_bytes or self.object_bytes.holds)
+                and all(part.holds for part in self.parts)
                 and all(result.same_resource and result.no_false_alarm for result in self.mixtures)
                 and sum(result.same_call for result in self.mixtures) >= SAME_CALL_SHARE * len(self.mixtures))
 
@@ -48,11 +60,15 @@ class Column:
         if sizes := self.object_bytes:
             kinds = len(sizes.shipped)
             cells["bytes of each kind of object"] = f"{kinds - len(sizes.differences)} of {kinds}"
+        for part in self.parts:
+            cells |= part.cells()
         return cells | (probing_cells(self.probing) if self.probing else {})
 
     def disagreements(self) -> Iterator[str]:
         if self.object_bytes:
             yield from self.object_bytes.disagreements()
+        for part in self.parts:
+            yield from part.disagreements()
         for probe in self.probes:
             if not probe.agrees:
                 yield (f"{self.library}, {probe.row.probe}: "

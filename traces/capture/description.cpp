@@ -190,7 +190,8 @@ void Description::describe_collective() {
   describe_sides(shape, sends, receives);
   if (form == Form::ReduceScatter) event.send.count = event.receive.count * (event.receive.blocks > 0 ? 1 : shape.size);
   event.send.peer = root;
-  if (given_.op && sink_.handles.find(Kind::Operation, key_of(*given_.op)) != kNoHandle) view::note_user_operation(event);
+  if (given_.op && sink_.handles.find(Kind::Operation, key_of(*given_.op)) != kNoHandle)
+    view::note_user_operation(event);
   if (form == Form::Neighbor) describe_neighbors();
 }
 

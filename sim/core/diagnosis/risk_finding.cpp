@@ -1,9 +1,9 @@
 #include "risk_finding.hpp"
 
-#include "sim/core/order/ordering.hpp"
 #include "library_calls.hpp"
 #include "phrases.hpp"
 #include "remedies.hpp"
+#include "sim/core/order/ordering.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "risks.hpp"
 
-#include "sim/core/order/ordering.hpp"
 #include "phrases.hpp"
 #include "risk_finding.hpp"
+#include "sim/core/order/ordering.hpp"
 
 #include <fmt/core.h>
 

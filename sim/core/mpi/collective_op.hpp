@@ -50,7 +50,7 @@ struct CollectiveOp {
   std::size_t prefix = 0; ///< The members before this one have all entered.
   int first = -1;         ///< The member that came first.
   Rank root = kNoPeer;
-  bool bounds_lead = false; ///< Its algorithm has `most_open_calls`.
+  bool bounds_lead = false;                 ///< Its algorithm has `most_open_calls`.
   bool done = false;                        ///< All have entered, and the models know.
   std::vector<std::vector<int>> dependents; ///< By member: those that have it as a neighbor and came before it.
   std::unique_ptr<AlgorithmRun> steps;

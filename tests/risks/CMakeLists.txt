@@ -1,0 +1,1 @@
+headroom_test_folder(risks_tests headroom_end_to_end headroom_core)
