@@ -143,6 +143,10 @@ class Int32Model final : public Model {
       if (form == Form::Gather && distance == 0) check_size(event, gatherv_, bytes);
     } else if (form == Form::Broadcast) {
       if (distance != 0) check_size(event, broadcast_, bytes);
+    } else if (const InternalSize& size = form == Form::Scatter ? scatter_ : gather_;
+               distance == 0 && !size.is_int.is_known()) {
+      // The model `coverage` judges a single block of that size.
+      if (bytes <= INT32_MAX) check_size(event, size, bytes * caller.size);
     } else if (form == Form::Scatter) {
       const bool has_copy = distance == 0 ? caller.rank != 0 : distance % 2 == 0;
       if (has_copy) check_size(event, scatter_, bytes * caller.size);

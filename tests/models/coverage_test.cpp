@@ -103,6 +103,16 @@ TEST(Coverage, AKeyOfInt32CoversItsOwnCall) {
   EXPECT_THAT(job.unjudged(), IsEmpty());
 }
 
+TEST(Coverage, AGatherOfSmallBlocksNeedsItsKeyOfInt32) {
+  const Event event{.send = bytes(0, kGiB), .receive = bytes(kNoPeer, kGiB)};
+  Script known("cray-xc");
+  EXPECT_TRUE(known.all(calls::Gather, event));
+  EXPECT_THAT(known.unjudged(), IsEmpty());
+  Script job("cray-ex");
+  EXPECT_TRUE(job.all(calls::Gather, event));
+  EXPECT_THAT(job.unjudged(), ElementsAre("int32"));
+}
+
 TEST(Coverage, SmallBlocksThatAddUpPassOnlyWhereALargeOneDoes) {
   const Event event{.send = bytes(kNoPeer, kGiB / 2), .receive = bytes(kNoPeer, kGiB / 2)};
   Script works = swept_library({}, 4);

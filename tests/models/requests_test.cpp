@@ -100,7 +100,7 @@ TEST(CollectiveLeak, IsNotMadeUpForANonblockingCall) {
   Script job("mpich2-1.0.5", {.ranks = 2});
   EXPECT_TRUE(job.all(calls::Ibcast, {.send = bytes(0, 1 << 20)}));
   EXPECT_EQ(job.in_use("requests", 0), job.in_use("requests", 1));
-  EXPECT_EQ(job.unjudged().size(), 1U);
+  EXPECT_THAT(job.unjudged(), testing::UnorderedElementsAre("MPI_Ibcast", "requests"));
 }
 
 std::int64_t reported_loop(const std::string& profile) {
