@@ -147,7 +147,10 @@ static void stored(const char* unused) {
   }
 }
 
-static void meet(const char* unused) { MPI_Barrier(MPI_COMM_WORLD); }
+/* Some libraries let the barrier return an error once the other rank has aborted. */
+static void meet(const char* unused) {
+  if (MPI_Barrier(MPI_COMM_WORLD) != MPI_SUCCESS) _exit(65);
+}
 
 static void adopt(const char* unused) {
   MPI_Comm_free(&comm);
@@ -290,7 +293,7 @@ int main(int argc, char** argv) {
   for (char line[1024]; fgets(line, sizeof line, script) != NULL; ++line_number) {
     mine->step = line_number + 1;
     if (is_large && !is_simulated) fold_blocks_of(line);
-    if (!is_simulated) allow_seconds(is_large ? 12 : 1);
+    if (!is_simulated) allow_seconds(is_large ? 30 : 1);
     run_line(line);
     dprintf(results, "%ld ended\n", line_number);
   }

@@ -60,9 +60,10 @@ def measure_large(launch: Launch, size: str, records: Sequence[Record]) -> None:
     ordered = sorted(records, key=lambda record: "write" in record.call)
     lines = [script_line(table_rows()[record.call], size) for record in ordered]
     for record, result in zip(ordered, run_lines(launch, "large", lines)):
-        # A buffered send of this size needs MPI_Buffer_attach_c.
-        setattr(record, size, UNMEASURED if result.outcome == "lacks" else result.outcome)
-        if result.outcome not in ("works", "lacks"):
+        # A buffered send of this size needs MPI_Buffer_attach_c, and signal 9 says that the machine is out of memory.
+        outcome = UNMEASURED if result.outcome in ("lacks", "kill 9") else result.outcome
+        setattr(record, size, outcome)
+        if outcome not in ("works", UNMEASURED):
             record.text = tidy(result.text) or record.text
 
 

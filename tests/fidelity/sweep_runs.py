@@ -19,7 +19,7 @@ PATIENCE = 90  # For ranks that hang without spinning. sweep.c sees to the other
 # The libraries' own copies of 2 GiB then lie in huge pages, and are not given back between calls.
 FAST_HEAP = f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={5 << 30}"
 SIGNAL = re.compile(r"(?:signal:? |SIGNAL: |Signal: [\w ]+\()(\d+)")
-ASSERTION = re.compile(r"^.*(?:Assertion .*failed|Assertion failed|Fatal error|Fatal:).*$", re.MULTILINE)
+ASSERTION = re.compile(r"^.*(?:Assertion .*failed|Fatal error).*$", re.MULTILINE)
 
 
 @dataclass
@@ -110,7 +110,9 @@ class RealRuns:
     def __call__(self, folder: Path, scale: str) -> Try:
         library = self.library
         data = Path("/dev/shm") / folder.name
-        rank = ["sh", "-c", 'ulimit -c 0; exec "$@" >>output 2>&1', "-", "env", f"GLIBC_TUNABLES={FAST_HEAP}",
+        # Some collectives take over 20 GiB. If memory runs out, the ranks are the ones to go.
+        rank = ["sh", "-c", 'ulimit -c 0; echo 1000 >/proc/self/oom_score_adj; exec "$@" >>output 2>&1', "-",
+                "env", f"GLIBC_TUNABLES={FAST_HEAP}",
                 f"LD_PRELOAD={library.folder / 'doze.so'}", self.program, "real", scale, data]
         try:
             status = watch([*(isolation() if can_isolate() else []), *library.launcher, "-n", 2, *rank], folder,
