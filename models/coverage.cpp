@@ -36,10 +36,11 @@ struct CoverageKeys : param::KeyTable {
   const CallListKey faulty{this, "faulty", "Calls that it has, but that fail in a small and correct program."};
   const param::BooleanKey large_calls{this, "large_calls",
                                       "Its calls work with 2^31 bytes or elements, but for those in the lists below."};
-  const CallListKey large_unmeasured{this, "large_unmeasured", "Calls that were not tried at that size."};
-  const CallListKey bytes_fail{this, "bytes_fail", "Calls that fail with 2^31 bytes, in fewer elements."};
+  const CallListKey bytes_unmeasured{this, "bytes_unmeasured", "Calls not tried with 2^31 bytes, in fewer elements."};
+  const CallListKey bytes_fail{this, "bytes_fail", "Calls that fail with that."};
   const param::ReactionKey bytes_overflow{this, "bytes_overflow", "How they fail."};
-  const CallListKey elements_fail{this, "elements_fail", "Large-count calls that fail with 2^31 elements."};
+  const CallListKey elements_unmeasured{this, "elements_unmeasured", "Large-count calls not tried with 2^31 elements."};
+  const CallListKey elements_fail{this, "elements_fail", "Calls that fail with that."};
   const param::ReactionKey elements_overflow{this, "elements_overflow", "How they fail."};
 };
 
@@ -61,9 +62,10 @@ struct CallExtent {
   }
 };
 
-/// The calls that fail at one kind of size.
-struct FailingCalls {
-  CallListKey calls;
+/// What is known of 2^31 bytes, or of as many elements.
+struct LargeCallResults {
+  CallListKey unmeasured;
+  CallListKey failing;
   param::ReactionKey overflow;
   std::string unit;
 };
@@ -72,9 +74,10 @@ class CoverageModel final : public Model {
  public:
   CoverageModel(const CoverageKeys& keys, Context& context)
       : context_(context), account_(context.ledger().find("int32")), standard_(keys.standard.choice()),
-        also_has_(keys.also_has), lacks_(keys.lacks), faulty_(keys.faulty), large_calls_(keys.large_calls.is_true()),
-        large_unmeasured_(keys.large_unmeasured), bytes_{keys.bytes_fail, keys.bytes_overflow, "bytes"},
-        elements_{keys.elements_fail, keys.elements_overflow, "elements"},
+        also_has_(keys.also_has), lacks_(keys.lacks), faulty_(keys.faulty),
+        large_calls_(keys.large_calls.is_true()), bytes_{keys.bytes_unmeasured, keys.bytes_fail, keys.bytes_overflow,
+                                                         "bytes"},
+        elements_{keys.elements_unmeasured, keys.elements_fail, keys.elements_overflow, "elements"},
         small_block_(INT32_MAX / std::max(context.machine().ranks(), 1)) {}
 
   [[nodiscard]] Interests interests() const override {
@@ -157,18 +160,18 @@ class CoverageModel final : public Model {
     const Call& call = *event.call;
     const CallExtent extent = extent_of(event);
     if (extent.total <= INT32_MAX || call.kind == Kind::Memory || moves_nothing(event)) return;
-    if (!large_calls_ || large_unmeasured_.names(call) || !why_absent(call).empty()) {
+    const bool many_elements = call.has(Call::Trait::LargeCount) && extent.elements > INT32_MAX;
+    const LargeCallResults& known = many_elements ? elements_ : bytes_;
+    if (!large_calls_ || known.unmeasured.names(call) || !why_absent(call).empty()) {
       if (!is_left_to_int32(call, extent)) unjudged(call, "no measurement covers that on this library");
       return;
     }
-    const bool many_elements = call.has(Call::Trait::LargeCount) && extent.elements > INT32_MAX;
-    const FailingCalls& failing = many_elements ? elements_ : bytes_;
     if (const std::string_view other = unmeasured_subject(event); !other.empty())
       unjudged(call, "that was not measured on " + std::string(other));
-    else if (!failing.calls.names(call))
+    else if (!known.failing.names(call))
       return;
     else if (extent.bytes > INT32_MAX)
-      fail(event, failing, many_elements ? extent.elements : extent.bytes);
+      fail(event, known, many_elements ? extent.elements : extent.bytes);
     else
       unjudged(call, "the library fails on a single block of that size");
   }
@@ -202,28 +205,28 @@ class CoverageModel final : public Model {
     context_.cannot_judge("int32", std::string(call.name) + " is given 2^31 bytes or more, and " + why);
   }
 
-  void fail(const Event& event, const FailingCalls& failing, std::int64_t value) {
-    Breach breach{.kind = FindingKind::Overflow,
-                  .account = account_,
-                  .owner = event.rank,
-                  .requested = value,
-                  .summary = "is given more " + failing.unit + " than the library can handle",
-                  .limit = Limit{.value = INT32_MAX,
-                                 .known = true,
-                                 .provenance = failing.calls.provenance(),
-                                 .evidence = failing.calls.evidence(),
-                                 .fixed_in = failing.calls.fixed_in()},
-                  .in_use = 0,
-                  .cause = Reason{Cause::Overflow,
-                                  "the program's counts are right, but the call fails with 2^31 " + failing.unit},
-                  .remedy = "move the data in several smaller calls",
-                  .true_value = value,
-                  .wrapped_value = wrap32(value)};
+  void fail(const Event& event, const LargeCallResults& known, std::int64_t value) {
+    Breach breach{
+        .kind = FindingKind::Overflow,
+        .account = account_,
+        .owner = event.rank,
+        .requested = value,
+        .summary = "is given more " + known.unit + " than the library can handle",
+        .limit = Limit{.value = INT32_MAX,
+                       .known = true,
+                       .provenance = known.failing.provenance(),
+                       .evidence = known.failing.evidence(),
+                       .fixed_in = known.failing.fixed_in()},
+        .in_use = 0,
+        .cause = Reason{Cause::Overflow, "the program's counts are right, but the call fails with 2^31 " + known.unit},
+        .remedy = "move the data in several smaller calls",
+        .true_value = value,
+        .wrapped_value = wrap32(value)};
     if (event.send.datatype != kNoHandle || event.receive.datatype != kNoHandle) {
       breach.certainty = Certainty::Conditional;
       breach.notes = {"this assumes that a derived datatype fares as the predefined one of the measurement did"};
     }
-    context_.decide({.ranks = {event.rank}, .reactions = failing.overflow.reactions(), .breach = std::move(breach)});
+    context_.decide({.ranks = {event.rank}, .reactions = known.overflow.reactions(), .breach = std::move(breach)});
   }
 
   Context& context_;
@@ -233,9 +236,8 @@ class CoverageModel final : public Model {
   CallListKey lacks_;
   CallListKey faulty_;
   bool large_calls_;
-  CallListKey large_unmeasured_;
-  FailingCalls bytes_;
-  FailingCalls elements_;
+  LargeCallResults bytes_;
+  LargeCallResults elements_;
   std::int64_t small_block_;       ///< A block of this size for every rank stays below 2^31 bytes in all.
   std::vector<std::uint8_t> seen_; ///< By `Call::index`.
 };

@@ -19,7 +19,7 @@ def late_ranks(row: Row) -> tuple[int, ...]:
 
 def tidy(text: str) -> str:
     """Without the process, the padding, and the place in the source that differs from call to call."""
-    return " ".join(re.sub(r"^\[[^]]*\]|^sweep: \S+ \w+:|(?<=\))\.+(?=:)", "", text).split())
+    return " ".join(re.sub(r"^\[[^]]*\]|^\S*\s*mpi-io/\S+ \w+:|(?<=\))\.+(?=:)", "", text).split())
 
 
 def small_record(library: str, row: Row, tries: dict[int, list[Try]]) -> Record:

@@ -45,9 +45,8 @@ def reactions(size: str, failing: list[Record], evidence: str) -> str:
     groups: dict[str, list[str]] = {}
     for record in failing:
         outcome = getattr(record, size)
-        # An error's text is cut off at MPI_MAX_ERROR_STRING, and a record keeps only its last.
-        is_last = size == "bytes" or record.bytes in ("", "works", UNMEASURED)
-        text = record.text if outcome == "abort" and is_last and "INT_MAX" in record.text else ""
+        # `headroom explain` must know each text of a profile, and the others do not point to a size.
+        text = record.text if outcome == "abort" and "INT_MAX" in record.text else ""
         groups.setdefault(reaction_fields(outcome, text), []).append(f'"MPI_{record.call}"')
     rule, *others = sorted(groups, key=lambda fields: -len(groups[fields]))
     table = f'\n[coverage.{size}_overflow]\nevidence = "{evidence}"\n{rule}'
@@ -85,9 +84,10 @@ provenance = "measured"
 standard = {{ value = "{standard}", evidence = "{title}: each call was tried on 2 ranks" }}
 large_calls = {{ value = true, evidence = "{title}: the count and both ends of more than 2^31 bytes arrive" }}
 {lists}"""
-    text += call_list("large_unmeasured", (each.call for each in seen if UNMEASURED in (each.bytes, each.elements)),
-                      f"{title}: the sweep has no result for them")
     for size in SIZES:
+        # A call's result with 2^31 elements stands for bytes too, unless it has one of its own.
+        unmeasured = (each.call for each in seen if (getattr(each, size) or each.elements) == UNMEASURED)
+        text += call_list(f"{size}_unmeasured", unmeasured, f"{title}: the sweep has no result for them")
         failing = [record for record in seen if getattr(record, size) not in ("", "works", UNMEASURED)
                    and (library, record.call) not in LEFT_TO_INT32]
         if failing:

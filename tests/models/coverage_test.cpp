@@ -89,7 +89,7 @@ TEST(Coverage, ALargeCallThatNobodyMeasuredIsUnjudged) {
     EXPECT_TRUE(job.all(calls::Reduce, {.send = kTwoGibibytesOfWords}));
     EXPECT_THAT(why_unjudged(job, "int32"), AllOf(HasSubstr("MPI_Reduce"), HasSubstr("no measurement"))) << profile;
   }
-  Script listed = swept_library({"coverage.large_unmeasured=Reduce"});
+  Script listed = swept_library({"coverage.bytes_unmeasured=Reduce"});
   EXPECT_TRUE(listed.all(calls::Reduce, {.send = kTwoGibibytesOfWords}));
   EXPECT_THAT(listed.unjudged(), ElementsAre("int32"));
   Script measured("openmpi-4.1.4");
