@@ -61,7 +61,7 @@ def presence(title: str, records: list[Record]) -> tuple[str, str]:
     rows = table_rows()
     new = [record for record in records if rows[record.call].version == 4]
     has_4 = 2 * sum(record.small == "lacks" for record in new) < len(new)
-    symbols = f"{title}: its header and its symbols"
+    symbols = f"{title}: the calls that a program can link"
     lists = call_list("lacks", (each.call for each in records if each.small == "lacks" and (has_4 or each not in new)),
                       symbols)
     lists += call_list("also_has", (each.call for each in new if each.small != "lacks" and not has_4), symbols)
