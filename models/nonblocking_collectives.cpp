@@ -25,12 +25,15 @@ class NonblockingCollectiveModel final : public Model {
 
   [[nodiscard]] Interests interests() const override {
     if (requests_ == nullptr) return {};
-    return {
-        .enter = {Action::Collective}, .complete = {Action::Collective}, .hooks = {Hook::Collective, Hook::Progress}};
+    return {.enter = {Action::Collective, Action::FileAccess},
+            .complete = {Action::Collective},
+            .hooks = {Hook::Collective, Hook::Progress}};
   }
 
   void on_enter(const Event& event) override {
-    if (event.call->timing != Timing::Nonblocking) return;
+    if (!event.call->returns_request() || event.call->waits_for != Call::Wait::Members) return;
+    if (event.call->timing == Timing::Persistent || event.call->action == Action::FileAccess)
+      return doubt_others(event);
     const Object* on = context_.object(event.rank, event.on);
     if (on == nullptr || !on->group->remote.empty() || has_one_member(*on)) return;
     OfRank& rank = ranks_[event.rank];
@@ -79,6 +82,14 @@ class NonblockingCollectiveModel final : public Model {
     std::int64_t sends = 0;
     std::int64_t unjudged = 0;
   };
+
+  /// What these hold is not modelled. It matters only where most requests would be gone if each were such a call.
+  void doubt_others(const Event& event) {
+    const std::int64_t most_inside = 4 + 2 * std::int64_t{context_.machine().ranks()};
+    if (!requests_->fits(event.rank, most_inside * requests_->in_use(event.rank)))
+      context_.cannot_judge("requests", "so many are in use that it matters how many " + std::string(event.call->name) +
+                                            " holds inside, which is not modelled");
+  }
 
   /// A stage ends with its first receive, or after sends that a receive follows. An all-to-all has only one.
   std::int64_t first_stage(const Event& event, const Object& on, OfRank& rank) {

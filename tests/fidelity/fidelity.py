@@ -20,6 +20,7 @@ from probes import compare_probe, recorded_rows
 from probing import compare_probing
 from real import LIBRARIES, RealLibrary, why_missing
 from simulated import Simulator
+from sweep import compare_sweep
 from table import Column, Part, render
 from traffic import compare_traffic
 from traffic_programs import SEEDS
@@ -47,6 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("--waits", action="store_true", help="only check which calls wait for a late rank")
     add("--collectives", nargs="*", type=int, choices=range(2, 17), metavar="RANKS",
         help="only check whom each collective waits for, on these rank counts or the usual ones")
+    add("--sweep", action="store_true", help="only check what each call holds, whether it waits, and its largest size")
     add("--traffic", type=positive, metavar="N", help="only the first N programs of random traffic")
     add("--object-bytes", action="store_true", help="only check the memory that each kind of object takes")
     add("--growth", nargs="*", choices=DRIVERS, metavar="NAME",
@@ -57,7 +59,8 @@ def parse_options() -> argparse.Namespace:
     add("--build", type=Path, default=HERE.parents[1] / "build", metavar="DIR", help="headroom's build folder")
     options = parser.parse_args()
     options.columns_chosen = any((options.probe, options.seed, options.programs, options.probing, options.waits,
-                                  options.object_bytes, options.traffic, options.collectives is not None))
+                                  options.object_bytes, options.traffic, options.sweep,
+                                  options.collectives is not None))
     options.everything = not options.columns_chosen and options.growth is None
     return options
 
@@ -85,6 +88,8 @@ def compare(library: RealLibrary, simulator: Simulator, options: argparse.Namesp
     parts: list[Part] = []
     if options.collectives is not None or options.everything:
         parts.append(compare_collective_waits(library, simulator, options.collectives or (2, 3, 4, 5, 8)))
+    if options.sweep or options.everything:
+        parts.append(compare_sweep(library, simulator, options.long))
     if options.traffic or options.everything:
         parts.append(compare_traffic(library, simulator, SEEDS[:options.traffic], options.jobs))
     return Column(library.name, probes, mixtures, probing, waits, object_bytes, parts)

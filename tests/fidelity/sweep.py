@@ -64,6 +64,13 @@ class SweepResult:
     def holds(self) -> bool:
         return all(answer.real == answer.other or self.is_known(answer) for answer in self.answers)
 
+    def cells(self) -> dict[str, str]:
+        return {"sweep: answers that agree": f"{self.agreeing} of {self.total}"}
+
+    def disagreements(self) -> Iterator[str]:
+        return (f"{self.library}, {answer}" for answer in self.answers
+                if answer.real != answer.other and not self.is_known(answer))
+
 
 def complete_records(library: str) -> Records:
     records = read_records(library)

@@ -116,6 +116,7 @@ constexpr auto kSignatures = std::to_array<ErrorSignature>({
     {"registrations-exhausted", "failed to register pointer with selected BTL", {"Open MPI", "openmpi-4.0-aries"}},
     {"collective-segments-exhausted", "shm_numa_layout[my_numa_node].base_addr", kIntel},
 
+    {kInt32, "count <= INT_MAX", kMpichFamily},
     {kInt32, "Negative count, value is", kMpichFamily},
     {kInt32, "MPI_ERR_COUNT: invalid count argument", kOpenMpi},
     {kInt32, "overflowed integer range", kSpectrum},
