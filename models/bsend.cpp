@@ -27,6 +27,9 @@ struct BsendKeys : param::KeyTable {
                                       "A block and the buffer's start are padded even if they are aligned already."};
   const param::SizeKey bypass{this, "bypass",
                               "The largest eager message that needs no block; if unknown, all need one."};
+  const param::CountKey queued_bypass{
+      this, "queued_bypass", "messages",
+      "If a number: of the nonblocking ones that find their queue full, only so many need none until the next wait."};
   const param::BooleanKey fixed_size{this, "fixed_size",
                                      "For `--set`: the program's buffer does not grow with MPI_BSEND_OVERHEAD."};
   const param::ReactionKey exhausted{this, "exhausted", "No free block is large enough.", {"bytes"}};
@@ -38,9 +41,10 @@ struct BsendBuffer {
   std::int64_t size = 0;
   std::optional<std::int64_t> program_overhead{}; ///< The MPI_BSEND_OVERHEAD that the program was built with.
   FirstFitHeap heap{};
-  std::int64_t messages = 0;      ///< In the buffer at present,
-  std::int64_t data_bytes = 0;    ///< with this much data in all.
-  std::int64_t without_block = 0; ///< Those of the messages that went on unjudged.
+  std::int64_t messages = 0;       ///< In the buffer at present,
+  std::int64_t data_bytes = 0;     ///< with this much data in all.
+  std::vector<MessageId> queued{}; ///< Nonblocking, and behind a full queue since the last wait.
+  std::int64_t without_block = 0;  ///< Those of the messages that went on unjudged.
 
   /// The standard's test: whether one more message fits if each costs its data and `overhead`.
   [[nodiscard]] bool fits_with_overhead(std::int64_t bytes, std::int64_t overhead) const {
@@ -53,6 +57,7 @@ struct BufferedSend {
   std::uint32_t generation = 0;
   std::int64_t charged = 0;
   std::optional<HeapBlock> block{};
+  Message message{};
 };
 
 Limit attached(std::int64_t size) {
@@ -70,11 +75,14 @@ class BsendModel final : public Model {
                                                                                            keys.slack.number_or(0)),
                                                    .alignment = std::max<std::int64_t>(1, keys.alignment.number_or(1)),
                                                    .always_pads = keys.always_pads.is_true()},
-        bypass_(keys.bypass.threshold_or(-1)), has_fixed_size_(keys.fixed_size.is_true()),
-        buffers_(static_cast<std::size_t>(context.machine().ranks())) {}
+        bypass_(keys.bypass.threshold_or(-1)), queued_bypass_(keys.queued_bypass.number()),
+        has_fixed_size_(keys.fixed_size.is_true()), buffers_(static_cast<std::size_t>(context.machine().ranks())) {}
 
   [[nodiscard]] Interests interests() const override {
-    return {.complete = {Action::AttachBuffer, Action::DetachBuffer}, .hooks = {Hook::Send, Hook::SendDone}};
+    Interests interests{.complete = {Action::AttachBuffer, Action::DetachBuffer},
+                        .hooks = {Hook::Send, Hook::SendDone}};
+    if (queued_bypass_) interests.complete.push_back(Action::Complete);
+    return interests;
   }
 
   [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const override {
@@ -83,6 +91,7 @@ class BsendModel final : public Model {
 
   void on_complete(const Event& event) override {
     if (event.failed) return;
+    if (event.call->action == Action::Complete) return finish_queued(event.rank);
     const auto given = view::AttachedBuffer::of(event); // Of size 0 for MPI_Buffer_detach.
     BsendBuffer& buffer = buffer_of(event.rank);
     buffer = {.generation = buffer.generation + 1,
@@ -94,7 +103,7 @@ class BsendModel final : public Model {
   }
 
   void on_send(const Message& message) override {
-    if (message.origin.call->form != Form::Buffered || (message.bytes <= bypass_ && !message.rendezvous)) return;
+    if (message.origin.call->form != Form::Buffered || bypasses_buffer(message)) return;
     if (!overhead_) context_.cannot_judge("bsend-buffer", "MPI_BSEND_OVERHEAD is unknown");
     BsendBuffer& buffer = buffer_of(message.source);
     // The heap's gaps say nothing while it lacks some of the messages that the buffer holds.
@@ -107,7 +116,7 @@ class BsendModel final : public Model {
     ++buffer.messages;
     buffer.data_bytes += message.bytes;
     const std::int64_t charged = block ? block->size : format_.block_size(message.bytes);
-    sends_[message.id] = BufferedSend{buffer.generation, charged, block};
+    sends_[message.id] = BufferedSend{buffer.generation, charged, block, message};
     pool_.account().charge(message.source, charged, {message.origin, Role::InFlight});
   }
 
@@ -130,15 +139,34 @@ class BsendModel final : public Model {
   void add_costs(const Backlog& backlog, std::vector<BacklogCost>& costs) const override {
     if (backlog.place != Backlog::Place::AttachedBuffer) return;
     const std::int64_t each = backlog.bytes / backlog.messages;
-    if (each <= bypass_ && !backlog.are_above_eager_limit) return;
+    std::int64_t messages = backlog.messages;
+    if (each <= bypass_ && !backlog.are_above_eager_limit)
+      messages -= backlog.are_unwaited ? queued_bypass_.value_or(messages) : messages;
+    if (messages <= 0) return;
     const auto own = backlog.buffer.overhead;
     const bool might_grow = might_grow_when_rebuilt({.program_overhead = own});
     const std::int64_t block = might_grow ? each + own.value_or(0) : format_.block_size(each);
-    costs.push_back({"bsend-buffer", backlog.messages * block, backlog.buffer.size});
+    costs.push_back({"bsend-buffer", messages * block, backlog.buffer.size});
   }
 
  private:
   BsendBuffer& buffer_of(Rank rank) { return buffers_[static_cast<std::size_t>(rank)]; }
+
+  bool bypasses_buffer(const Message& message) {
+    if (message.bytes > bypass_ || message.rendezvous) return false;
+    if (!queued_bypass_ || !message.finds_queue_full || message.origin.call->timing == Timing::Blocking) return true;
+    std::vector<MessageId>& queued = buffer_of(message.source).queued;
+    queued.push_back(message.id);
+    return std::ssize(queued) <= *queued_bypass_;
+  }
+
+  /// Where such messages bypass the buffer, a wait for them lasts until they have left.
+  void finish_queued(Rank rank) {
+    for (const MessageId id : std::exchange(buffer_of(rank).queued, {}))
+      if (const std::optional<BufferedSend> send = sends_[id];
+          send && send->message.source == rank && send->message.finds_queue_full)
+        on_send_done(send->message);
+  }
 
   [[nodiscard]] bool might_grow_when_rebuilt(const BsendBuffer& buffer) const {
     return !has_fixed_size_ && buffer.program_overhead && (!overhead_ || *buffer.program_overhead < *overhead_);
@@ -199,6 +227,7 @@ class BsendModel final : public Model {
   std::optional<std::int64_t> overhead_; ///< The library's MPI_BSEND_OVERHEAD.
   BlockFormat format_;
   std::int64_t bypass_;
+  std::optional<std::int64_t> queued_bypass_;
   bool has_fixed_size_;
   std::vector<BsendBuffer> buffers_;
   ById<std::optional<BufferedSend>> sends_;

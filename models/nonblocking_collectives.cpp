@@ -47,7 +47,10 @@ class NonblockingCollectiveModel final : public Model {
     } else {
       return refuse(event.rank, needed + 1);
     }
-    if (const auto earlier = rank.open.extract(event.request)) rank.finished.push_back(earlier.mapped());
+    if (const auto earlier = rank.open.extract(event.request)) {
+      rank.finished.push_back(earlier.mapped());
+      ++rank.ended_early[event.request];
+    }
     rank.open[event.request] = {origin_of(event), needed};
   }
 
@@ -78,6 +81,7 @@ class NonblockingCollectiveModel final : public Model {
   };
   struct OfRank {
     std::unordered_map<Handle, Stage> open;
+    std::unordered_map<Handle, std::int64_t> ended_early; ///< Earlier calls with that handle that some member lacks.
     std::vector<Stage> finished; ///< All members have entered, so the rank's next progress ends them.
     std::int64_t sends = 0;
     std::int64_t unjudged = 0;
@@ -116,6 +120,10 @@ class NonblockingCollectiveModel final : public Model {
 
   void finish(const Event& event) {
     OfRank& rank = ranks_[event.rank];
+    if (const auto earlier = rank.ended_early.find(event.request); earlier != rank.ended_early.end() && !event.failed) {
+      if (--earlier->second == 0) rank.ended_early.erase(earlier);
+      return;
+    }
     if (const auto stage = rank.open.extract(event.request)) rank.finished.push_back(stage.mapped());
   }
 

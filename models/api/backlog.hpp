@@ -31,6 +31,7 @@ struct Backlog {
   std::int64_t bytes = 0;             ///< Of data, in all. At the receiver, a message above the eager limit has none.
   view::AttachedBuffer buffer{};      ///< The one that holds them.
   bool are_above_eager_limit = false; ///< Of those in that buffer.
+  bool are_unwaited = false;          ///< They are nonblocking sends that the program has yet to wait for.
 };
 
 /// What a backlog takes of one resource.

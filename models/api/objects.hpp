@@ -54,6 +54,7 @@ struct Message {
   std::uint16_t thread = 0;       ///< The sender's thread.
   Rank sender = 0;                ///< The source as a rank of the communicator.
   std::uint64_t communicator = 0; ///< Its `Object::serial`.
+  bool finds_queue_full = false;  ///< It is eager, but cannot leave until its receiver makes progress.
 };
 
 /// Raised once, when the last member has entered a collective call: for nonblocking ones too.

@@ -1,5 +1,6 @@
 #include "late_commands.hpp"
 
+#include "sim/core/mpi/collectives.hpp"
 #include "sim/core/support/counts.hpp"
 #include "sim/report/common/wording.hpp"
 
@@ -21,7 +22,7 @@ std::pair<int, std::int64_t> fit_as_length(const std::string& argument, std::int
   return {number % messages == 0 ? 1 : 0, -number};
 }
 
-/// Two significant digits, with a little to spare for the rounds that fill a queue or end the loop.
+/// Two significant digits, with a little to spare for the rounds that begin or end the loop.
 std::int64_t rounded_length(double length) {
   const double enough = length * 1.01 + 2;
   const double unit = std::pow(10, std::max(std::floor(std::log10(enough)) - 1, 0.0));
@@ -45,7 +46,8 @@ void add_late_commands(Report& report, const std::function<Words(const Verdict&)
     for (Finding& finding : verdict.findings) {
       if (!finding.late || finding.severity != Severity::Warning) continue;
       Lateness& late = *finding.late;
-      const double times = late.times.value_or(1);
+      double times = late.times.value_or(1);
+      if (times > 1) times += static_cast<double>(Collectives::kUncountedCalls) / static_cast<double>(late.lead);
       Words program = report.command.empty() ? Words{"PROGRAM"} : report.command;
       if (times > 1 && !lengthen(program, late, times))
         finding.notes.push_back(fmt::format("no argument gives the program's length, so for the command below make its "

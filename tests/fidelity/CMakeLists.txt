@@ -3,5 +3,9 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_test(NAME Fidelity.DebiansMpichAgrees
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/fidelity.py --build ${PROJECT_BINARY_DIR} --jobs 1
                  --library mpich-4.0.2 --probe dup win-dynamic irecv tag-bound --programs 6
-                 --traffic 12 --collectives 2 --sweep)
-set_tests_properties(Fidelity.DebiansMpichAgrees PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+                 --collectives 2 --sweep)
+add_test(NAME Fidelity.TrafficEndsHangsOrDiesAsOnDebiansMpich
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/traffic.py --build ${PROJECT_BINARY_DIR} --jobs 1
+                 --work ${CMAKE_CURRENT_BINARY_DIR}/traffic --library mpich-4.0.2 --seed 5-44)
+set_tests_properties(Fidelity.DebiansMpichAgrees Fidelity.TrafficEndsHangsOrDiesAsOnDebiansMpich
+                     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

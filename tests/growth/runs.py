@@ -15,6 +15,8 @@ from generator import PROFILE, Program
 
 LIMIT_WAS_HIT = 3
 SECONDS_FOR_A_RUN = 120
+# MPICH itself gives them back at any wait, and then the generator's unflushed accumulates would not grow.
+KEEPS_ONE_SIDED_REQUESTS = ("--set", "one-sided.until_progress=false")
 
 
 class RunError(Exception):
@@ -59,6 +61,7 @@ class Runs:
     def command(self, report: str, options: list[str], *arguments: str) -> list[str]:
         settings = [word for key, value in self.program.settings.items() for word in ("--set", f"{key}={value}")]
         return [str(self.tools / "headroom"), "run", "-n", str(self.program.ranks), "--profile", PROFILE, *settings,
+                *KEEPS_ONE_SIDED_REQUESTS,
                 "--timeout", str(SECONDS_FOR_A_RUN), "--json", report, *options, "--", "./program", *arguments]
 
     def compile(self) -> None:

@@ -12,7 +12,12 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-bool goes_at_once(Script& job, Rank to, std::int64_t size) { return job.is_done(0, job.isend(0, to, size)); }
+/// Whether it goes without a receive. Its receiver polls, as that empties the queue.
+bool goes_at_once(Script& job, Rank to, std::int64_t size) {
+  const Handle request = job.isend(0, to, size);
+  job.call(to, calls::Iprobe, {.receive = bytes(kNoPeer, 0)});
+  return job.is_done(0, request);
+}
 
 void expect_limit(Script& job, Rank to, std::int64_t limit) {
   EXPECT_TRUE(goes_at_once(job, to, limit));

@@ -54,14 +54,16 @@ TEST_P(UnboundedLoops, WarnAndGiveACommandThatFails) {
   EXPECT_TRUE(exits(execute({"sh", "-c", command}), 3, resource + "-exhausted"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Of, UnboundedLoops,
-                         testing::Values(Unbounded{"flood", "mpich-5.0.2", "requests"},
-                                         Unbounded{"once", "mpich-5.0.2", "requests"},
-                                         Unbounded{"broadcasts", "mpich-3.2.1", "requests", 4},
-                                         Unbounded{"reductions", "mpich-3.2.1", "requests", 4},
-                                         Unbounded{"nonblocking", "mpich-4.0.2", "requests"},
-                                         Unbounded{"buffered", "mpich-4.0.2", "bsend-buffer"}),
-                         [](const auto& test) { return test.param.pattern; });
+INSTANTIATE_TEST_SUITE_P(
+    Of, UnboundedLoops,
+    testing::Values(Unbounded{"flood", "mpich-5.0.2", "requests"}, Unbounded{"once", "mpich-5.0.2", "requests"},
+                    Unbounded{"polled", "mpich-5.0.2", "requests"}, Unbounded{"drifting", "mpich-5.0.2", "requests"},
+                    Unbounded{"freed", "mpich-4.0.2", "requests"}, Unbounded{"coupled", "mpich-5.0.2", "requests", 4},
+                    Unbounded{"broadcasts", "mpich-3.2.1", "requests", 4},
+                    Unbounded{"reductions", "mpich-3.2.1", "requests", 4},
+                    Unbounded{"nonblocking", "mpich-4.0.2", "requests"},
+                    Unbounded{"buffered", "mpich-4.0.2", "bsend-buffer"}),
+    [](const auto& test) { return test.param.pattern; });
 
 TEST_F(Risks, TheFatalLeadIsTheFirstThatFails) {
   const Result result = run(2, "mpich-4.0.2", lead("nonblocking", 50), cap(1000));
@@ -72,8 +74,13 @@ TEST_F(Risks, TheFatalLeadIsTheFirstThatFails) {
 }
 
 TEST_F(Risks, LoopsThatSynchronizePassForAnyTiming) {
-  for (const auto& [pattern, ranks] :
-       {std::pair("synchronous", 2), {"relayed", 3}, {"in_turn", 5}, {"start_up", 4}, {"ring", 4}, {"ring", 130}}) {
+  for (const auto& [pattern, ranks] : {std::pair("synchronous", 2),
+                                       {"relayed", 3},
+                                       {"in_turn", 5},
+                                       {"start_up", 4},
+                                       {"exposed", 2},
+                                       {"ring", 4},
+                                       {"ring", 130}}) {
     const Result result = run(ranks, "mpich-5.0.2", lead(pattern, 100), cap(140));
     EXPECT_TRUE(exits(result, 0, "holds for any timing")) << pattern;
     EXPECT_THAT(result.verdict().findings, IsEmpty()) << result;
@@ -103,7 +110,8 @@ TEST_F(Risks, MemoryIsANoteUnlessItHasACap) {
 
 TEST_F(Risks, AnUnknownLimitLeavesAFloodUnjudged) {
   const Result result = run(2, "mvapich-4.1", lead("flood", 50), {"--fail-on", "unjudged"});
-  EXPECT_TRUE(exits(result, 4, "can run far ahead of rank 1"));
+  ASSERT_TRUE(exits(result, 4));
+  EXPECT_THAT(result.verdict().unjudged.at(0).why, HasSubstr("can run far ahead of rank 1"));
 }
 
 TEST_F(Risks, SurveyAndReplaySeeTheSame) {
@@ -147,6 +155,11 @@ TEST_F(Risks, ABufferedSendKeepsItsBlockOnceTheQueueIsFull) {
   const Words command = lead("buffered", 1000) + Words{"asleep"};
   EXPECT_GT(run(2, "mpich-4.0.2", command).failure().call_index, 64 + 10);
   EXPECT_TRUE(exits(run(2, "openmpi-4.1.4", command), 0));
+}
+
+TEST_F(Risks, AnUnknownQueueLeavesASmallAttachedBufferUnjudged) {
+  const Result result = run(2, "mpich-4.0.2", lead("buffered", 20), {"--ranks-per-node", "1"});
+  EXPECT_THAT(result.verdict().unjudged, testing::Contains(testing::Field(&Unjudged::resource, "bsend-buffer")));
 }
 
 TEST_F(Risks, OneSidedCallsHoldRequestsByWindowAndDatatype) {

@@ -36,7 +36,7 @@ struct HolderEvidence {
   std::optional<Message> passed_over{}; ///< Of waiting messages: one that the receiver has left for later ones.
   std::optional<Site> freed_at{};       ///< Of handles that are gone by now: where the last one was freed.
 
-  [[nodiscard]] bool is_pinned() const { return 2 * population.freed > population.count; }
+  [[nodiscard]] bool is_pinned() const { return !holder.pinned_by.empty() && 2 * population.freed > population.count; }
 };
 
 /// What is known of a holding of `owner`'s. The holder's count is what it has now.

@@ -79,6 +79,13 @@ std::string settled(const std::vector<HolderEvidence>& suspects) {
   return "no line adds to its share step by step";
 }
 
+/// Sends that would give back what they hold once they have left.
+bool is_backlog(const HolderEvidence& suspect, RunEvidence& run) {
+  const Call* call = suspect.holding.claim.origin.call;
+  return call != nullptr && call->sends() &&
+         (2 * suspect.population.freed > suspect.population.count || !looks_leaked(suspect, run));
+}
+
 void infer_cause(Finding& finding, const std::vector<HolderEvidence>& suspects, RunEvidence& run) {
   const HolderEvidence& top = suspects.front();
   const std::string held = amount(top.holder.count, finding.unit);
@@ -96,7 +103,13 @@ void infer_cause(Finding& finding, const std::vector<HolderEvidence>& suspects, 
                      fmt::format("messages from {} take {} while they wait for rank {} to receive them",
                                  line_of(top.holder), held, finding.rank)};
     finding.ruled_out.push_back({Cause::Leak, "all of it comes back as the messages are received"});
-    finding.remedies.push_back(hold_sender_back(top.holder, finding));
+    finding.remedies.push_back(hold_sender_back(top, finding));
+  } else if (const Rank slow = run.state.messaging.backlogged_to(finding.rank);
+             slow != kNoPeer && is_backlog(top, run)) {
+    finding.cause = {Cause::OutrunReceiver,
+                     fmt::format("messages from {} take {} while they wait for room in the queue to rank {}",
+                                 line_of(top.holder), held, slow)};
+    finding.remedies.push_back(hold_sender_back(top, finding));
   } else if (!leaking.empty() && (looks_leaked(top, run) || 10 * leaked >= finding.in_use)) {
     finding.cause = explain_leak(leaking.front(), finding.unit);
     finding.remedies = leak_remedies(leaking, finding);

@@ -36,16 +36,26 @@ bool is_in_repeating_part(const Flow& flow, RunEvidence& run) {
   return loop->most_rounds >= kUnstatedRounds && std::ranges::none_of(phases.loops, is_rival);
 }
 
+/// Whether the flow goes on until late in its sender's longest loop, as messages of the set-up or the ending do not.
+bool lasts(const Flow& flow, RunEvidence& run) {
+  const std::vector<Loop>& loops = run.phases(flow.source).loops;
+  const auto main = std::ranges::max_element(
+      loops, {}, [](const Loop& loop) { return std::pair(loop.is_on_command_line, loop.calls()); });
+  return flow.received >= 2 && main != loops.end() && main->contains(flow.sending.last) &&
+         flow.sending.last >= main->first + main->calls() / 2;
+}
+
 /// A rank in a wide ring is held back by its receiver, although a short run ends before that shows. So is one that
 /// waits for an acknowledgement of a message from long before. Both lie on a circle of flows that go on at the same
 /// time.
 class Circles {
  public:
-  Circles(const Ordering& order, std::size_t ranks) : component_(ranks), heard_(ranks), heard_from_(ranks) {
+  Circles(const Ordering& order, std::size_t ranks, RunEvidence& run)
+      : component_(ranks), heard_(ranks), heard_from_(ranks) {
     boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS> waits_for(ranks);
     const auto each_wait = [&](auto visit) {
       for (const Flow& flow : order.flows()) {
-        if (flow.received < 2) continue;
+        if (!lasts(flow, run)) continue;
         visit(std::size_t(flow.source), flow.sending, std::size_t(flow.destination), flow.receiving);
         if (flow.rendezvous >= 2 && flow.waited >= 2 && !ends_far_ahead(flow))
           visit(std::size_t(flow.destination), flow.receiving, std::size_t(flow.source), flow.sending);
@@ -97,13 +107,16 @@ class ExposureFinder {
 
  private:
   bool is_on_circle(const Flow& flow) {
-    if (!circles_) circles_.emplace(order_, ranks_);
+    if (!circles_) circles_.emplace(order_, ranks_, run_);
     return circles_->hold_back(flow);
   }
 
   /// `messages` are those of the flow's lead that are in the place in question.
   bool grows(const Flow& flow, std::int64_t messages) {
-    return ends_far_ahead(flow) && 2 * messages >= flow.lead && is_in_repeating_part(flow, run_) && !is_on_circle(flow);
+    if ((!ends_far_ahead(flow) && !flow.drifts()) || 2 * messages < flow.lead || !is_in_repeating_part(flow, run_))
+      return false;
+    // A sender that polls and goes on hears from its circle, but does not wait for it.
+    return flow.drifts() || !order_.of(flow.source).optional_polls.empty() || !is_on_circle(flow);
   }
 
   void add(Exposure exposure) {
@@ -132,7 +145,7 @@ class ExposureFinder {
   void add_unwaited_sends(Rank rank) {
     Exposure exposure{Place::Sender, rank};
     for (const auto& [key, flow] : order_.of(rank).flows) {
-      if (flow->most_unwaited <= 1 || !flow->is_mostly_eager()) continue;
+      if (flow->most_unwaited <= 1 || !flow->is_mostly_eager() || flow->origin.call->form == Form::Buffered) continue;
       Part& part = exposure.parts.emplace_back(Part{flow, flow->most_unwaited, grows(*flow, flow->most_unwaited)});
       if (part.grows || flow->most_open <= 2 * flow->most_unwaited) continue;
       part.bursts = static_cast<double>(flow->most_open) / static_cast<double>(flow->most_unwaited);
@@ -146,7 +159,7 @@ class ExposureFinder {
     const BufferedPeak& peak = order_.of(rank).buffered_peak;
     Exposure exposure{.place = Place::AttachedBuffer, .owner = rank, .buffer = peak.buffer};
     // A buffer that just holds all the messages of the run was most likely sized for them, and grows with the run.
-    const bool is_sized_for_run = peak.fullness > 0.5 && peak.fullness <= 1;
+    const bool is_sized_for_run = peak.fullness > 0.9 && peak.fullness <= 1;
     for (const auto [flow, messages] : peak.parts)
       exposure.parts.push_back({flow, messages, !is_sized_for_run && grows(*flow, messages)});
     add(std::move(exposure));

@@ -4,6 +4,7 @@
 #include "leak_finding.hpp"
 #include "library_calls.hpp"
 #include "remedies.hpp"
+#include "sim/core/order/ordering.hpp"
 
 #include <fmt/core.h>
 
@@ -37,6 +38,9 @@ std::int64_t calls_left(const Finding& finding) { return finding.forecast ? find
 GrowthVerdict best_case(const Holding& holding, bool is_level, RunEvidence& run) {
   const bool is_long = holding.trend.growths() >= kLongGrowth;
   if (holding.claim.role == Role::Kept || (!run.finished && !is_long)) return GrowthVerdict::None;
+  // Threads that each hold one for a moment reach a new high whenever more of them happen to coincide.
+  const int threads = run.state.order ? run.state.order->of(holding.rank).threads : 1;
+  if (threads > 1 && holding.trend.most() <= threads) return GrowthVerdict::None;
   if (!is_level) return growth_verdict(holding, HandleFate::Lost, run);
   // Many counts wander upwards for a while.
   if (shape_of(holding, run) != GrowthShape::Rising) return GrowthVerdict::None;

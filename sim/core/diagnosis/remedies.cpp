@@ -133,8 +133,9 @@ Remedy reduce_demand(const HolderEvidence& suspect, const Finding& finding) {
   return {.text = text, .site = holder.site};
 }
 
-Remedy hold_sender_back(const Holder& sender, const Finding& finding) {
-  if (library_call_at(sender.site))
+Remedy hold_sender_back(const HolderEvidence& suspect, const Finding& finding) {
+  const Holder& sender = suspect.holder;
+  if (library_call_at(sender.site) || suspect.holding.claim.origin.call->action == Action::Collective)
     return {.text = fmt::format("hold the sender back: let the ranks synchronize now and then between the calls of {}",
                                 line_of(sender)),
             .site = sender.site};
@@ -143,9 +144,9 @@ Remedy hold_sender_back(const Holder& sender, const Finding& finding) {
   std::int64_t batch = 1;
   while (batch < 1000 && batch * 100 <= messages) batch *= 10;
   const std::string which = batch == 1 ? "each" : fmt::format("every {}th", batch);
-  return {.text = fmt::format(
-              "hold the sender back: make {} {} an MPI_Ssend, or post the receives before the messages are sent", which,
-              line_of(sender)),
+  const std::string_view then = sender.role == Role::Unexpected ? "or post the receives before the messages are sent"
+                                                                : "and complete any open sends there";
+  return {.text = fmt::format("hold the sender back: make {} {} an MPI_Ssend, {}", which, line_of(sender), then),
           .site = sender.site};
 }
 

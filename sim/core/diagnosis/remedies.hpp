@@ -14,7 +14,7 @@ std::string how_to_release(const HolderEvidence& suspect);
 /// One remedy for each line of the user's, with the use that is left after it.
 std::vector<Remedy> leak_remedies(const std::vector<HolderEvidence>& leaking, const Finding& finding);
 Remedy reduce_demand(const HolderEvidence& suspect, const Finding& finding);
-Remedy hold_sender_back(const Holder& sender, const Finding& finding);
+Remedy hold_sender_back(const HolderEvidence& suspect, const Finding& finding);
 
 /// The most of a resource that the program has been seen to need.
 struct Demand {

@@ -31,11 +31,11 @@ std::string repair_of(const Exposure& exposure, const Holder& sender, std::optio
       return fmt::format("complete the requests in batches: make {} synchronous, and wait there for all that are open",
                          which);
     case Place::AttachedBuffer:
-      return fmt::format("make {} synchronous, or attach a buffer for all the messages that can be unreceived at once",
+      return fmt::format("make {} an MPI_Ssend, or attach a buffer for all the messages that can be unreceived at once",
                          which);
     case Place::Receiver: break;
   }
-  if (fatal <= 1)
+  if (fatal == 1)
     return fmt::format("let the receiver ask for each message of {}, or post its receives first", line_of(sender));
   return fmt::format("make {} synchronous ({})", which,
                      call.returns_request() ? "MPI_Issend, and wait for it" : "MPI_Ssend");
@@ -52,6 +52,9 @@ std::string_view what_piles_up(Place place) {
 
 std::string evidence_of(const Exposure& exposure, const Lateness& late) {
   const Exposure::Part& part = exposure.parts.front();
+  if (part.grows && part.flow->drifts())
+    return fmt::format("rank {} waits for rank {}, but each time for a message that lies further back; {}",
+                       part.flow->source, late.rank, what_piles_up(exposure.place));
   const std::string lead =
       part.grows
           ? fmt::format(
@@ -109,9 +112,16 @@ Finding risk_finding(const Threat& threat, RunEvidence& run) {
     finding.evidence = threat.limit.evidence;
   }
   if (threat.times && !exposure.grows()) add_library_remedies(finding, threat.limit, {threat.amount, true});
+  if (exposure.place == Place::AttachedBuffer && late.times > 1)
+    finding.notes.emplace_back("this holds unless the program attaches a larger buffer for a longer run");
   if (run.state.order->of(flow.source).epoch_calls.overlaps(flow.sending)) {
     finding.certainty = Certainty::Conditional;
     finding.notes.emplace_back("this assumes that the sender's one-sided calls do not hold it back");
+  }
+  if (!run.state.order->of(flow.source).optional_polls.empty()) {
+    finding.certainty = Certainty::Conditional;
+    finding.notes.emplace_back(
+        "the sender has gone on after polls that found nothing; this assumes that it always would");
   }
   return finding;
 }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace headroom {
 namespace {
@@ -91,6 +92,7 @@ class ExposureCosts {
       const bool is_eager = part.flow->is_mostly_eager();
       backlog.messages += messages;
       backlog.bytes += is_eager || exposure_.place != Place::Receiver ? messages * part.flow->mean_bytes() : 0;
+      backlog.are_unwaited = backlog.are_unwaited || 2 * part.flow->most_unwaited > part.messages;
       backlog.are_above_eager_limit = backlog.are_above_eager_limit || !is_eager;
     }
     if (exposure_.peak && !exposure_.grows()) backlog.messages = std::min(backlog.messages, exposure_.peak->messages);
@@ -140,6 +142,11 @@ class RiskFinder {
       named.push_back(origin);
       risks_.findings.push_back(risk_finding(threat, run_));
     }
+    std::erase_if(risks_.unjudged, [&](const Unjudged& unjudged) {
+      return std::ranges::any_of(risks_.findings, [&](const Finding& finding) {
+        return finding.severity == Severity::Warning && finding.resource == unjudged.resource;
+      });
+    });
     return std::move(risks_);
   }
 
@@ -151,14 +158,15 @@ class RiskFinder {
     if (cost.limit) limit.value = cost.limit;
     const std::int64_t beside = other_use(account, owner, exposure.place);
     const std::int64_t bound = limit.known ? limit.value.value_or(INT64_MAX) : limit.at_least;
-    if (!exposure.grows() && cost.amount + beside <= bound) return;
+    if (!exposure.grows() && cost.amount + beside <= bound)
+      return add_to_shared(exposure, account, owner, cost.amount, bound - beside);
     risks_.are_within_limits = false;
 
     // A posted receive stands in for an early message, so counts need not add up. Memory does.
     const std::int64_t room = bound - (account.resource().scope == Scope::Node && limit.value ? beside : 0);
     const bool passes = cost.amount > room;
     if (!costs.is_room_known()) {
-      if (passes && limit.value && exposure.grows())
+      if (passes && limit.value)
         leave_unjudged(account, exposure, "how many messages this library's queue takes is not known");
     } else if (!limit.known) {
       if (passes && (exposure.grows() || bound > 0))
@@ -173,6 +181,15 @@ class RiskFinder {
     }
   }
 
+  /// Several ranks of a node can be late at once, though no one --late makes them so.
+  void add_to_shared(const Exposure& exposure, const ResourceAccount& account, int owner, std::int64_t amount,
+                     std::int64_t room) {
+    if (account.resource().scope == Scope::Rank || !account.limit(owner).value) return;
+    if ((shared_use_[{&account, owner}] += amount) <= room) return;
+    risks_.are_within_limits = false;
+    leave_unjudged(account, exposure, "the limit is passed if several ranks that share it fall behind at once");
+  }
+
   void leave_unjudged(const ResourceAccount& account, const Exposure& exposure, std::string_view why) {
     const std::string& resource = account.resource().name;
     if (std::ranges::count(risks_.unjudged, resource, &Unjudged::resource) > 0) return;
@@ -185,6 +202,7 @@ class RiskFinder {
   const LibraryAtEnd& library_;
   RunEvidence& run_;
   std::vector<Threat> threats_;
+  std::map<std::pair<const ResourceAccount*, int>, std::int64_t> shared_use_;
   Risks risks_{.are_within_limits = true};
 };
 
@@ -208,7 +226,7 @@ Risks find_risks(const std::vector<Exposure>& exposures, const LibraryAtEnd& lib
          fmt::format("the program goes on only if {} at {} returns before all ranks have entered it, and "
                      "whether this library's does is not known",
                      crossing->call->name, place(run.resolve(crossing->site)))});
-  if (risks.are_within_limits && run.finished && !order->goes_on_after_polls())
+  if (risks.are_within_limits && run.finished && !order->has_doubtful_waits())
     risks.timings = order->has_choices() ? Timings::SameChoices : Timings::All;
   return risks;
 }

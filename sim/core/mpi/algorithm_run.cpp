@@ -7,11 +7,11 @@ bool is_receive(const AlgorithmStep& step) { return step.type == AlgorithmStep::
 
 } // namespace
 
-void AlgorithmRun::enter(int member, const OnDone& on_done) {
+void AlgorithmRun::enter(int member, const Observer& observer) {
   Member& own = (*this)[member];
   own.present = true;
   for (std::size_t index = 0; index < own.steps.size(); ++index) pair_up(member, index);
-  advance(member, on_done);
+  advance(member, observer);
 }
 
 void AlgorithmRun::pair_up(int member, std::size_t index) {
@@ -34,7 +34,7 @@ bool AlgorithmRun::is_done(const Step& step) const {
          (step.counterpart >= 0 && static_cast<std::size_t>(step.counterpart) < (*this)[step.peer].begun);
 }
 
-void AlgorithmRun::advance(int first, const OnDone& on_done) {
+void AlgorithmRun::advance(int first, const Observer& observer) {
   for (boost::container::small_vector<int, 16> ready{first}; !ready.empty();) {
     const int member = ready.back();
     ready.pop_back();
@@ -43,10 +43,11 @@ void AlgorithmRun::advance(int first, const OnDone& on_done) {
       for (bool begins = own.done == own.begun; begins; ++own.begun) {
         const Step& step = own.steps[own.begun];
         if (step.counterpart >= 0) ready.push_back(step.peer);
+        if (observer.on_early && !is_receive(step) && !(*this)[step.peer].present) observer.on_early(member, step);
         begins = step.with_next && own.begun + 1 < own.steps.size();
       }
       if (!is_done(own.steps[own.done])) break;
-      if (++own.done == own.steps.size()) on_done(member);
+      if (++own.done == own.steps.size()) observer.on_done(member);
     }
   }
 }
@@ -55,7 +56,7 @@ void AlgorithmRun::release_held() {
   if (std::exchange(released_, true)) return;
   for (Member& member : members_)
     for (Step& step : member.steps) step.waits = step.waits && step.type != AlgorithmStep::Type::Send;
-  for (int member = 0; member < std::ssize(members_); ++member) advance(member, [](int /*done*/) {});
+  for (int member = 0; member < std::ssize(members_); ++member) advance(member, Observer());
 }
 
 const AlgorithmRun::Step* AlgorithmRun::waiting_step(int member) const {

@@ -29,15 +29,18 @@ class AlgorithmRun {
     std::uint64_t earlier_number = 0;
     ArrivalsPtr earlier_call;
   };
-  using OnDone = std::function<void(int member)>;
+  struct Observer {
+    std::function<void(int member)> on_done = [](int /*member*/) {}; ///< It has no step left.
+    std::function<void(int member, const Step& send)> on_early{};    ///< Its peer has not entered.
+  };
 
   explicit AlgorithmRun(std::size_t members) : members_(members) {}
 
   Member& operator[](int member) { return members_[static_cast<std::size_t>(member)]; }
   const Member& operator[](int member) const { return members_[static_cast<std::size_t>(member)]; }
 
-  /// The member's steps are in place. `on_done` gets each member that has no step left because of that.
-  void enter(int member, const OnDone& on_done);
+  /// The member's steps are in place.
+  void enter(int member, const Observer& observer);
   /// From now on no send waits because of an eager limit.
   void release_held();
   /// The step that the member is waiting in, or null.
@@ -46,7 +49,7 @@ class AlgorithmRun {
  private:
   void pair_up(int member, std::size_t index);
   [[nodiscard]] bool is_done(const Step& step) const;
-  void advance(int first, const OnDone& on_done);
+  void advance(int first, const Observer& observer);
 
   std::vector<Member> members_;
   bool released_ = false;

@@ -50,9 +50,11 @@ struct CollectiveOp {
   std::size_t prefix = 0; ///< The members before this one have all entered.
   int first = -1;         ///< The member that came first.
   Rank root = kNoPeer;
-  bool bounds_lead = false;                 ///< Its algorithm has `most_open_calls`.
-  bool done = false;                        ///< All have entered, and the models know.
-  std::vector<std::vector<int>> dependents; ///< By member: those that have it as a neighbor and came before it.
+  int root_across = -1;     ///< On an intercommunicator, which has no `root`: the member that gave MPI_ROOT.
+  bool bounds_lead = false; ///< Its algorithm has `most_open_calls`.
+  bool done = false;        ///< All have entered, and the models know.
+  std::vector<std::vector<int>> dependents;         ///< By member: those that have it as a neighbor and came before it.
+  std::vector<std::vector<MessageId>> early_blocks; ///< By the member that has yet to enter.
   std::unique_ptr<AlgorithmRun> steps;
   ArrivalsPtr arrivals;
   std::shared_ptr<void> payload; ///< Free for the driver: a live run keeps here what the members exchange.

@@ -68,8 +68,11 @@ void Collectives::begin_waiting(CollectiveOp& operation, int member, const CommC
   entry.has_algorithm = call.action == Action::Collective && call.form != Form::Fence && call.form != Form::Neighbor &&
                         operation.first_side == operation.entries.size();
   entry.needs = entry.has_algorithm ? needed_data(operation, member) : needed_members(operation, member);
+  if (!operation.early_blocks.empty()) take_early_blocks(operation, member);
   if (entry.has_algorithm && operation.entries.size() > 1) begin_algorithm(operation, member, series);
   if (entry.algorithm == Algorithm::Waits::Unknown && entry.needs != Needs::All) note_eager_limit(operation, member);
+  if (entry.algorithm == Algorithm::Waits::Unknown && counts_early_blocks(operation, series))
+    send_blocks_directly(operation, member);
   for (const CollectiveOp::AwaitedNeighbor& neighbor : entry.neighbors) {
     if (operation[neighbor.member].present) continue;
     operation.dependents.resize(operation.entries.size());
@@ -102,7 +105,12 @@ void Collectives::begin_algorithm(CollectiveOp& operation, int member, const Com
     part.earlier_number = number;
     part.earlier_call = earlier.arrivals;
   }
-  operation.steps->enter(member, [&](int done) { notifications_.woken.push_back(operation[done].rank); });
+  AlgorithmRun::Observer observer{[&](int done) { notifications_.woken.push_back(operation[done].rank); }};
+  if (counts_early_blocks(operation, series))
+    observer.on_early = [&](int sender, const AlgorithmRun::Step& send) {
+      if (send.type != AlgorithmStep::Type::SharedCopy) add_early_block(operation, sender, send.peer, send.bytes);
+    };
+  operation.steps->enter(member, observer);
 }
 
 void Collectives::note_eager_limit(CollectiveOp& operation, int member) {

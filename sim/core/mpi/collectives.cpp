@@ -27,10 +27,10 @@ template <class Ranks> CollectiveOpPtr new_operation(const Ranks& ranks, const s
 
 } // namespace
 
-Collectives::Collectives(const Machine& machine, const ModelSet& models, Ownership& objects, Activities& activities,
-                         Notifications& notifications, const std::unique_ptr<Ordering>& order)
-    : machine_(machine), models_(models), objects_(objects), activities_(activities), notifications_(notifications),
-      order_(order) {
+Collectives::Collectives(const Machine& machine, const ModelSet& models, Ownership& objects, Messaging& messaging,
+                         Activities& activities, Notifications& notifications, const std::unique_ptr<Ordering>& order)
+    : machine_(machine), models_(models), objects_(objects), messaging_(messaging), activities_(activities),
+      notifications_(notifications), order_(order) {
   std::vector<Rank> everyone(static_cast<std::size_t>(machine.ranks()));
   std::iota(everyone.begin(), everyone.end(), 0);
   const auto world = new_context(everyone, {});

@@ -10,6 +10,7 @@
 
 namespace headroom {
 
+class Messaging;
 class Ordering;
 
 /// Two members entered different collectives.
@@ -30,8 +31,12 @@ struct HeldSend {
 
 class Collectives {
  public:
-  Collectives(const Machine& machine, const ModelSet& models, Ownership& objects, Activities& activities,
-              Notifications& notifications, const std::unique_ptr<Ordering>& order);
+  /// Early messages count only in a call that is so many ahead of the slowest member. A lesser lead is in most
+  /// programs, and takes too little to matter.
+  static constexpr std::uint64_t kUncountedCalls = 16;
+
+  Collectives(const Machine& machine, const ModelSet& models, Ownership& objects, Messaging& messaging,
+              Activities& activities, Notifications& notifications, const std::unique_ptr<Ordering>& order);
 
   /// `on` is the communicator, window or file.
   CollectiveMember enter(const Event& event, ObjectRecord& on) { return enter(event, on, on); }
@@ -79,6 +84,12 @@ class Collectives {
   [[nodiscard]] CollectiveOp::Needs awaited_members(const CollectiveOp& operation, int member) const;
   static std::pair<int, const AlgorithmRun::Step*> last_waiting_step(const CollectiveOp& operation, int member);
 
+  // In early_blocks.cpp.
+  static bool counts_early_blocks(const CollectiveOp& operation, const CommContext& series);
+  void add_early_block(CollectiveOp& operation, int sender, int receiver, std::int64_t bytes);
+  void send_blocks_directly(CollectiveOp& operation, int member);
+  void take_early_blocks(CollectiveOp& operation, int member);
+
   // In constructors.cpp.
   std::vector<ObjectRecord*> construct(const Entries& entries, std::size_t first_side);
   void publish(const Entries& entries, const std::vector<ObjectRecord*>& made);
@@ -88,6 +99,7 @@ class Collectives {
   const Machine& machine_;
   const ModelSet& models_;
   Ownership& objects_;
+  Messaging& messaging_;
   Activities& activities_;
   Notifications& notifications_;
   const std::unique_ptr<Ordering>& order_;

@@ -33,11 +33,12 @@ void Messaging::send(ObjectRecord& request, const Event& event) {
     return;
   }
   QueuedMessage& message = new_message(request, event);
+  const SendQueues::Room room = message.rendezvous ? SendQueues::Room::Free : queues_.add(message);
+  message.delayed = message.finds_queue_full = room == SendQueues::Room::Full;
   being_sent_ = &message;
   models_.send(message);
   being_sent_ = nullptr;
-  const SendQueues::Room room = message.rendezvous ? SendQueues::Room::Free : queues_.add(message);
-  message.delayed = room == SendQueues::Room::Full;
+  if (message.rendezvous && std::exchange(message.delayed, false)) queues_.withdraw(message);
   request.sent_at_once = !message.rendezvous && room == SendQueues::Room::Free;
   if (!notifications_.refused) objects_.announce(request);
   if (notifications_.refused) {
@@ -66,13 +67,29 @@ void Messaging::await_receive(QueuedMessage& message, ObjectRecord& request) {
   message.request = request.id;
 }
 
-QueuedMessage& Messaging::new_message(const ObjectRecord& request, const Event& event) {
+QueuedMessage& Messaging::unused_message() {
   if (unused_.empty()) {
     unused_.push_back(static_cast<MessageId>(messages_.size()));
     messages_.emplace_back();
   }
   QueuedMessage& message = messages_[unused_.back()];
-  static_cast<Message&>(message) = {.id = unused_.back(),
+  message.id = unused_.back();
+  unused_.pop_back();
+  return message;
+}
+
+MessageId Messaging::add_early_block(Message block) {
+  QueuedMessage& message = unused_message();
+  block.id = message.id;
+  block.unexpected = true;
+  static_cast<Message&>(message) = block;
+  models_.unexpected(message);
+  return message.id;
+}
+
+QueuedMessage& Messaging::new_message(const ObjectRecord& request, const Event& event) {
+  QueuedMessage& message = unused_message();
+  static_cast<Message&>(message) = {.id = message.id,
                                     .source = request.rank,
                                     .destination = request.peer,
                                     .tag = request.tag,
@@ -80,7 +97,6 @@ QueuedMessage& Messaging::new_message(const ObjectRecord& request, const Event& 
                                     .origin = request.origin,
                                     .rendezvous = event.call->form == Form::Synchronous ||
                                                   models_.needs_rendezvous(request.rank, request.peer, request.size)};
-  unused_.pop_back();
   message.thread = event.thread;
   message.communicator = request.membership.context->serial;
   message.sequence = ++sequence_;

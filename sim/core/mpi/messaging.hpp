@@ -42,6 +42,10 @@ class Messaging {
   /// Takes back a receive that has not matched, or a send that waits for its receive.
   bool withdraw(ObjectRecord& request);
 
+  /// A message inside a collective call that has come before its receiver entered the call. No receive matches it.
+  MessageId add_early_block(Message block);
+  void take_early_block(MessageId block) { discard(messages_[block]); }
+
   /// Between these two the rank is inside a call that waits or polls, and takes in every message that is on its way.
   void begin_progress(Rank rank);
   void end_progress(Rank rank) { queues_.end_progress(rank); }
@@ -90,6 +94,7 @@ class Messaging {
     std::map<std::uint64_t, Wildcard> open_wildcards; ///< Posted and not chosen, or chosen and not posted.
   };
 
+  QueuedMessage& unused_message();
   QueuedMessage& new_message(const ObjectRecord& request, const Event& event);
   void await_receive(QueuedMessage& message, ObjectRecord& request);
   void arrive(QueuedMessage& message);

@@ -55,8 +55,8 @@ Kind kind_worked_on(const Call& call) {
 RunState::RunState(const Machine& machine, const ModelSet& models)
     : activities{std::vector<Activity>(machine.node_of.size())}, objects(models, activities),
       messaging(models, objects, notifications, order, machine.ranks()),
-      collectives(machine, models, objects, activities, notifications, order), epochs(machine, notifications),
-      machine_(machine), models_(models), open_calls_(machine.node_of.size()) {}
+      collectives(machine, models, objects, messaging, activities, notifications, order),
+      epochs(machine, notifications), machine_(machine), models_(models), open_calls_(machine.node_of.size()) {}
 
 RunState::~RunState() = default;
 

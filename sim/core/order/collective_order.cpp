@@ -16,6 +16,7 @@ void Ordering::on_enter(CollectiveOp& operation, int member) {
     operation.arrivals->expected = operation.entries.size();
     operation.arrivals->members.reserve(operation.entries.size());
   }
+  if (entry.event->send.peer == kIsRoot) operation.root_across = member;
   advance(entry.rank);
   entry.entered = knowledge_.stamp(entry.rank);
   knowledge_.arrive(*operation.arrivals, entry.entered);
@@ -26,7 +27,8 @@ void Ordering::on_leave(const CollectiveMember& participant) {
   const CollectiveOp::Entry& entry = operation[participant.member];
   if (!entry.present || !operation.arrivals || operation.entries.size() == 1) return;
   const Position at = advance(entry.rank);
-  own(entry.rank).has_fruitless_poll = false;
+  own(entry.rank).fruitless_poll.reset();
+  if (operation.root_across >= 0) return follow_root_across(operation, participant.member, at);
   const bool is_held_root = entry.held && participant.member == operation.root;
   const bool waits_for_all =
       entry.needs == Needs::All || entry.algorithm == Algorithm::Waits::ForAll || (is_held_root && operation.done);
@@ -58,6 +60,21 @@ void Ordering::follow_needs(const CollectiveOp& operation, int member, Position 
   if (entry.needs == Needs::Predecessors)
     for (int other = std::max(member - kWidestVectorClock, 0); other < member; ++other) wait_for_member(other);
   for (const CollectiveOp::AwaitedNeighbor& neighbor : entry.neighbors) wait_for_member(neighbor.member);
+}
+
+/// The core lets such a call wait for all, but a library's need not.
+void Ordering::follow_root_across(const CollectiveOp& operation, int member, Position at) {
+  const CollectiveOp::Entry& entry = operation[member];
+  const auto receive_from = [&](const CollectiveOp::Entry& sender) {
+    wait_for(entry.rank, at, sender.entered);
+    receive_block(sender, entry, at, sender.event->send.bytes() / std::max<std::int64_t>(sender.event->send.blocks, 1),
+                  false);
+  };
+  const Form form = entry.event->call->form;
+  if (fans_out(form) && entry.event->send.peer >= 0) receive_from(operation[operation.root_across]);
+  if (!fans_in(form) || member != operation.root_across) return;
+  for (const CollectiveOp::Entry& other : operation.entries)
+    if (other.present && other.event->send.peer >= 0) receive_from(other);
 }
 
 void Ordering::follow_steps(const CollectiveOp& operation, int member, Position at) {
@@ -96,6 +113,7 @@ void Ordering::follow_blocks(const CollectiveOp& operation, int member, Position
 void Ordering::receive_block(const CollectiveOp::Entry& sender, const CollectiveOp::Entry& receiver, Position at,
                              std::int64_t bytes, bool rendezvous) {
   const Position known = knowledge_.of(receiver.rank, sender.entered);
+  if (!knowledge_.follows_every_path() && known >= receiver.entered.at) has_doubtful_waits_ = true;
   Flow& flow = *flow_of(sender.rank, receiver.rank, origin_of(*sender.event));
   flow.send(known, bytes, rendezvous, sender.call.calls);
   flow.receive(at, activities_[receiver.rank].calls);

@@ -38,7 +38,13 @@ class Flow {
     ++sent;
     bytes += message_bytes;
     rendezvous += needs_rendezvous ? 1 : 0;
+    const std::int64_t heard_before = known_received_;
     lead = unreceived_at(known);
+    if (known_received_ > heard_before && lead > lead_after_news_) {
+      lead_after_news_ = lead;
+      ++rises_;
+      last_rise_ = sent;
+    }
     longest_lead = std::max(longest_lead, lead);
     sending.extend_to(call);
   }
@@ -55,6 +61,8 @@ class Flow {
       receipts_.push_back({at, 1});
   }
 
+  /// The sender does wait for its receiver, but up to the end each wait has left it further ahead than the one before.
+  [[nodiscard]] bool drifts() const { return rises_ >= kFewestRises && 4 * last_rise_ > 3 * sent; }
   [[nodiscard]] std::int64_t mean_bytes() const { return bytes / sent; }
   [[nodiscard]] bool is_mostly_eager() const { return 2 * rendezvous < sent; }
 
@@ -84,8 +92,12 @@ class Flow {
     std::int32_t count = 0;
   };
   static constexpr std::int64_t kMostReceipts = 1 << 12;
+  static constexpr std::int64_t kFewestRises = 8;
 
   std::int64_t known_received_ = 0;
+  std::int64_t lead_after_news_ = 0;
+  std::int64_t rises_ = 0;
+  std::int64_t last_rise_ = 0;
   std::uint32_t next_ = 0;
   boost::container::small_vector<Receipt, 3> receipts_; ///< From `next_` on: those that the sender does not know of.
 };

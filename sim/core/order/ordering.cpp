@@ -6,7 +6,8 @@ namespace headroom {
 namespace {
 
 constexpr Position kLastPosition = INT32_MAX - (1 << 26); // One call may end many requests.
-constexpr double kTypicalBsendOverhead = 96;              // Only to tell which of two moments is the fuller.
+constexpr int kTypicalBsendOverhead = 96;
+constexpr std::size_t kFlowsCountedEachTime = 64; // With more, an attached buffer is counted at every few sends.
 
 } // namespace
 
@@ -31,7 +32,7 @@ Flow* Ordering::flow_of(Rank source, Rank destination, const Origin& origin) {
 }
 
 void Ordering::wait_for(Rank rank, Position at, const Stamp& other) {
-  knowledge_.learn(rank, other);
+  if (!own(rank).is_in_optional_wait) knowledge_.learn(rank, other);
   crossings_.add_wait(rank, at, other);
 }
 
@@ -49,8 +50,9 @@ void Ordering::on_send(const QueuedMessage& message, const ObjectRecord& request
   sent = {&flow, knowledge_.stamp(message.source), knowledge_.of(message.destination, message.source)};
   flow.send(sent.known, message.bytes, message.rendezvous, activities_[message.source].calls);
   OfRank& sender = own(message.source);
-  goes_on_after_polls_ = goes_on_after_polls_ || sender.has_fruitless_poll;
-  if (message.origin.call->form == Form::Buffered) return note_buffered_sends(message.source);
+  has_doubtful_waits_ = has_doubtful_waits_ || message.thread != 0;
+  if (sender.fruitless_poll) sender.optional_polls.insert(*sender.fruitless_poll);
+  if (message.origin.call->form == Form::Buffered) note_buffered_sends(message.source);
 
   of_request.flow = &flow;
   flow.most_unwaited = std::max(flow.most_unwaited, std::min(flow.lead, flow.sent - flow.waited));
@@ -60,13 +62,16 @@ void Ordering::on_send(const QueuedMessage& message, const ObjectRecord& request
 
 void Ordering::note_buffered_sends(Rank rank) {
   OfRank& sender = own(rank);
+  if (++sender.uncounted_buffered * kFlowsCountedEachTime < sender.buffered_flows.size()) return;
+  sender.uncounted_buffered = 0;
   BufferedPeak now{sender.attached};
+  const auto overhead = static_cast<double>(now.buffer.overhead.value_or(kTypicalBsendOverhead));
   for (Flow* flow : sender.buffered_flows) {
     const std::int64_t messages =
         std::min(flow->unreceived_at(knowledge_.of(flow->destination, rank)), flow->sent - flow->detached);
     if (messages <= 0) continue;
     now.parts.push_back({flow, messages});
-    now.fullness += static_cast<double>(messages) * (static_cast<double>(flow->mean_bytes()) + kTypicalBsendOverhead);
+    now.fullness += static_cast<double>(messages) * (static_cast<double>(flow->mean_bytes()) + overhead);
   }
   now.fullness /= static_cast<double>(std::max<std::int64_t>(now.buffer.size, 1));
   if (now.fullness > sender.buffered_peak.fullness) sender.buffered_peak = std::move(now);
@@ -109,28 +114,60 @@ void Ordering::on_finish(const ObjectRecord& request) {
   const Position at = advance(request.rank);
   if (request.direction == Direction::Receive) flow->receive(at, activities_[request.rank].calls);
   wait_for(request.rank, at, awaited);
-  own(request.rank).has_fruitless_poll = false;
+  own(request.rank).fruitless_poll.reset();
 }
 
 void Ordering::on_complete(const Event& event, const Ownership& objects) {
   const Call& call = *event.call;
-  if (call.timing == Timing::Polling || call.form == Form::Any || (call.probes() && view::is_wildcard(event))) {
-    has_choices_ = true;
-    own(event.rank).has_fruitless_poll = event.failed;
-  }
+  const bool polls = call.timing == Timing::Polling;
+  has_choices_ = has_choices_ || polls || call.form == Form::Any || (call.probes() && view::is_wildcard(event));
+  OfRank& rank = own(event.rank);
+  rank.threads = std::max(rank.threads, event.thread + 1);
+  const bool receives = call.action == Action::Receive || call.action == Action::MatchedReceive;
+  rank.is_in_optional_wait = polls ? rank.optional_polls.contains(event.site) : receives && rank.has_probed_optionally;
+  if (call.waits_for != Call::Wait::Nothing)
+    rank.has_probed_optionally = rank.is_in_optional_wait && call.probes() && !event.failed;
+  if (polls) rank.fruitless_poll = event.failed ? std::optional(event.site) : std::nullopt;
   if (event.failed) return;
   switch (call.action) {
     case Action::AttachBuffer: own(event.rank).attached = view::AttachedBuffer::of(event); break;
     case Action::DetachBuffer: detach_buffer(event.rank); break;
     case Action::OpenEpoch:
     case Action::CloseEpoch:
-    case Action::EndExposure: own(event.rank).epoch_calls.extend_to(activities_[event.rank].calls); break;
+    case Action::EndExposure: follow_epoch(event, objects.find(event.rank, event.on)); break;
     case Action::Free:
       if (const ObjectRecord* freed = objects.find(event.rank, event.handle);
           freed != nullptr && freed->direction == Direction::Send && !freed->persistent && freed->peer != kNoPeer)
         if (Flow* flow = requests_[freed->id].flow) ++flow->freed;
       break;
     default: break;
+  }
+}
+
+void Ordering::follow_epoch(const Event& event, const ObjectRecord* window) {
+  const Call::Epoch epoch = event.call->epoch;
+  const bool opens = event.call->action == Action::OpenEpoch;
+  const bool is_active = epoch == Call::Epoch::Exposure || epoch == Call::Epoch::Access;
+  if (window == nullptr || !is_active || (opens && !view::EpochMode::of(event).is_known))
+    return own(event.rank).epoch_calls.extend_to(activities_[event.rank].calls);
+  const auto of_rank = [&](std::int64_t rank) -> ActiveEpochs& {
+    return epochs_[{window->serial, static_cast<Rank>(rank)}];
+  };
+  ActiveEpochs& ours = of_rank(event.rank);
+  const Position at = advance(event.rank);
+  if (opens && epoch == Call::Epoch::Access) {
+    ours.targets.assign(view::group(event).begin(), view::group(event).end());
+  } else if (opens) {
+    for (const std::int64_t origin : view::group(event)) of_rank(origin).posts.push_back(knowledge_.stamp(event.rank));
+  } else if (epoch == Call::Epoch::Exposure) {
+    for (const Stamp& completion : std::exchange(ours.completions, {})) wait_for(event.rank, at, completion);
+  } else {
+    // Another target may have posted for a later epoch.
+    const auto is_later = [&](const Stamp& post) { return std::ranges::count(ours.targets, post.rank) == 0; };
+    for (const Stamp& post : ours.posts)
+      if (!is_later(post)) wait_for(event.rank, at, post);
+    std::erase_if(ours.posts, std::not_fn(is_later));
+    for (const Rank target : ours.targets) of_rank(target).completions.push_back(knowledge_.stamp(event.rank));
   }
 }
 

@@ -6,7 +6,10 @@
 #include "overlap.hpp"
 #include "sim/core/mpi/collective_op.hpp"
 
+#include <boost/container/flat_set.hpp>
+
 #include <deque>
+#include <map>
 
 namespace headroom {
 
@@ -35,14 +38,20 @@ class Ordering {
     boost::container::flat_map<std::uint64_t, Flow*> flows; ///< That it sends, by destination and site.
     Overlap early_messages;
     Overlap early_bytes;
-    bool has_fruitless_poll = false; ///< Since it last waited.
-    std::int64_t open_sends = 0;     ///< Nonblocking, and not waited for.
+    std::optional<SiteId> fruitless_poll; ///< Since it last waited.
+    /// The polls that it has sent after, although they found nothing. What they find at other times holds nothing back.
+    boost::container::flat_set<SiteId> optional_polls;
+    bool is_in_optional_wait = false;
+    bool has_probed_optionally = false;
+    int threads = 1;
+    std::int64_t open_sends = 0; ///< Nonblocking, and not waited for.
     std::int64_t most_open_sends = 0;
-    CallRange epoch_calls;
+    CallRange epoch_calls; ///< Of passive epochs, whose order is not followed.
     view::AttachedBuffer attached;
     std::vector<Flow*> buffered_flows;
     boost::container::flat_map<Rank, Stamp> buffered_receivers; ///< Whom MPI_Buffer_detach will have waited for.
     BufferedPeak buffered_peak;
+    std::size_t uncounted_buffered = 0;
   };
 
   explicit Ordering(const Activities& activities);
@@ -64,8 +73,8 @@ class Ordering {
   [[nodiscard]] bool is_too_large() const { return is_too_large_; }
   /// Another timing may give a wildcard receive, a poll or MPI_Waitany another result, and so another order.
   [[nodiscard]] bool has_choices() const { return has_choices_; }
-  /// A rank has sent after a poll that found nothing, so what it finds later may not be what holds it back.
-  [[nodiscard]] bool goes_on_after_polls() const { return goes_on_after_polls_; }
+  /// Some wait may not hold a sender back as it seems to: it may be another thread's, or have come after the send.
+  [[nodiscard]] bool has_doubtful_waits() const { return has_doubtful_waits_; }
   /// A member has left a collective call whose algorithm is unknown without having to wait for all.
   [[nodiscard]] bool has_assumed_algorithms() const { return has_assumed_algorithms_; }
   /// Such a call, if the program would hang were it to wait for all.
@@ -82,6 +91,13 @@ class Ordering {
     Position known = 0; ///< Of its receiver.
   };
 
+  /// One rank's post, start, complete and wait on one window.
+  struct ActiveEpochs {
+    std::vector<Rank> targets;
+    std::vector<Stamp> posts;       ///< That its next MPI_Win_complete will have waited for.
+    std::vector<Stamp> completions; ///< Likewise for its MPI_Win_wait.
+  };
+
   OfRank& own(Rank rank) { return ranks_[static_cast<std::size_t>(rank)]; }
   Position advance(Rank rank);
   Flow* flow_of(Rank source, Rank destination, const Origin& origin);
@@ -90,9 +106,11 @@ class Ordering {
   void add_early(Rank receiver, Position known, Position posted, std::int64_t bytes);
   void note_buffered_sends(Rank rank);
   void detach_buffer(Rank rank);
+  void follow_epoch(const Event& event, const ObjectRecord* window);
   // In collective_order.cpp.
   void receive_block(const CollectiveOp::Entry& sender, const CollectiveOp::Entry& receiver, Position at,
                      std::int64_t bytes, bool rendezvous);
+  void follow_root_across(const CollectiveOp& operation, int member, Position at);
   void follow_steps(const CollectiveOp& operation, int member, Position at);
   void follow_blocks(const CollectiveOp& operation, int member, Position at);
   void follow_needs(const CollectiveOp& operation, int member, Position at);
@@ -102,11 +120,12 @@ class Ordering {
   CrossingSearch crossings_;
   std::vector<OfRank> ranks_;
   std::deque<Flow> flows_;
+  std::map<std::pair<std::uint64_t, Rank>, ActiveEpochs> epochs_; ///< By the window's serial.
   ById<OfRequest> requests_;
   ById<OfMessage> messages_;
   bool is_too_large_ = false;
   bool has_choices_ = false;
-  bool goes_on_after_polls_ = false;
+  bool has_doubtful_waits_ = false;
   bool has_assumed_algorithms_ = false;
 };
 

@@ -23,7 +23,7 @@ class LateRank {
   void hold() { is_held_ = true; }
   void release() {
     is_held_ = false;
-    polls_ = 0;
+    polls_ = fruitless_polls_ = 0;
   }
 
   /// Ranks that only poll, for a message or through a window, are waiting too. True once they have done so for a while.
@@ -35,11 +35,17 @@ class LateRank {
         event.phase == Phase::Complete && (call.timing == Timing::Polling || call.action == Action::CloseEpoch);
     return polls && ++polls_ > kPollsOfEach * running;
   }
+  /// Ranks that go on with other work between their polls may be waiting as well. That takes longer to show.
+  [[nodiscard]] bool is_awaited_after_fruitless_poll(int running) {
+    constexpr std::int64_t kFruitlessPollsOfEach = 1024;
+    return ++fruitless_polls_ > kFruitlessPollsOfEach * running;
+  }
 
  private:
   Rank rank_;
   bool is_held_ = false;
   std::int64_t polls_ = 0;
+  std::int64_t fruitless_polls_ = 0;
 };
 
 } // namespace headroom::smpi

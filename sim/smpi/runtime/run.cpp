@@ -141,6 +141,7 @@ bool Run::look_past_deadlock(bool polling) {
 }
 
 void Run::note_fruitless_poll() {
+  if (late.is_held() && late.is_awaited_after_fruitless_poll(running_)) release_late_rank();
   ++fruitless_polls_;
   if (fruitless_polls_ == kPollsBeforeRelease && transport.buffer_all(false)) wake_all();
   if (fruitless_polls_ % kPollsBeforeDeadlock != 0 || fruitless_polls_ < kPollsOfEachBeforeDeadlock * running_) return;

@@ -39,6 +39,28 @@ static void relayed(int step) {
   if (rank != 0) send_to(rank == 1 ? 2 : 0);
 }
 
+/* Rank 1 answers every message. Rank 0 takes an answer when there is one, or one in every second step. */
+static void answered(int step, int is_polled) {
+  static int answers;
+  flood(step);
+  if (rank == 1) MPI_Send(out, 1, MPI_INT, 0, 2, WORLD);
+  if (rank != 0) return;
+  int is_due = step % 2;
+  if (is_polled) MPI_Iprobe(1, 2, WORLD, &is_due, IGNORE);
+  if (is_due) MPI_Recv(in, 1, MPI_INT, 1, 2, WORLD, IGNORE);
+  for (answers += is_due; step == steps - 1 && answers < steps; ++answers)
+    MPI_Recv(in, 1, MPI_INT, 1, 2, WORLD, IGNORE);
+}
+static void polled(int step) { answered(step, 1); }
+static void drifting(int step) { answered(step, 0); }
+
+static void freed(int step) {
+  MPI_Request request;
+  if (rank != 0) return flood(step);
+  MPI_Isend(out, 1, MPI_INT, 1, 0, WORLD, &request);
+  MPI_Request_free(&request);
+}
+
 static void ring(int step) {
   (void)step;
   MPI_Sendrecv(out, 1, MPI_INT, (rank + 1) % ranks, 0, in, 1, MPI_INT, (rank + ranks - 1) % ranks, 0, WORLD, IGNORE);
@@ -55,6 +77,32 @@ static void in_turn(int step) {
       if (rank == peer) send_to(0);
     }
   }
+}
+
+/* Two pairs that each keep step, a flood from one to the other, and two messages back before it all. */
+static void coupled(int step) {
+  for (int i = 0; step == 0 && i < 2; ++i) {
+    if (rank == 3) send_to(2);
+    if (rank == 2) receive_from(3);
+  }
+  MPI_Sendrecv(out, 1, MPI_INT, rank ^ 2, 1, in, 1, MPI_INT, rank ^ 2, 1, WORLD, IGNORE);
+  flood(step);
+}
+
+/* Only post, start, complete and wait hold the sender back. */
+static void exposed(int step) {
+  static MPI_Win window;
+  MPI_Group all, other;
+  const int peer = 1 - rank;
+  if (step == 0) MPI_Win_create(in, sizeof in, 1, MPI_INFO_NULL, WORLD, &window);
+  flood(step);
+  MPI_Comm_group(WORLD, &all);
+  MPI_Group_incl(all, 1, &peer, &other);
+  if (rank == 0) MPI_Win_post(other, 0, window), MPI_Win_wait(window);
+  if (rank == 1) MPI_Win_start(other, 0, window), MPI_Win_complete(window);
+  MPI_Group_free(&other);
+  MPI_Group_free(&all);
+  if (step == steps - 1) MPI_Win_free(&window);
 }
 
 static void broadcasts(int step) { MPI_Bcast(&step, 1, MPI_INT, 0, WORLD); }
@@ -87,7 +135,8 @@ int main(int argc, char** argv) {
   } patterns[] = {
       {"flood", flood},       {"synchronous", synchronous}, {"once", synchronous_once}, {"relayed", relayed},
       {"ring", ring},         {"in_turn", in_turn},         {"broadcasts", broadcasts}, {"reductions", reductions},
-      {"start_up", start_up}, {"nonblocking", begin_send},  {"buffered", buffered}};
+      {"start_up", start_up}, {"nonblocking", begin_send},  {"buffered", buffered},     {"coupled", coupled},
+      {"exposed", exposed},   {"polled", polled},           {"drifting", drifting},     {"freed", freed}};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);
