@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace headroom {
 namespace {
@@ -113,6 +114,11 @@ class NonblockingCollectiveModel final : public Model {
         receives += step.type != StepType::Send ? 1 : 0;
         sends += step.type != StepType::Receive ? 1 : 0;
       }
+    }
+    if (event.call->form == Form::Alltoall && std::cmp_equal(event.send.blocks, caller.size) &&
+        event.has_all_blocks() && event.counts(event.send)[static_cast<std::size_t>(caller.rank)] > 0) {
+      ++receives; // Its own block goes as a message too.
+      ++sends;
     }
     rank.sends += sends;
     return receives + std::clamp<std::int64_t>(rank.sends - instant_sends_, 0, sends);

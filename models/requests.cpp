@@ -33,6 +33,8 @@ struct RequestKeys : param::KeyTable {
       this, "whole_write", "The largest blocking eager send that takes no request; if unknown, none takes one."};
   const param::BooleanKey unexpected{this, "unexpected",
                                      "A message that arrives before its receive takes a request on the receiver."};
+  const param::BooleanKey matched_probes{this, "matched_probes",
+                                         "A message from MPI_Mprobe takes one until it is received."};
   const param::BooleanKey collective_leak{this, "collective_leak",
                                           "A defect: a send inside a collective never gives its request back."};
   const param::ReactionKey exhausted{
@@ -58,7 +60,8 @@ class RequestModel final : public Model {
         in_eager_send_(keys.exhausted_in_eager_send.reactions_or(keys.exhausted.reactions())),
         on_arrival_(keys.exhausted_on_arrival.reactions_or(keys.exhausted.reactions())),
         instant_send_(keys.instant_send.threshold_or(-1)), whole_write_(keys.whole_write.threshold_or(INT64_MAX)),
-        unexpected_(keys.unexpected.is_true()), lone_sends_queue_(keys.lone_sends_queue.is_true()),
+        unexpected_(keys.unexpected.is_true()), matched_probes_(keys.matched_probes.is_true()),
+        lone_sends_queue_(keys.lone_sends_queue.is_true()),
         instant_alone_(keys.instant_alone.choice_or(InstantCollectives::None)), collective_leak_(keys.collective_leak),
         queued_(static_cast<std::size_t>(context.machine().ranks())) {
     if (keys.send_cap.number())
@@ -70,6 +73,7 @@ class RequestModel final : public Model {
 
   [[nodiscard]] Interests interests() const override {
     Interests interests{.hooks = {Hook::Create, Hook::Destroy}, .kinds = {Kind::Request}};
+    if (matched_probes_) interests.kinds.push_back(Kind::Message);
     if (unexpected_) interests.hooks.insert(interests.hooks.end(), {Hook::Unexpected, Hook::Match});
     if (sends_) interests.hooks.insert(interests.hooks.end(), {Hook::Send, Hook::SendDone});
     if (collective_leak_.is_true()) interests.enter.push_back(Action::Collective);
@@ -99,7 +103,7 @@ class RequestModel final : public Model {
   }
 
   void on_create(const Object& object) override {
-    if (object.kind != Kind::Request || !needs_request(object)) return;
+    if (object.kind == Kind::Request && !needs_request(object)) return;
     if (pool_.has_room(object.rank, 1)) {
       pool_.account().charge(object.rank, 1, claim_of(object));
       request_is_charged_[object.id] = 1;
@@ -219,6 +223,7 @@ class RequestModel final : public Model {
   std::int64_t instant_send_;
   std::int64_t whole_write_;
   bool unexpected_;
+  bool matched_probes_;
   bool lone_sends_queue_;
   InstantCollectives instant_alone_;
   param::BooleanKey collective_leak_;

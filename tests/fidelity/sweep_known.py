@@ -7,15 +7,13 @@ COLLECTIVES = "(barrier|bcast|(neighbor_)?(all)?(gather|scatter|toall)[vw]?|(all
 
 # Patterns in any letter case for the library, the call without _c and the question, then the reason.
 KNOWN_DIFFERENCES: list[tuple[str, str, str, str]] = [
-    (MPICH_FAMILY, f"I{COLLECTIVES}|{COLLECTIVES}_init|File_i(read|write)(_at)?_all", "holds requests",
-     "the requests inside nonblocking and persistent collectives are not counted"),
-    ("mpich-3.2.1|intel.*", "R?(put|get|accumulate|get_accumulate)|Fetch_and_op|Compare_and_swap|Win_(start|fence)",
-     "holds requests", "the requests inside one-sided calls are not counted"),
-    (MPICH_FAMILY, "I?(ex)?scan(_init)?", "waits", "rank 0 of a scan is taken to wait for nobody"),
-    ("intel.*", "Gatherv", "waits", "a rank other than the root is taken to wait for nobody"),
+    (MPICH_FAMILY, f"{COLLECTIVES}_init|File_i(read|write)(_at)?_all", "holds requests",
+     "the requests inside them are not counted; where that could matter, requests are unjudged"),
+    ("mpich-3.2.1", "R?get_accumulate|Rget|Fetch_and_op|Compare_and_swap|Win_(start|fence)", "holds requests",
+     "only a plain get is counted"),
+    (MPICH_FAMILY, "(ex)?scan_init", "waits", "the algorithm is unknown, so a program that relies on it is unjudged"),
     ("mpich-3.2.1|intel.*", "I?bsend(_init)?", "holds requests", "the send behind a buffered message is not counted"),
-    ("mpich-4.0.2", "Mprobe|Imrecv|Rput", "holds requests",
-     "a matched message holds the request, and a small receive of it or a small put needs none"),
+    ("mpich-4.0.2", "Imrecv|Rput", "holds requests", "a small one needs none"),
     ("mpich-5.0.2|mvapich.*", "File_(open|close)", "holds memory-mappings",
      "the profile charges a file 5 mappings, and one that is open alone takes 4"),
     ("openmpi.*", "File_preallocate", "waits", "it is taken to wait for all members"),

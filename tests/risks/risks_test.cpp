@@ -137,6 +137,19 @@ TEST_F(Risks, GatesTakeAListAndAShare) {
   EXPECT_TRUE(exits(run(2, "mpich", lead("ring", 1), {"--late", "2"}), 2, "has no rank 2"));
 }
 
+TEST_F(Risks, AConfirmationThatTimesOutIsNoPass) {
+  const Result result = survey(2, lead("held_poll", 1), {"--profile", "openmpi-4.1.4", "--confirm", "--timeout", "2"});
+  EXPECT_TRUE(exits(result, 5, "did not end"));
+  EXPECT_EQ(result.verdict().outcome, Outcome::Incomplete);
+}
+
+TEST_F(Risks, ACallThatCannotBeSimulatedIsNotThePrograms) {
+  for (const Result& result : {run(1, "mpich", lead("spawning", 1)), survey(1, lead("spawning", 1))}) {
+    EXPECT_TRUE(exits(result, 1, "simulate"));
+    EXPECT_THAT(result.err, testing::Not(testing::AnyOf(HasSubstr("program's own"), HasSubstr("program failed"))));
+  }
+}
+
 // The counts from here on are those of the real MPICH 4.0.2, less what the lower cap takes off.
 
 TEST_F(Risks, ASendTakesARequestOnceTheQueueIsFull) {

@@ -96,7 +96,7 @@ void Collectives::begin_algorithm(CollectiveOp& operation, int member, const Com
     has_ever_held_ = has_ever_held_ || is_held;
     part.steps.push_back({step, is_held || step.type == Receive || step.type == SynchronousSend});
   }
-  operation.bounds_lead = algorithm_.most_open_calls > 0;
+  operation.bounds_lead = operation.bounds_lead || algorithm_.most_open_calls > 0;
   std::int64_t allowed = algorithm_.most_open_calls;
   for (std::uint64_t number = operation.number; allowed > 0 && number-- > series.closed;) {
     const CollectiveOp& earlier = *series.open[number - series.closed];

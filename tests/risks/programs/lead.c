@@ -61,6 +61,25 @@ static void freed(int step) {
   MPI_Request_free(&request);
 }
 
+/* Rank 1 polls for what rank 0 sends only after a message that may be too large to go at once. */
+static void held_poll(int step) {
+  static int large[1500];
+  int found = 0;
+  if (rank == 0) MPI_Send(large, 1500, MPI_INT, 1, 1, WORLD);
+  while (rank == 1 && !found) {
+    MPI_Iprobe(0, 0, WORLD, &found, IGNORE);
+    usleep(100);
+    MPI_Send(out, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD);
+  }
+  if (rank == 1) MPI_Recv(large, 1500, MPI_INT, 0, 1, WORLD, IGNORE);
+  flood(step);
+}
+
+static void spawning(int step) {
+  MPI_Comm children;
+  MPI_Comm_spawn("true", MPI_ARGV_NULL, step + 1, MPI_INFO_NULL, 0, WORLD, &children, MPI_ERRCODES_IGNORE);
+}
+
 static void ring(int step) {
   (void)step;
   MPI_Sendrecv(out, 1, MPI_INT, (rank + 1) % ranks, 0, in, 1, MPI_INT, (rank + ranks - 1) % ranks, 0, WORLD, IGNORE);
@@ -133,10 +152,11 @@ int main(int argc, char** argv) {
     const char* name;
     void (*step)(int);
   } patterns[] = {
-      {"flood", flood},       {"synchronous", synchronous}, {"once", synchronous_once}, {"relayed", relayed},
-      {"ring", ring},         {"in_turn", in_turn},         {"broadcasts", broadcasts}, {"reductions", reductions},
-      {"start_up", start_up}, {"nonblocking", begin_send},  {"buffered", buffered},     {"coupled", coupled},
-      {"exposed", exposed},   {"polled", polled},           {"drifting", drifting},     {"freed", freed}};
+      {"flood", flood},         {"synchronous", synchronous}, {"once", synchronous_once}, {"relayed", relayed},
+      {"ring", ring},           {"in_turn", in_turn},         {"broadcasts", broadcasts}, {"reductions", reductions},
+      {"start_up", start_up},   {"nonblocking", begin_send},  {"buffered", buffered},     {"coupled", coupled},
+      {"exposed", exposed},     {"polled", polled},           {"drifting", drifting},     {"freed", freed},
+      {"held_poll", held_poll}, {"spawning", spawning}};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);
