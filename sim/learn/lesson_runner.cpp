@@ -73,7 +73,8 @@ class LessonRunner {
     attempt.report.command = command_of(lesson_run);
     // A lesson on something else need not be safe under every timing.
     if (lesson_run.finding != name_of(FindingKind::Risk))
-      std::erase_if(attempt.report.verdicts.at(0).findings, [](const Finding& f) { return f.kind == FindingKind::Risk; });
+      std::erase_if(attempt.report.verdicts.at(0).findings,
+                    [](const Finding& f) { return f.kind == FindingKind::Risk; });
     if (attempt.report.folded) throw UserError("this machine has too little memory for the program's large blocks");
     return attempt;
   }

@@ -38,13 +38,26 @@ template <class Function> auto guarded(const std::string& path, std::string_view
   }
 }
 
+template <class Function> Function* symbol(void* library, const std::string& path, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr)
+    throw UserError(fmt::format("'{}' is not a headroom plug-in: it lacks the symbol {}, which HEADROOM_MODELS of "
+                                "models/api/plugin.hpp defines",
+                                path, name));
+  return reinterpret_cast<Function*>(address);
+}
+
+int version_of(void* library, const std::string& path) {
+  return symbol<int()>(library, path, "headroom_interface_version")();
+}
+
 /// Forwards every call to a plug-in's model, and turns its exceptions into UserErrors that name the plug-in.
 class GuardedModel final : public Model {
  public:
   GuardedModel(const PluginModel& source, const Settings& settings, Context& context)
-      : path_(source.path), model_(guarded(path_, "make", [&] { return source.make(settings, context); })) {
+      : path_(source.path), model_(guarded(path_, "make", [&] { return source.make(settings, context); })),
+        is_version_1_(version_of(source.library, path_) == 1) {
     if (!model_) throw UserError(fmt::format("plug-in '{}' made no model for '{}'", path_, source.type.name));
-    names_synchronizes_ = std::ranges::count(interests().hooks, Hook::Synchronizes) > 0;
   }
 
   [[nodiscard]] Interests interests() const override { return call("interests", &Model::interests); }
@@ -69,9 +82,22 @@ class GuardedModel final : public Model {
   [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const override {
     return call("constant", &Model::constant, name);
   }
-  /// A plug-in of version 1 has no such slot in its vtable, and cannot name the hook.
+  // A plug-in of version 1 has no slots for the rest in its vtable.
   [[nodiscard]] std::optional<bool> synchronizes(const Event& event, const Object& on) const override {
-    return names_synchronizes_ ? call("synchronizes", &Model::synchronizes, event, on) : Model::synchronizes(event, on);
+    return is_version_1_ ? Model::synchronizes(event, on) : call("synchronizes", &Model::synchronizes, event, on);
+  }
+  void choose_algorithm(const Event& event, const Object& on, int member, Algorithm& algorithm) const override {
+    if (!is_version_1_)
+      guarded(path_, "choose_algorithm", [&] { model_->choose_algorithm(event, on, member, algorithm); });
+  }
+  [[nodiscard]] std::optional<SendQueue> send_queue(Rank source, Rank destination, std::int64_t bytes) const override {
+    return is_version_1_ ? std::nullopt : call("send_queue", &Model::send_queue, source, destination, bytes);
+  }
+  void on_progress(Rank rank) override {
+    if (!is_version_1_) call("on_progress", &Model::on_progress, rank);
+  }
+  void add_costs(const Backlog& backlog, std::vector<BacklogCost>& costs) const override {
+    if (!is_version_1_) guarded(path_, "add_costs", [&] { model_->add_costs(backlog, costs); });
   }
 
  private:
@@ -83,7 +109,7 @@ class GuardedModel final : public Model {
 
   std::string path_;
   std::unique_ptr<Model> model_;
-  bool names_synchronizes_ = false;
+  bool is_version_1_;
 };
 
 /// ModelType::make is a plain function, so each loaded model needs one of its own.
@@ -93,17 +119,8 @@ template <std::size_t... Index> constexpr auto guard_makers(std::index_sequence<
   }...};
 }
 
-template <class Function> Function* symbol(void* library, const std::string& path, const char* name) {
-  void* address = dlsym(library, name);
-  if (address == nullptr)
-    throw UserError(fmt::format("'{}' is not a headroom plug-in: it lacks the symbol {}, which HEADROOM_MODELS of "
-                                "models/api/plugin.hpp defines",
-                                path, name));
-  return reinterpret_cast<Function*>(address);
-}
-
 std::vector<ModelType> declared_by(void* library, const std::string& path) {
-  const int version = symbol<int()>(library, path, "headroom_interface_version")();
+  const int version = version_of(library, path);
   if (version < kOldestInterfaceVersion || version > kInterfaceVersion)
     throw UserError(fmt::format("plug-in '{}' was built for interface version {}, and this headroom loads versions {} "
                                 "to {}; rebuild it against this headroom's models/api headers",

@@ -150,6 +150,24 @@ TEST_F(Risks, ACallThatCannotBeSimulatedIsNotThePrograms) {
   }
 }
 
+TEST_F(Risks, APluginPricesABacklog) {
+  const std::string plugin = compile(write("slots.cpp", R"(#include "models/api/plugin.hpp"
+using namespace headroom;
+struct Slots : Model {
+  Slots(const Settings&, Context& context) { context.ledger().open({"slots", "slots", Scope::Rank, {500, true}}); }
+  Interests interests() const override { return {}; }
+  void add_costs(const Backlog& backlog, std::vector<BacklogCost>& costs) const override {
+    costs.push_back({"slots", 2 * backlog.messages});
+  }
+};
+HEADROOM_MODELS { return {{.name = "slots", .summary = "Slots.", .make = make_model<Slots>}}; }
+)"),
+                                     {"-std=c++20", "-shared", "-fPIC", "-I", source_path("")}, "c++");
+  const Result result = run(2, "unlimited", lead("flood", 50), {"--plugin", plugin});
+  EXPECT_EQ(risk_in(result).resource, "slots");
+  EXPECT_EQ(lateness_in(result).fatal, 251);
+}
+
 // The counts from here on are those of the real MPICH 4.0.2, less what the lower cap takes off.
 
 TEST_F(Risks, ASendTakesARequestOnceTheQueueIsFull) {
