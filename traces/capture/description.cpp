@@ -128,12 +128,10 @@ void Description::describe() {
   if (action == Action::AttachBuffer) view::AttachedBuffer{given_.size, MPI_BSEND_OVERHEAD}.store_in(event);
   if (action == Action::Construct) describe_constructor();
   if (action == Action::Collective) describe_collective();
-  if (has_send_side(action)) {
-    Side side = given_.send;
-    if (action == Action::OneSided)
-      side.datatype = given_.op == MPI_NO_OP ? given_.receive.datatype.value_or(*given_.datatype) : *given_.datatype;
-    describe_side(event.send, side, event.send.datatype);
-    if (action == Action::OneSided && unknown == Kind::None) describe_access();
+  if (action == Action::OneSided) {
+    describe_access();
+  } else if (has_send_side(action)) {
+    describe_side(event.send, given_.send, event.send.datatype);
   } else if (action != Action::Collective) {
     event.send.datatype = kNoHandle;
   }
@@ -148,6 +146,10 @@ void Description::describe() {
 }
 
 void Description::describe_access() {
+  Side side = given_.send;
+  side.datatype = given_.op == MPI_NO_OP ? given_.receive.datatype.value_or(*given_.datatype) : *given_.datatype;
+  describe_side(event.send, side, event.send.datatype);
+  if (unknown != Kind::None) return;
   const auto has_gaps = [&](const std::optional<MPI_Datatype>& type) {
     return type && *type != MPI_DATATYPE_NULL && !sink_.is_predefined(*type) && sink_.has_gaps(*type);
   };

@@ -1,5 +1,7 @@
 #include "algorithm_run.hpp"
 
+#include <utility>
+
 namespace headroom {
 namespace {
 

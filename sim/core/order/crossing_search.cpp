@@ -1,6 +1,7 @@
 #include "crossing_search.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace headroom {
 namespace {

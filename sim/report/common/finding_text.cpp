@@ -77,6 +77,13 @@ std::string longer_run_phrase(const Finding& f) {
   return times > 1 ? fmt::format(", which takes a run {:.1f} times as long", times) : "";
 }
 
+std::string when_it_fails(const Finding& f) {
+  if (f.late && f.late->fatal) return fmt::format("{} behind", grouped(*f.late->fatal));
+  if (f.forecast && f.forecast->step) return step_phrase(*f.forecast);
+  if (f.forecast) return fmt::format("{} call {}", f.forecast->exact ? "at" : "near", f.forecast->call_index);
+  return f.severity == Severity::Failure && f.call_index > 0 ? fmt::format("call {}", f.call_index) : "";
+}
+
 std::string signal_name(int number) {
   const char* name = sigabbrev_np(number);
   return name != nullptr ? fmt::format("signal {} (SIG{})", number, name) : "a signal";
@@ -169,16 +176,12 @@ ProfilesByText variants_of(const FindingGroup& group) {
   ProfilesByText variants;
   for (const ProfileFinding& found : group) {
     const Finding& f = *found.finding;
-    std::string when = f.severity == Severity::Failure && f.call_index > 0 ? fmt::format("call {}", f.call_index) : "";
-    if (f.forecast) when = fmt::format("{} call {}", f.forecast->exact ? "at" : "near", f.forecast->call_index);
-    if (f.forecast && f.forecast->step) when = step_phrase(*f.forecast);
-    if (f.late && f.late->fatal) when = fmt::format("{} behind", grouped(*f.late->fatal));
     std::string limit = is_unjudged(*found.verdict, f.resource) ? "limit unknown" : "no limit";
     if (const ResourceUse* use = use_of(*found.verdict, f.resource); use != nullptr && use->at_least > 0)
       limit = "limit at least " + figure(use->at_least, f.unit);
     const std::string_view unit = f.kind == FindingKind::Deadlock ? std::string_view() : f.unit; // To the byte.
     if (f.limit) limit = "limit " + figure(*f.limit, unit) + (f.provenance == Provenance::Fitted ? " (fitted)" : "");
-    variants.add(joined({when, limit}), found.verdict->profile);
+    variants.add(joined({when_it_fails(f), limit}), found.verdict->profile);
   }
   return variants;
 }

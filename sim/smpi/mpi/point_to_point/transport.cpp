@@ -69,13 +69,7 @@ Transport::Ranks Transport::carry(Notifications& notifications) {
   const auto begun = std::exchange(begun_, {});
   for (const auto& [transmission, reception] : matched)
     if (transmission && deliver(*transmission, reception.get())) woken.push_back(transmission->from);
-  for (const auto& transmission : begun) {
-    if (transmission->done || transmission->rendezvous) continue;
-    if (transmission->buffered || buffered_ + transmission->bytes <= kMostBuffered)
-      buffer(*transmission);
-    else
-      has_spared_a_copy_ = true;
-  }
+  for (const auto& transmission : begun) buffer_if_eager(*transmission);
 
   // Starting a transfer lets other ranks run, so the data is in place before.
   for (const auto& transmission : begun)
@@ -102,6 +96,14 @@ bool Transport::deliver(Transmission& transmission, Reception* reception) {
   }
   transmission.data = {};
   return !std::exchange(transmission.done, true);
+}
+
+void Transport::buffer_if_eager(Transmission& transmission) {
+  if (transmission.done || transmission.rendezvous) return;
+  if (transmission.buffered || buffered_ + transmission.bytes <= kMostBuffered)
+    buffer(transmission);
+  else
+    has_spared_a_copy_ = true;
 }
 
 void Transport::buffer(Transmission& transmission) {

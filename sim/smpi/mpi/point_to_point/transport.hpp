@@ -65,6 +65,7 @@ class Transport {
  private:
   /// Returns whether the sender was still waiting.
   bool deliver(Transmission& transmission, Reception* reception);
+  void buffer_if_eager(Transmission& transmission);
   void buffer(Transmission& transmission);
 
   std::unordered_map<std::uint64_t, std::shared_ptr<Transmission>> sent_; ///< Both unmatched, by their sequence number.
