@@ -176,7 +176,8 @@ Risks Judge::risks(const Ending& ending, const ProfileState& profile_state, cons
 bool Judge::depends_on_algorithms(const Ending& ending, const ProfileState& profile_state, const Judge& unlimited_run) {
   if (!state_.order) return state_.has_given_up_order();
   if (!state_.order->has_assumed_algorithms()) return false;
-  if (state_.order->crossing()) return true;
+  // The search for crossings does not see waits for locks.
+  if (state_.order->crossing() || state_.epochs.lock_order_matters()) return true;
   const bool is_judged = ending.type == Ending::Type::Finished || ending.type == Ending::Type::Cut;
   return is_judged && !risks(ending, profile_state, &unlimited_run).are_within_limits;
 }

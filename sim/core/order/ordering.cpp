@@ -88,7 +88,8 @@ void Ordering::on_match(const QueuedMessage& message, const ObjectRecord& receiv
   Stamp posted = std::exchange(requests_[receive.id], {sent.flow, std::move(sent.sent)}).awaited;
   if (sent.flow == nullptr) return;
   add_early(receive.rank, sent.known, posted.at, message.rendezvous ? 0 : message.bytes);
-  if (!message.rendezvous || !message.sending) return;
+  // A schedule may have let a poll end this receive before its match.
+  if (!message.rendezvous || !message.sending || posted.rank == kNoPeer) return;
   if (message.in_attached_buffer)
     own(message.source).buffered_receivers[receive.rank] = std::move(posted);
   else
@@ -157,6 +158,9 @@ void Ordering::follow_epoch(const Event& event, const ObjectRecord* window) {
   const Position at = advance(event.rank);
   if (opens && epoch == Call::Epoch::Access) {
     ours.targets.assign(view::group(event).begin(), view::group(event).end());
+    // Most libraries wait here already. Since not all do, that holds no sender back.
+    for (const Stamp& post : ours.posts)
+      if (std::ranges::count(ours.targets, post.rank) > 0) crossings_.add_wait(event.rank, at, post);
   } else if (opens) {
     for (const std::int64_t origin : view::group(event)) of_rank(origin).posts.push_back(knowledge_.stamp(event.rank));
   } else if (epoch == Call::Epoch::Exposure) {
