@@ -13,7 +13,7 @@ from pathlib import Path
 from collective_waits import compare_collective_waits
 from drivers import DRIVERS, BuiltDriver
 from growth import GrowthResult, compare_growth, render_growth
-from jobs import HERE, HarnessError
+from jobs import HERE, NO_LIBRARY, run_main
 from mixtures import compare_mixture, has_few_ids, shrunk
 from object_bytes import compare_object_bytes
 from probes import compare_probe, recorded_rows
@@ -25,8 +25,6 @@ from table import Column, Part, render
 from traffic import compare_traffic
 from traffic_programs import SEEDS
 from waits import compare_waits
-
-NO_LIBRARY = 77
 
 
 def positive(text: str) -> int:
@@ -132,10 +130,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except HarnessError as error:
-        print(f"fidelity: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run_main("fidelity", main)

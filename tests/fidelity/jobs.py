@@ -5,6 +5,7 @@ import os
 import signal
 import struct
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ PROGRESS = struct.Struct("ll")
 CONTAINER_BYTES = 64 << 20
 PROGRAMS = ("limits", "interpreter", "late_rank", "late_member", "traffic")
 KEPT_OUTPUT = 32_000
+NO_LIBRARY = 77
 
 
 class HarnessError(Exception):
@@ -103,3 +105,14 @@ def run_tool(*command: object, env: Mapping[str, str] | None = None) -> str:
     if done.returncode != 0:
         raise HarnessError(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def run_main(name: str, main: Callable[[], int]) -> None:
+    """Exits with a comparison's status, or with 2 if it could not be made."""
+    try:
+        sys.exit(main())
+    except HarnessError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -16,12 +16,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs import HERE, HarnessError, Job, run_tool
+from jobs import HERE, NO_LIBRARY, HarnessError, Job, run_main, run_tool
 from probing import values_of
 from real import LIBRARIES, RealLibrary, why_missing
 
 PROGRAM = "object_bytes"
-NO_LIBRARY = 77
 PROFILE_RANKS = 2
 PROFILE_KINDS = ("communicator", "group", "datatype", "operation", "info", "error-handler", "keyval", "request")
 PROFILE_JOB = Job(PROGRAM, PROFILE_RANKS, PROFILE_KINDS)
@@ -173,10 +172,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except HarnessError as error:
-        print(f"fidelity: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run_main("fidelity", main)

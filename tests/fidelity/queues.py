@@ -14,11 +14,10 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from jobs import HERE, HarnessError, Job, run_tool
+from jobs import HERE, NO_LIBRARY, HarnessError, Job, run_main, run_tool
 from real import LIBRARIES, RealLibrary, why_missing
 
 PROGRAM = "queues"
-NO_LIBRARY = 77
 MOST = 20_000  # kMost of queues.c.
 SIZES = (0, 4, 64, 256, 1000, 4000)
 BSEND_BLOCKS = 10
@@ -154,10 +153,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except HarnessError as error:
-        print(f"fidelity: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run_main("fidelity", main)

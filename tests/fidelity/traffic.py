@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs import HERE, HarnessError
+from jobs import HERE, NO_LIBRARY, run_main
 from real import LIBRARIES, RealLibrary, why_missing
 from simulated import Simulator
 from traffic_outcomes import DIES, ENDS, HANGS, RealRun, Verdict, real_runs, verdict_of
@@ -20,7 +20,6 @@ from traffic_programs import SEEDS, TrafficProgram, traffic_program
 
 RUNS_WHEN_DIFFERENT = 3
 LEAST_SAME, MOST_FALSE_ALARMS, MOST_DOUBTED = 0.97, 0.01, 0.05
-NO_LIBRARY = 77
 
 
 @dataclass(frozen=True)
@@ -191,10 +190,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except HarnessError as error:
-        print(f"traffic: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run_main("traffic", main)
