@@ -24,7 +24,7 @@ class Library:
     """For each rank of a job on several nodes."""
 
 
-MPICH_5 = Library("mpich-5.0.2", 2, 2**29 - 1, 8112, 273826, early_messages_take_requests=True)
+MPICH_5 = Library("mpich-5.0.2", 2, 2**29 - 1, 8112, 3177811, early_messages_take_requests=True)
 MPICH_4 = Library("mpich-4.0.2", 2, 2**28 - 1, 8255, 20552)
 MPICH_3 = Library("mpich-3.2.1", 3, 2**28 - 1, 65424, 131040, 16, early_messages_take_requests=True)
 OPEN_MPI = Library("openmpi-5.0.11", 3, 2**31 - 1, 4016, 65456, 16)

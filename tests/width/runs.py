@@ -55,7 +55,7 @@ def failures(verdict: dict[str, Any]) -> list[dict[str, Any]]:
 def first_failing_count(verdict: dict[str, Any]) -> int | None:
     named: int | None = next(iter(failures(verdict)), {}).get("forecast", {}).get("ranks")
     counts = [each.get("fails_from") for each in verdict.get("scaling", {}).get("resources", [])]
-    return named or min(filter(None, counts), default=None)
+    return min(filter(None, [named, *counts]), default=None)
 
 
 class Runs:

@@ -20,7 +20,7 @@ class HolderLaw {
     const RankFit* fit = nullptr;
   };
 
-  /// One fit that holds on the target's own nodes, or three on smaller ones.
+  /// One fit on the target's own nodes, or three on smaller ones. One on smaller nodes holds for each of their ranks.
   HolderLaw(std::vector<OnNodes> fits, Sharing sharing, Variation variation)
       : fits_(std::move(fits)), sharing_(sharing), variation_(variation) {}
 
@@ -29,6 +29,10 @@ class HolderLaw {
   [[nodiscard]] const RankFit& main_fit() const { return *fits_.back().fit; }
 
  private:
+  [[nodiscard]] double sharers(int ranks) const;
+  [[nodiscard]] Range if_simultaneous(int ranks) const;
+  [[nodiscard]] Range roughly_at(int ranks) const;
+
   std::vector<OnNodes> fits_;
   Sharing sharing_;
   Variation variation_;

@@ -1,6 +1,7 @@
 #include "profile_forecast.hpp"
 
 #include "sim/core/diagnosis/phrases.hpp"
+#include "sim/core/diagnosis/remedies.hpp"
 #include "sim/core/judging/judge.hpp"
 #include "sim/report/common/queries.hpp"
 
@@ -143,9 +144,29 @@ class ProfileForecast {
 
   [[nodiscard]] int hang_count() const { return static_cast<int>(sizes_.hang->forecast->ranks.value_or(0)); }
 
+  /// The finding is what kills the target. It must not suggest that every smaller count is safe.
+  void note_uneven_counts(Finding& finding, int first) {
+    if (const std::optional<Finding>& hang = sizes_.uneven_hang; hang && hang->forecast->ranks < first) {
+      const auto count = static_cast<int>(hang->forecast->ranks.value_or(0));
+      mark_row(hang->resource, count);
+      finding.notes.push_back(fmt::format("smaller counts with few factors fail too, first {} ranks: {} at {} hangs",
+                                          grouped(count), hang->call, place(hang->site)));
+    }
+    for (const ResourceForecast& forecast : resources_) {
+      const std::optional<int> count =
+          forecast.first_uneven_failing(basis_.measured_ranks.back(), first, basis_.counts);
+      if (!count || basis_.has_other_nodes || is_refuted(forecast)) continue;
+      mark_row(forecast.resource().name, *count);
+      const Finding earlier = forecast.finding(*count, basis_.places);
+      finding.notes.push_back(fmt::format("smaller counts with few factors fail too, first {} ranks: {} runs out of {}",
+                                          grouped(*count), line_of(earlier.holders.front()), earlier.resource));
+    }
+  }
+
   void fail_with(Finding finding) {
-    if (finding.kind != FindingKind::Deadlock)
-      mark_row(finding.resource, static_cast<int>(finding.forecast->ranks.value_or(0)));
+    const auto first = static_cast<int>(finding.forecast->ranks.value_or(0));
+    if (finding.kind != FindingKind::Deadlock) mark_row(finding.resource, first);
+    note_uneven_counts(finding, first);
     // The forecast over steps knows better why the line grows, and how to mend it.
     const auto is_its_leak = [&](const Finding& other) {
       return other.kind == FindingKind::Leak && other.resource == finding.resource;

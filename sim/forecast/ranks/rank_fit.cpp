@@ -37,6 +37,12 @@ std::size_t distinct_values(Measurements points) {
   return values.size();
 }
 
+/// If not, the values only go up and down, as with the shape of a grid.
+bool rises(Measurements points) {
+  const std::size_t half = points.size() / 2;
+  return half == 0 || bounds_of(points.subspan(half)).second > bounds_of(points.first(half)).second;
+}
+
 bool is_exact(const std::optional<FittedFormula>& fit, Measurements points) {
   return fit && fit->largest_error <= 1e-6 + 1e-11 * bounds_of(points).second;
 }
@@ -98,6 +104,39 @@ RankFit::RankFit(const Series& series, Variation variation) : variation_(variati
   if (!has_fitted) fit_nearest(series);
   const Term* term = formulas_.front().term;
   if (term != nullptr && term->law == Growth::Law::Other && variation == Variation::None) quality_ = Quality::Poor;
+  last_ = series.back();
+  if (term != nullptr && distinct_values(series) == 2) allow_for_one_step(series);
+  if (quality_ != Quality::Exact) decline_ = decline_of(series);
+  if (quality_ == Quality::Poor && !rises(series)) {
+    formulas_ = {{last_value()}, {0}, {static_cast<double>(most_.value)}};
+    levels_off_ = true;
+    quality_ = Quality::Approximate;
+  }
+}
+
+/// Two values fit any law, and may as well be a single step that has no sequel.
+void RankFit::allow_for_one_step(const Series& series) {
+  if (quality_ == Quality::Exact && series.size() >= kPointsForTwoTerms) return;
+  const bool is_likeliest = series.size() > 2 || variation_ == Variation::ByTiming;
+  formulas_.insert(is_likeliest ? formulas_.begin() : formulas_.end(), Formula{last_value()});
+  quality_ = std::max(quality_, Quality::Approximate);
+}
+
+// The largest values, which are those of the fewest ranks, decide a fit by least squares. A share of a problem is
+// better carried on from the widest run, by the ratios between the runs.
+std::optional<RankFit::Decline> RankFit::decline_of(const Series& series) {
+  if (series.size() < kPointsOfALevel || series.back().value <= 0 ||
+      !std::ranges::is_sorted(series, std::greater{}, &Measurement::value))
+    return std::nullopt;
+  const auto exponent = [&](const Measurement& from) {
+    return std::log(static_cast<double>(series.back().value) / static_cast<double>(from.value)) /
+           std::log(1.0 * series.back().ranks / from.ranks);
+  };
+  const double overall = exponent(series[(series.size() - 1) / 2]);
+  Decline decline{overall, overall, overall};
+  for (const Measurement& point : std::span(series).first(series.size() - 1))
+    decline = {std::min(decline.steepest, exponent(point)), overall, std::max(decline.flattest, exponent(point))};
+  return decline;
 }
 
 bool RankFit::fit_tail(std::span<const Measurement> tail, bool is_whole) {
@@ -138,16 +177,22 @@ Range RankFit::at(int ranks) const {
     const double value = std::max(formula.at(ranks), 0.0);
     range = {std::min(range.low, value), best, std::max(range.high, value)};
   }
-  // What timing decides may be nothing next time, or come from every rank.
   const double widening = std::max(1.0 * ranks / most_.ranks, 1.0);
+  if (decline_ && ranks > most_.ranks) {
+    const auto by = [&](double exponent) { return last_value() * std::pow(widening, exponent); };
+    range = {std::min(range.low, by(decline_->steepest)), by(decline_->overall),
+             std::clamp(range.high, by(decline_->flattest), last_value())};
+  }
+  // What timing decides may be nothing next time, or come from every rank.
   const auto most = static_cast<double>(most_.value);
   if (quality_ == Quality::Poor) return {0, best, std::max(range.high, most * widening * widening)};
-  if (variation_ == Variation::ByTiming && quality_ != Quality::Exact)
-    return {0, best, std::max(range.high, most * widening)};
-  return range;
+  if (variation_ == Variation::None) return range;
+  if (quality_ != Quality::Exact) return {0, range.best, std::max(range.high, most * widening)};
+  return {whole(best) > most_.value ? range.low : 0, best, range.high};
 }
 
 Growth::Law RankFit::law() const {
+  if (decline_) return Growth::Law::Falling;
   if (formulas_.empty() || formulas_.front().term == nullptr)
     return levels_off_ ? Growth::Law::Levelling : Growth::Law::Constant;
   const Formula& formula = formulas_.front();

@@ -5,6 +5,7 @@
 #include "terms.hpp"
 
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace headroom::forecast {
@@ -47,8 +48,19 @@ class RankFit {
   [[nodiscard]] Growth::Law law() const;
   /// If so, a count may need more than a larger one.
   [[nodiscard]] bool follows_grid() const;
+  /// The value in the widest run.
+  [[nodiscard]] double last_value() const { return static_cast<double>(last_.value); }
 
  private:
+  /// Of a series that never rises: the exponents of the rank count that it has followed.
+  struct Decline {
+    double steepest = 0;
+    double overall = 0;
+    double flattest = 0;
+  };
+
+  static std::optional<Decline> decline_of(const Series& series);
+  void allow_for_one_step(const Series& series);
   bool fit_tail(std::span<const Measurement> tail, bool is_whole);
   void fit_nearest(const Series& series);
 
@@ -56,6 +68,8 @@ class RankFit {
   Quality quality_ = Quality::Exact;
   Variation variation_;
   bool levels_off_ = false;
+  std::optional<Decline> decline_; ///< Only without an exact formula.
+  Measurement last_{};
   Measurement most_{}; ///< The largest count, and the highest value of all.
 };
 

@@ -12,8 +12,6 @@
 namespace headroom::forecast {
 namespace {
 
-constexpr int kCountsTriedOneByOne = 1 << 16;
-
 /// At these limits an operation waits, which only a run can tell from a hang.
 bool only_waits(const Resource& resource) {
   return resource.name == "send-credits" || resource.name == "receive-queue";
@@ -178,6 +176,20 @@ std::optional<int> ResourceForecast::first_failing(int passed, const CountFamily
     (fails(std::min(counts.next(middle), target_.ranks)) ? high : low) = middle;
   }
   return std::min(counts.next(high), target_.ranks);
+}
+
+std::optional<int> ResourceForecast::first_uneven_failing(int passed, int end, const CountFamily& counts) const {
+  std::optional<int> first;
+  for (const PeakLaw& peak : peaks_) {
+    if (!peak.follows_grid() || only_waits(resource_)) continue;
+    const int last = first.value_or(std::min(end, kCountsTriedOneByOne));
+    for (int count = counts.next(passed + 1); count < last; count = counts.next(count + 1)) {
+      if (!is_over(peak, job_of(count))) continue;
+      first = count;
+      break;
+    }
+  }
+  return first;
 }
 
 /// On the target's ranks. Empty if the length has no part in the failure.

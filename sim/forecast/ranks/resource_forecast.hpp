@@ -25,6 +25,8 @@ class ResourceForecast {
 
   /// The lowest count above `passed` at which the likeliest law passes the limit, up to the target.
   [[nodiscard]] std::optional<int> first_failing(int passed, const CountFamily& counts) const;
+  /// The same for what follows a grid, whether the target fails or not: the lowest count below `end` that fails.
+  [[nodiscard]] std::optional<int> first_uneven_failing(int passed, int end, const CountFamily& counts) const;
   /// The failure on so many ranks.
   [[nodiscard]] Finding finding(int ranks, const StackPlaces& places) const;
 

@@ -10,17 +10,19 @@ constexpr std::size_t kFewestRuns = 3; ///< A peak that fewer runs have may be a
 
 using AmountOf = std::function<std::int64_t(const PeakSample&)>;
 
-/// One peak in all the runs of one length that have it: by ranks per node, then by ranks.
+/// One peak in all the runs of one length: by ranks per node, then by ranks. Null in a run that lacks it.
 using Occurrences = std::map<int, std::map<int, const PeakSample*>>;
+using PeakOccurrences = std::map<PeakId, Occurrences>;
 
-std::map<PeakId, Occurrences> occurrences_in(const Samples& samples, const std::string& resource) {
-  std::map<PeakId, Occurrences> all;
+PeakOccurrences occurrences_in(const Samples& samples, const std::string& resource) {
+  PeakOccurrences all;
   for (const auto& [per_node, runs] : samples)
     for (const auto& [ranks, run] : runs)
       if (const auto peaks = run.peaks.find(resource); peaks != run.peaks.end())
         for (const auto& [id, peak] : peaks->second) all[id][per_node][ranks] = &peak;
   for (auto& [id, occurrences] : all)
-    for (const auto& [per_node, runs] : samples) occurrences[per_node];
+    for (const auto& [per_node, runs] : samples)
+      for (const auto& [ranks, run] : runs) occurrences[per_node][ranks];
   return all;
 }
 
@@ -34,72 +36,141 @@ AmountOf amount_of(HolderId id) {
   return [id](const PeakSample& peak) { return peak.amounts.contains(id) ? peak.amounts.at(id) : 0; };
 }
 
-class PeakFitter {
+AmountOf sum_of(const std::set<HolderId>& ids) {
+  return [&ids](const PeakSample& peak) {
+    std::int64_t sum = 0;
+    for (const auto& [id, amount] : peak.amounts) sum += ids.contains(id) ? amount : 0;
+    return sum;
+  };
+}
+
+/// As for a branch that only small jobs take.
+bool is_only_in_narrow_runs(const std::map<int, const PeakSample*>& runs) {
+  return runs.size() > 2 && runs.rbegin()->second == nullptr && std::next(runs.rbegin())->second == nullptr;
+}
+
+class SeriesFitter {
  public:
-  PeakFitter(const Occurrences& longest, const Occurrences* shorter, Sharing sharing, FitCache& fits)
-      : longest_(longest), shorter_(shorter), sharing_(sharing), fits_(fits) {}
-
-  /// Which other holders a peak has may change with the count, so that each alone follows no law, and their sum does.
-  std::vector<PeakLaw::Part> parts(HolderId own) {
-    std::set<HolderId> ids;
-    for (const auto& [per_node, runs] : longest_)
-      for (const auto& [ranks, peak] : runs)
-        for (const auto& [id, amount] : peak->amounts) ids.insert(id);
-    std::vector<PeakLaw::Part> parts;
-    std::vector<HolderId> lawless;
-    for (const HolderId id : ids) {
-      PeakLaw::Part each = part(id, amount_of(id), variation_of(id.role));
-      each.law.quality() == RankFit::Quality::Poor ? lawless.push_back(id) : parts.push_back(std::move(each));
-    }
-    if (lawless.empty()) return parts;
-    const auto their_sum = [&](const PeakSample& peak) {
-      std::int64_t sum = 0;
-      for (const HolderId id : lawless) sum += amount_of(id)(peak);
-      return sum;
-    };
-    // A request that merely happens to be open at another holder's peak has peaks of its own, where its law counts.
-    const bool has_own = std::ranges::count(lawless, own) > 0;
-    parts.push_back(part(lawless.size() == 1 || has_own ? std::optional(has_own ? own : lawless.front()) : std::nullopt,
-                         their_sum, has_own ? Variation::None : Variation::ByTiming));
-    return parts;
-  }
-
-  const RankFit* own_limit() {
-    Series limits;
-    for (const auto& [ranks, peak] : longest_.rbegin()->second)
-      if (peak->own_limit) limits.push_back({ranks, *peak->own_limit});
-    return limits.empty() ? nullptr : &fits_.of(limits, Variation::None);
-  }
-
- private:
-  PeakLaw::Part part(std::optional<HolderId> id, const AmountOf& amount, Variation variation) {
-    return {id, law(longest_, amount, variation),
-            shorter_ != nullptr ? std::optional(law(*shorter_, amount, variation)) : std::nullopt};
-  }
+  SeriesFitter(Sharing sharing, FitCache& fits) : sharing_(sharing), fits_(fits) {}
 
   HolderLaw law(const Occurrences& occurrences, const AmountOf& amount, Variation variation) {
     std::map<int, Series> by_node_size;
     for (const auto& [per_node, runs] : occurrences) {
       Series& series = by_node_size[per_node];
-      for (const auto& [ranks, peak] : runs) series.push_back({ranks, amount(*peak)});
+      for (const auto& [ranks, peak] : runs)
+        if (peak != nullptr) series.push_back({ranks, amount(*peak)});
     }
-    // What is the same on nodes of any size has the most points on the smallest.
+    // What each rank has or adds on nodes of any size has the most points on the smallest.
     const auto agrees = [&](const auto& other) {
-      return other.second.size() >= kFewestRuns && std::ranges::includes(by_node_size.begin()->second, other.second);
+      const auto& [smallest, its_series] = *by_node_size.begin();
+      Series expected = its_series;
+      for (Measurement& point : expected) point.value *= sharing_.scope == Scope::Rank ? 1 : other.first / smallest;
+      return other.second.size() >= std::min(kFewestRuns, occurrences.at(other.first).size()) &&
+             std::ranges::includes(expected, other.second);
     };
-    if (sharing_.scope == Scope::Rank && std::ranges::all_of(by_node_size, agrees))
+    if (std::ranges::all_of(by_node_size, agrees))
       by_node_size.erase(std::next(by_node_size.begin()), by_node_size.end());
     std::vector<HolderLaw::OnNodes> fits;
-    for (const auto& [per_node, series] : by_node_size)
-      fits.push_back({per_node, &fits_.of(series, series.size() < kFewestRuns ? Variation::ByTiming : variation)});
+    for (const auto& [per_node, series] : by_node_size) {
+      const bool is_sporadic = series.size() < kFewestRuns && !is_only_in_narrow_runs(occurrences.begin()->second);
+      fits.push_back({per_node, &fits_.of(series, is_sporadic ? Variation::ByTiming : variation)});
+    }
     return {std::move(fits), sharing_, variation};
   }
 
-  const Occurrences& longest_;
-  const Occurrences* shorter_;
+  PeakLaw::Part part(std::optional<HolderId> id, const Occurrences& longest, const Occurrences* shorter,
+                     const AmountOf& amount, Variation variation) {
+    return {id, law(longest, amount, variation),
+            shorter != nullptr ? std::optional(law(*shorter, amount, variation)) : std::nullopt};
+  }
+
+  const RankFit* own_limit(const Occurrences& occurrences) {
+    Series limits;
+    for (const auto& [ranks, peak] : occurrences.rbegin()->second)
+      if (peak != nullptr && peak->own_limit) limits.push_back({ranks, *peak->own_limit});
+    return limits.empty() ? nullptr : &fits_.of(limits, Variation::None);
+  }
+
+ private:
   Sharing sharing_;
   FitCache& fits_;
 };
+
+/// Which call a waiting message or a new socket is charged to changes from run to run, so that each of these holders
+/// follows no law. The most that they have together does.
+class TimedHolders {
+ public:
+  TimedHolders(const PeakOccurrences& longest, const PeakOccurrences& shorter, SeriesFitter& fitter) {
+    for (const auto& [id, occurrences] : longest) {
+      if (!id.is_its_own_most || variation_of(id.holder.role) == Variation::None) continue;
+      const auto is_in_all = [](const auto& on_nodes) {
+        return std::ranges::all_of(on_nodes.second, [](const auto& run) { return run.second != nullptr; });
+      };
+      if (!std::ranges::all_of(occurrences, is_in_all) ||
+          fitter.law(occurrences, amount_of(id.holder), Variation::ByTiming).quality() != RankFit::Quality::Exact)
+        ids.insert(id.holder);
+    }
+    if (ids.empty()) return;
+    const Occurrences highest = highest_of(longest);
+    const Occurrences before = highest_of(shorter);
+    const bool are_kept = std::ranges::all_of(ids, [](HolderId id) { return id.role == Role::Kept; });
+    part = fitter.part(largest_in(*highest.rbegin()->second.rbegin()->second), highest,
+                       shorter.empty() ? nullptr : &before, sum_of(ids), Variation::ByTiming);
+    if (are_kept && highest.rbegin()->second.size() >= kFewestRuns)
+      if (PeakLaw::Part fixed =
+              fitter.part(part->id, highest, shorter.empty() ? nullptr : &before, sum_of(ids), Variation::None);
+          fixed.law.quality() != RankFit::Quality::Poor)
+        part = std::move(fixed);
+  }
+
+  std::set<HolderId> ids;
+  std::optional<PeakLaw::Part> part;
+
+ private:
+  [[nodiscard]] Occurrences highest_of(const PeakOccurrences& all) const {
+    static const PeakSample nothing;
+    const AmountOf sum = sum_of(ids);
+    Occurrences highest;
+    for (const auto& [id, occurrences] : all)
+      for (const auto& [per_node, runs] : occurrences)
+        for (const auto& [ranks, peak] : runs) {
+          const PeakSample*& best = highest[per_node].try_emplace(ranks, &nothing).first->second;
+          if (peak != nullptr && sum(*peak) > sum(*best)) best = peak;
+        }
+    return highest;
+  }
+
+  [[nodiscard]] HolderId largest_in(const PeakSample& peak) const {
+    return std::ranges::max(ids, {}, [&](HolderId id) { return amount_of(id)(peak); });
+  }
+};
+
+/// Which other holders a peak has may change with the count, so that each alone follows no law, and their sum does.
+std::vector<PeakLaw::Part> parts_of(HolderId own, const Occurrences& longest, const Occurrences* shorter,
+                                    const TimedHolders& timed, SeriesFitter& fitter) {
+  std::set<HolderId> ids;
+  for (const auto& [per_node, runs] : longest)
+    for (const auto& [ranks, peak] : runs)
+      if (peak != nullptr)
+        for (const auto& [id, amount] : peak->amounts) ids.insert(id);
+  std::vector<PeakLaw::Part> parts;
+  if (std::erase_if(ids, [&](HolderId id) { return timed.ids.contains(id); }) > 0) parts.push_back(*timed.part);
+  std::set<HolderId> lawless;
+  for (const HolderId id : ids) {
+    PeakLaw::Part each = fitter.part(id, longest, shorter, amount_of(id), variation_of(id.role));
+    if (each.law.quality() == RankFit::Quality::Poor)
+      lawless.insert(id);
+    else
+      parts.push_back(std::move(each));
+  }
+  if (lawless.empty()) return parts;
+  // A request that merely happens to be open at another holder's peak has peaks of its own, where its law counts.
+  const bool has_own = lawless.contains(own);
+  parts.push_back(
+      fitter.part(lawless.size() == 1 || has_own ? std::optional(has_own ? own : *lawless.begin()) : std::nullopt,
+                  longest, shorter, sum_of(lawless), has_own ? Variation::None : Variation::ByTiming));
+  return parts;
+}
 
 void bound_by_own_peaks(std::vector<PeakLaw>& laws) {
   std::map<PeakId, const HolderLaw*> own;
@@ -128,7 +199,7 @@ Range PeakLaw::at(JobSize job, const Part& part) const {
 Range PeakLaw::at(JobSize job) const {
   Range sum;
   for (const Part& part : parts) sum += at(job, part);
-  return sum;
+  return is_only_in_narrow_runs ? Range{0, 0, sum.high} : sum;
 }
 
 const PeakLaw::Part& PeakLaw::largest_part(JobSize job) const {
@@ -147,18 +218,24 @@ std::vector<PeakLaw> fit_peaks(const SamplesBySteps& samples, const std::string&
                                FitCache& fits) {
   const auto longest = samples.rbegin();
   const auto before = std::next(longest);
-  const auto shorter =
-      before != samples.rend() ? occurrences_in(before->second, resource) : std::map<PeakId, Occurrences>{};
+  const PeakOccurrences all = occurrences_in(longest->second, resource);
+  const PeakOccurrences shorter =
+      before != samples.rend() ? occurrences_in(before->second, resource) : PeakOccurrences{};
+  SeriesFitter fitter(sharing, fits);
+  const TimedHolders timed(all, shorter, fitter);
   std::vector<PeakLaw> laws;
-  for (const auto& [id, occurrences] : occurrences_in(longest->second, resource)) {
-    PeakFitter fitter(occurrences, shorter.contains(id) ? &shorter.at(id) : nullptr, sharing, fits);
-    PeakLaw& law = laws.emplace_back(PeakLaw{id, fitter.parts(id.holder), fitter.own_limit(), longest->first});
+  for (const auto& [id, occurrences] : all) {
+    PeakLaw& law = laws.emplace_back(
+        PeakLaw{id, parts_of(id.holder, occurrences, shorter.contains(id) ? &shorter.at(id) : nullptr, timed, fitter),
+                fitter.own_limit(occurrences), longest->first});
+    law.is_only_in_narrow_runs = is_only_in_narrow_runs(occurrences.begin()->second);
     if (before != samples.rend()) law.shorter_steps = before->first;
-    for (const auto& [per_node, runs] : occurrences) {
-      if (runs.empty()) continue;
-      law.rank = runs.rbegin()->second->rank;
-      law.is_on_last_rank = law.rank == runs.rbegin()->first - 1;
-    }
+    for (const auto& [per_node, runs] : occurrences)
+      for (const auto& [ranks, peak] : runs) {
+        if (peak == nullptr) continue;
+        law.rank = peak->rank;
+        law.is_on_last_rank = law.rank == ranks - 1;
+      }
   }
   bound_by_own_peaks(laws);
   return laws;

@@ -42,6 +42,7 @@ class PeakLaw {
   std::int64_t shorter_steps = 0;
   Rank rank = 0;
   bool is_on_last_rank = false;
+  bool is_only_in_narrow_runs = false; ///< The target may or may not take that branch.
 };
 
 /// One law for each peak that the samples have of the resource.

@@ -4,6 +4,7 @@
 #include "sim/forecast/revised_recording.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace headroom::forecast {
 namespace {
@@ -94,6 +95,23 @@ SizeLaws::Factors SizeLaws::factors(const std::map<StackId, ByRanks>& sizes, int
 
 bool SizeLaws::do_messages_grow(int ranks, FitCache& fits) const {
   return !factors(messages_, ranks, &Range::high, 0, fits).empty();
+}
+
+std::vector<int> SizeLaws::record_counts(int end, const CountFamily& counts, FitCache& fits) const {
+  std::set<int> records;
+  std::set<const RankFit*> laws;
+  for (const auto& [stack, by_ranks] : messages_) {
+    const RankFit& law = fits.of(series_of(by_ranks), Variation::None);
+    if (!law.follows_grid() || law.quality() > RankFit::Quality::Rounded || !laws.insert(&law).second) continue;
+    double largest = law.last_value();
+    for (int count = counts.next(widest_ranks() + 1); count < std::min(end, kCountsTriedOneByOne);
+         count = counts.next(count + 1))
+      if (const double size = law.at(count).best; size > largest + 0.5) {
+        largest = size;
+        records.insert(count);
+      }
+  }
+  return {records.begin(), records.end()};
 }
 
 bool SizeLaws::do_collectives_pass_int32(int ranks, FitCache& fits) const {

@@ -4,6 +4,7 @@
 #include "rank_fit.hpp"
 #include "sim/forecast/call_counts.hpp"
 #include "sim/replay/replay.hpp"
+#include "target.hpp"
 
 namespace headroom::forecast {
 
@@ -18,6 +19,8 @@ class SizeLaws {
   /// The MPI calls of all ranks, for the price of a run.
   [[nodiscard]] double calls_at(int ranks, FitCache& fits) const;
   [[nodiscard]] bool do_messages_grow(int ranks, FitCache& fits) const;
+  /// The counts below `end` at which a message that follows a grid is larger than at any before.
+  [[nodiscard]] std::vector<int> record_counts(int end, const CountFamily& counts, FitCache& fits) const;
   /// Whether some collective call may move 2^31 bytes in all, if its communicator grows with the job.
   [[nodiscard]] bool do_collectives_pass_int32(int ranks, FitCache& fits) const;
 

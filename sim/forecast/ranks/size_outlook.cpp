@@ -42,6 +42,22 @@ class SizeJudge {
     }
   }
 
+  /// A grid is at its worst for a prime count, which may hang although the target does not.
+  void judge_uneven_counts(const std::vector<Profile>& profiles, const CountFamily& counts,
+                           std::vector<SizeOutlook>& outlooks) {
+    const std::vector<int> records = sizes_.record_counts(target_.ranks, counts, fits_);
+    if (records.empty()) return;
+    const Report worst = replay_messages(profiles, records.back(), &Range::best, large_node_);
+    for (std::size_t i = 0; i < profiles.size(); ++i) {
+      if (hang_in(worst.verdicts[i]) == nullptr) continue;
+      const int first = *std::ranges::partition_point(records.begin(), records.end() - 1, [&](int count) {
+        return !hang(profiles[i], count, &Range::best, large_node_);
+      });
+      outlooks[i].uneven_hang = hang(profiles[i], first, &Range::best, large_node_);
+      if (outlooks[i].uneven_hang) set_first_count(*outlooks[i].uneven_hang, first);
+    }
+  }
+
   /// The blocks are larger than they will be, for their sum to be right, so a failure here is only a doubt.
   void judge_collectives(const std::vector<Profile>& profiles, std::vector<SizeOutlook>& outlooks) {
     const Report report =
@@ -108,6 +124,7 @@ std::vector<SizeOutlook> judge_sizes(const SizeLaws& sizes, const RankTarget& ta
   std::vector<SizeOutlook> outlooks(profiles.size());
   SizeJudge judge(sizes, target, stacks, fits);
   if (sizes.do_messages_grow(target.ranks, fits)) judge.judge_messages(profiles, counts, outlooks);
+  judge.judge_uneven_counts(profiles, counts, outlooks);
   if (sizes.do_collectives_pass_int32(target.ranks, fits)) judge.judge_collectives(profiles, outlooks);
   return outlooks;
 }

@@ -9,6 +9,7 @@ namespace headroom::forecast {
 struct SizeOutlook {
   std::optional<Finding> hang{}; ///< With its first count.
   bool is_sure = false;          ///< It hangs at either end of the sizes' ranges, and on small and on large nodes.
+  std::optional<Finding> uneven_hang{}; ///< At the first count whose grid makes a message too large.
   std::vector<Unjudged> unjudged{};
 };
 

@@ -8,6 +8,8 @@
 
 namespace headroom::forecast {
 
+inline constexpr int kCountsTriedOneByOne = 1 << 16;
+
 /// The rank counts that a program accepts.
 struct CountFamily {
   enum class Type : std::uint8_t { Multiples, Squares, PowersOfTwo, Cubes };

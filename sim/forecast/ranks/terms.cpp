@@ -77,6 +77,7 @@ std::span<const Term> terms() {
       {Falling, Smooth, [](int n) { return 1 / std::sqrt(n); }},
       {Falling, Smooth, [](int n) { return 1 / std::cbrt(n); }},
       {Falling, Smooth, [](int n) { return 1 / square(std::cbrt(n)); }},
+      {Falling, Smooth, [](int n) { return 1 / square(n); }},
       {Other, Smooth, [](int n) { return n * square(n); }},
       {SquareRoot, Grid2, side<2, 0>},
       {SquareRoot, Grid2, side<2, 1>},
