@@ -38,7 +38,7 @@ enum class Action : std::uint8_t {
   Inspect,      ///< MPI_Request_get_status: tests a request, and leaves it alive.
   EndExposure,  ///< MPI_Win_wait and MPI_Win_test.
   Configure,    ///< Sets the hints or the mode of a window or file, together with its other members.
-  Signal,       ///< MPI_Grequest_complete.
+  Signal,       ///< MPI_Grequest_complete and MPI_Pready.
 };
 inline constexpr unsigned kActionCount = static_cast<unsigned>(Action::Signal) + 1;
 
@@ -56,6 +56,7 @@ enum class Kind : std::uint8_t {
   ErrorHandler,
   Keyval,
   Memory,
+  Session, ///< Only ever a `Call::subject`. Since version 2 of the interface.
 };
 
 /// Which of the calls of one Action this is.
@@ -144,6 +145,8 @@ struct Call {
     CallbacksFirst = 1 << 10, ///< The program's attribute callbacks run before it waits.
     BeginsSplit = 1 << 11,    ///< The first half of a split collective on a file.
     SyncsFile = 1 << 12,      ///< MPI_File_sync.
+    Partitioned = 1 << 13,    ///< It makes a partitioned request, or marks partitions as ready.
+    JoinsOtherJob = 1 << 14,  ///< Its new communicator has members outside MPI_COMM_WORLD, which events leave out.
   };
 
   std::string_view name;   ///< "MPI_Isend". Memory has "malloc", "free" and "touch".
@@ -169,9 +172,9 @@ struct Call {
 };
 
 constexpr std::string_view name_of(Kind kind) {
-  constexpr std::string_view kNames[] = {"handle",        "communicator",  "window",      "file",      "request",
-                                         "message",       "datatype",      "group",       "operation", "info object",
-                                         "error handler", "attribute key", "memory block"};
+  constexpr std::string_view kNames[] = {"handle",        "communicator",  "window",       "file",      "request",
+                                         "message",       "datatype",      "group",        "operation", "info object",
+                                         "error handler", "attribute key", "memory block", "session"};
   return kNames[static_cast<unsigned>(kind)];
 }
 

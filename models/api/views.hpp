@@ -230,6 +230,20 @@ struct Neighborhood {
   }
 };
 
+/// MPI_Psend_init and MPI_Precv_init, and the forms of MPI_Pready.
+struct Partitions {
+  std::int32_t count = 0;   ///< Of the request, or those that the call marks as ready.
+  std::int32_t channel = 0; ///< Such requests match only each other, in the order in which they were made. From 1.
+
+  static Partitions of(const Event& event) {
+    return event.call->has(Call::Trait::Partitioned) ? Partitions{event.key, event.color} : Partitions{};
+  }
+  void store_in(Event& event) const {
+    event.key = count;
+    event.color = channel;
+  }
+};
+
 /// Whether the program will tell when this generalized request is complete. Some traces lack MPI_Grequest_complete.
 inline bool awaits_signal(const Event& event) { return event.call->waits_for == Call::Wait::Program && event.flag; }
 inline void note_awaits_signal(Event& event) { event.flag = true; }

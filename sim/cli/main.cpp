@@ -1,4 +1,5 @@
 #include "sim/cli/parsing/command.hpp"
+#include "sim/launch/runtimes.hpp"
 
 #include <cstdio>
 #include <cstdlib>
@@ -15,6 +16,9 @@ int run_headroom(const headroom::Words& words) try {
                             words);
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
   return code;
+} catch (const headroom::launch::NewerRuntimes& runtimes) {
+  headroom::launch::restart_with(runtimes, words);
+  return 2;
 } catch (const std::exception& error) {
   std::cerr << "headroom: error: " << error.what() << '\n';
   return 2;
@@ -23,6 +27,7 @@ int run_headroom(const headroom::Words& words) try {
 } // namespace
 
 int main(int argc, char** argv) {
+  headroom::launch::forget_restart();
   const int code = run_headroom({argv + 1, argv + argc});
   std::fflush(nullptr);
   std::_Exit(code); // The destructors of SimGrid's libraries would take a tenth of a short run.

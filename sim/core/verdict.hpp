@@ -139,6 +139,14 @@ struct Verdict {
   int suppressed = 0; ///< How many findings were left out.
   Timings timings = Timings::Observed;
   std::vector<Assumption> assumed{};
+  std::optional<int> launch{}; ///< In a recording of several, from 1.
+};
+
+/// One start of an MPI program by a recorded script.
+struct Launch {
+  std::vector<std::string> command{};
+  int ranks = 0;
+  int nodes = 0;
 };
 
 struct Report {
@@ -156,6 +164,8 @@ struct Report {
   std::optional<std::int64_t> target_steps{};
   std::vector<std::int64_t> tried_steps{}; ///< The lengths that the forecast rests on. The report is on the last.
   std::optional<std::string> machine{};    ///< The name of --machine.
+  std::vector<Launch> launches{}; ///< If there are several. The command and the sizes above are then the first one's.
+  std::optional<std::string> unwritten_trace{}; ///< Why --record has failed.
 };
 template <> inline constexpr auto kNames<Report::Mode> = words("run", "survey", "replay");
 

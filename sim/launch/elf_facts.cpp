@@ -1,7 +1,7 @@
 #include "elf_facts.hpp"
 
 #include "sim/core/support/user_error.hpp"
-#include "sim/smpi/abi/mpich/symbols.hpp"
+#include "sim/smpi/abi/foreign/symbols.hpp"
 #include "traces/gpu_runtimes.hpp"
 
 #include <gelf.h>
@@ -35,13 +35,13 @@ void read_symbols(Elf* elf, const GElf_Shdr& section, Elf_Data* data, ElfFacts& 
   for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
     const std::string name = string_at(elf, section, symbol.st_name);
     const bool is_variable = GELF_ST_TYPE(symbol.st_info) == STT_OBJECT;
-    const bool is_mpi = smpi::mpich::is_mpi_name(name);
+    const bool is_mpi = smpi::is_mpi_name(name);
     if (is_variable && is_mpi) facts.mpi_variables.insert(name);
     if (symbol.st_shndx == SHN_UNDEF) {
       facts.uses_mpi = facts.uses_mpi || is_mpi || name.starts_with("mpi_");
       continue;
     }
-    if (is_variable && symbol.st_shndx != SHN_ABS) facts.variables.insert(name);
+    if (is_variable) (symbol.st_shndx != SHN_ABS ? facts.variables : facts.versions).insert(name);
     if (name == "main" || name == "user_main_") facts.exports_main = true; // smpif90 renames the main program.
     if (name == "malloc") facts.defines_malloc = true;
   }

@@ -24,6 +24,7 @@ struct ElfFacts {
   std::vector<std::string> needed{};
   std::set<std::string> variables{};     ///< Exported. An executable also exports its copy relocations.
   std::set<std::string> mpi_variables{}; ///< MPI's variables, imported or exported.
+  std::set<std::string> versions{};      ///< Of the symbols that it exports.
   std::string run_path{};
   bool run_path_is_inherited = false; ///< DT_RPATH, which serves the libraries' own dependencies too.
 

@@ -32,14 +32,16 @@ Words expand_origin(const ElfFile& file, bool is_program) {
                                           : Words{"--set-rpath", run_path};
 }
 
-/// Makes `file` need the rank's copies of libraries, and the SMPI layer in place of MPICH.
+/// Makes `file` need the rank's copies of libraries, and the SMPI layer in place of a real MPI.
 Words replace_needed(const ElfFile& file, const std::vector<ElfFile>& files,
                      const std::vector<smpi::LoadedFile>& copies) {
   Words words;
   for (const std::string& name : file.facts.needed) {
     const auto copied = static_cast<std::size_t>(std::ranges::find(files, name, &ElfFile::name) - files.begin());
-    if (copied < copies.size()) words.insert(words.end(), {"--replace-needed", name, copies[copied].copy});
-    if (is_mpich(name)) words.insert(words.end(), {"--replace-needed", name, std::string(kSmpiLayer)});
+    if (copied < copies.size())
+      words.insert(words.end(), {"--replace-needed", name, copies[copied].copy});
+    else if (is_real_mpi(name) || (is_binding(file.name) && !is_runtime(name)))
+      words.insert(words.end(), {"--replace-needed", name, std::string(kSmpiLayer)});
   }
   return words;
 }

@@ -1,16 +1,23 @@
-// Runs one program on SMPI, once or several times, each time in a child process.
+// Runs one program, once or several times, each time in a child process: on SMPI, or else on its own MPI library.
 #pragma once
 
+#include "real_runs.hpp"
 #include "repeatable_input.hpp"
 #include "sim/platform/cluster.hpp"
 #include "sim/smpi/job.hpp"
 
 namespace headroom::launch {
 
+inline constexpr std::int64_t kSmallestStack = 256 << 10;
+inline constexpr std::int64_t kLargestStack = std::int64_t{3} << 30;
+
 struct LaunchSettings {
   std::optional<process::Seconds> timeout{};
   std::filesystem::path trace{}; ///< Where to record the first run.
   std::optional<Rank> late{};
+  std::optional<std::int64_t> stack_bytes{};
+  Words launcher{}; ///< For a program that has to be recorded.
+  bool may_record = true;
   bool verbose = false;
   bool repeats = false; ///< There may be more than one run.
   bool progress = true;
@@ -30,28 +37,33 @@ struct ShortRun {
   std::filesystem::path trace{};
 };
 
-class SimulationLauncher {
+class Launcher {
  public:
   /// `command` is the program and its arguments. Throws UserError if it cannot be run.
-  SimulationLauncher(Words command, const LaunchSettings& settings);
+  Launcher(Words command, LaunchSettings settings);
 
   /// Only the first run shows the program's output. Throws UserError.
   Report launch(const platform::JobLayout& layout, const std::vector<Profile>& profiles, LaunchMode mode,
                 const std::optional<ShortRun>& short_run = {});
 
+  /// The program runs on its own library. That may show only in the first run.
+  [[nodiscard]] bool is_recording() const { return real_runs_.has_value(); }
   /// The user wants no more runs.
   [[nodiscard]] bool interrupted() const { return supervisor_.interrupted(); }
   [[nodiscard]] const std::filesystem::path& scratch() const { return supervisor_.scratch(); }
 
  private:
-  process::ChildResult simulate(smpi::Job job, process::OutputMode output_mode);
+  void record_instead(const std::string& why);
+  /// Empty if the program has to be recorded after all.
+  std::optional<Report> simulate(smpi::Job job, const platform::Cluster& cluster, process::OutputMode output_mode);
+  process::ChildResult run_child(smpi::Job job, process::OutputMode output_mode);
 
   Words command_;
-  bool verbose_;
-  bool progress_;
+  LaunchSettings settings_;
   process::Supervisor supervisor_;
   smpi::Job job_;
   std::optional<RepeatableInput> input_;
+  std::optional<RealRuns> real_runs_;
   int runs_ = 0;
 };
 

@@ -4,16 +4,23 @@
 #include "elf_facts.hpp"
 #include "sim/process/supervisor.hpp"
 
+#include <map>
+
 namespace headroom::launch {
 
 constexpr std::string_view kSmpiLayer = "libheadroom-smpi.so";
 
-/// The C library of MPICH, or of one that shares its binary interface.
-bool is_mpich(std::string_view name);
-/// The C library of any real MPI.
+/// A part of a real MPI library for which the layer stands in.
 bool is_real_mpi(std::string_view name);
-/// MPICH's Fortran and C++ bindings, which call its C library.
+/// Fortran and C++ bindings that are loaded as they are, and call the layer.
 bool is_binding(std::string_view name);
+/// Libraries that all ranks share: they keep no state for a rank, or the SMPI layer keeps it for them.
+bool is_runtime(std::string_view name);
+
+using LibraryPaths = std::map<std::string, std::filesystem::path>;
+/// The path of each library that `program` loads. The dynamic linker lists them as for ldd, and runs none of their
+/// code.
+LibraryPaths locate_all(const std::filesystem::path& program, process::Supervisor& supervisor);
 
 /// The program, or a shared library.
 struct ElfFile {

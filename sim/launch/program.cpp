@@ -26,28 +26,18 @@ constexpr const char* kSimGrid = "libsimgrid.so";
 alignas(64) thread_local std::array<std::byte, 64 << 10> thread_local_room;
 
 fs::path locate(const std::string& name) {
+  if (const std::optional<fs::path> found = find_program(name)) return *found;
   std::error_code error;
-  const char* search_path = std::getenv("PATH");
-  std::istringstream folders(name.find('/') == std::string::npos && search_path != nullptr ? search_path : "");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path candidate = fs::path(folder) / name;
-    if (fs::is_regular_file(candidate, error) && access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  // As mpirun does, try the working directory last.
-  if (fs::is_regular_file(name, error)) return name;
+  std::ignore = fs::status(name, error);
   throw UserError(fmt::format("cannot run '{}': {}", name, error ? error.message() : "it is not a regular file"));
 }
 
 std::string shell_word(const std::string& word) { return report::command_line({word}); }
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view why, std::string_view wrapper, const fs::path& output,
-                         std::string_view inputs, bool runs_elsewhere = false) {
-  throw UserError(fmt::format("cannot run '{}': {}. Build the program with:\n  {} -o {} {}{}", path.string(), why,
-                              wrapper, shell_word(output.filename()), inputs,
-                              runs_elsewhere ? "\nor record it on its own MPI library, and replay the trace:\n  "
-                                               "headroom record -o TRACE -- mpiexec -n RANKS " +
-                                                   shell_word(path)
-                                             : ""));
+                         std::string_view inputs) {
+  throw UserError(fmt::format("cannot run '{}': {}. Build the program with:\n  {} -o {} {}", path.string(), why,
+                              wrapper, shell_word(output.filename()), inputs));
 }
 
 [[noreturn]] void refuse_text(const fs::path& path) {
@@ -58,8 +48,10 @@ std::string shell_word(const std::string& word) { return report::command_line({w
   if (suffix == ".c") refuse_source("headroom-cc");
   if (suffix == ".cpp" || suffix == ".cc" || suffix == ".cxx") refuse_source("headroom-c++");
   if (suffix == ".f" || suffix == ".f90") refuse_source("headroom-fort");
-  refuse(path, "it is not a compiled program, and scripts cannot be simulated", "headroom-cc", "PROGRAM", "SOURCES...",
-         true);
+  if (access(path.c_str(), X_OK) == 0) throw NotLoadable("it is a script");
+  throw UserError(fmt::format("cannot run '{}': it is neither a compiled program nor an executable script; give its "
+                              "interpreter first, as in '{} {}'",
+                              path.string(), suffix == ".py" ? "python3" : "sh", shell_word(path)));
 }
 
 /// Why the file is no program for this machine, or nothing.
@@ -83,33 +75,53 @@ bool needs(const std::vector<ElfFile>& files, std::string_view prefix) {
   return needed_by_any(files, [&](const std::string& name) { return name.starts_with(prefix); }).has_value();
 }
 
-/// Why a program, which is the last of `files`, cannot be simulated, or nothing.
-std::string why_not_simulable(const std::vector<ElfFile>& files) {
+/// Of the program, which is the last of `files`. Throws NotLoadable.
+smpi::Interface interface_of(const std::vector<ElfFile>& files) {
+  using enum smpi::Interface;
   const ElfFacts& program = files.back().facts;
-  const auto mpich = needed_by_any(files, is_mpich);
-  const bool for_smpi = needs(files, kSmpiLayer) || needs(files, kSimGrid);
-  if (const auto other =
-          needed_by_any(files, [](const std::string& name) { return is_real_mpi(name) && !is_mpich(name); }))
-    return fmt::format("it is linked with {}, an MPI library without MPICH's binary interface", *other);
-  if (mpich && for_smpi)
-    return fmt::format("parts of it were built for a real MPI library, {}, and parts for SMPI", *mpich);
-  if (!mpich && !for_smpi && (program.executable || !program.relocatable))
-    return "it is not linked with MPICH's shared library, nor was it built by headroom's compilers or SMPI's";
-  if (!program.relocatable)
-    return "it is not position-independent (-fPIE -pie), so it cannot be loaded once for each rank";
-  for (const ElfFile& file : files)
-    if (file.facts.defines_malloc) return fmt::format("{} has a malloc of its own", file.path.filename().string());
-  return "";
+  const auto has_variable_of_open_mpi = [](const ElfFile& file) {
+    return std::ranges::any_of(file.facts.mpi_variables,
+                               [](const std::string& name) { return name.starts_with("ompi_"); });
+  };
+  std::set<smpi::Interface> found;
+  if (needs(files, kSmpiLayer) || needs(files, kSimGrid)) found.insert(needs(files, kSmpiLayer) ? Headroom : Smpi);
+  if (needs(files, "libmpi_abi.so.1")) found.insert(Standard);
+  if (needs(files, "libmpi.so.40") || needs(files, "libmpi_mpifh.so.40") ||
+      std::ranges::any_of(files, has_variable_of_open_mpi))
+    found.insert(OpenMpi);
+  if (needed_by_any(files, [](const std::string& name) {
+        return name.ends_with(".so.12") && (is_real_mpi(name) || is_binding(name));
+      }))
+    found.insert(Mpich);
+  if (found.size() > 1)
+    throw UserError(
+        fmt::format("cannot run '{}': its parts were built for different MPI libraries", files.back().path.string()));
+  if (const auto other = needed_by_any(files, is_real_mpi); other && found.empty())
+    throw NotLoadable(fmt::format("it is linked with {}, whose binary interface is not known", *other));
+  if (found.empty() && (program.executable || !program.relocatable))
+    throw NotLoadable("it is not linked with an MPI library itself");
+  return found.empty() ? Smpi : *found.begin();
 }
 
-/// Adds the library that holds MPICH's global variables, if the program uses any.
-void add_variables(std::vector<ElfFile>& files) {
-  if (std::ranges::all_of(files, [](const ElfFile& file) { return file.facts.mpi_variables.empty(); })) return;
-  const fs::path path = installed("lib/headroom/libmpich-variables.so");
+void check_loadable(const std::vector<ElfFile>& files) {
+  if (!files.back().facts.relocatable) throw NotLoadable("it is not position-independent (-fPIE -pie)");
+  for (const ElfFile& file : files)
+    if (file.facts.defines_malloc)
+      throw NotLoadable(fmt::format("{} has a malloc of its own", file.path.filename().string()));
+}
+
+/// Adds the library that holds the global variables of the program's MPI, if it uses any.
+void add_variables(std::vector<ElfFile>& files, smpi::Interface interface) {
+  const bool uses_any =
+      std::ranges::any_of(files, [](const ElfFile& file) { return !file.facts.mpi_variables.empty(); });
+  if (interface != smpi::Interface::OpenMpi && (interface != smpi::Interface::Mpich || !uses_any)) return;
+  const fs::path path = installed(interface == smpi::Interface::Mpich ? "lib/headroom/libmpich-variables.so"
+                                                                      : "lib/headroom/libopen_mpi-variables.so");
   files.insert(files.begin(), {path.filename(), path, read_elf_facts(path).value()});
 }
 
 std::string gpu_use_of(const ElfFile& program, const std::vector<ElfFile>& libraries) {
+  if (const auto transport = program.facts.needs("libmpi_gtl_")) return *transport;
   for (const ElfFile& library : libraries)
     if (gpu::is_runtime(library.name)) return library.name;
   const auto has_kernels = [](const ElfFile& file) { return file.facts.has_device_code; };
@@ -122,6 +134,17 @@ const char* wrapper_for(const ElfFacts& facts) {
 }
 
 } // namespace
+
+std::optional<fs::path> find_program(const std::string& name) {
+  std::error_code error;
+  const char* search_path = std::getenv("PATH");
+  std::istringstream folders(name.find('/') == std::string::npos && search_path != nullptr ? search_path : "");
+  for (std::string folder; std::getline(folders, folder, ':');)
+    if (fs::path candidate = fs::path(folder) / name;
+        fs::is_regular_file(candidate, error) && access(candidate.c_str(), X_OK) == 0)
+      return candidate;
+  return fs::is_regular_file(name, error) ? std::optional<fs::path>(name) : std::nullopt;
+}
 
 void prepare_program(const std::string& name, process::Supervisor& supervisor, smpi::Job& job) {
   if (const std::string base = fs::path(name).stem(); base == "mpirun" || base == "mpiexec" || base == "srun")
@@ -136,22 +159,21 @@ void prepare_program(const std::string& name, process::Supervisor& supervisor, s
 
   job.program = fs::canonical(fs::absolute(path).parent_path()) / path.filename();
   const ElfFile program{"", job.program, *facts};
-  std::vector<ElfFile> files{program};
-  if (why_not_simulable(files).empty() || !needed_by_any(files, is_real_mpi)) {
-    std::vector<ElfFile> all = dependencies_of(program, supervisor);
-    job.gpu_use = gpu_use_of(program, all);
-    files = private_libraries(program, std::move(all));
-    files.push_back(program);
-  }
-  if (const std::string why = why_not_simulable(files); !why.empty())
-    refuse(path, why, wrapper_for(*facts), path, "SOURCES...", true);
-
-  using enum smpi::Interface;
-  job.interface = needed_by_any(files, is_mpich) ? Mpich : needs(files, kSmpiLayer) ? Headroom : Smpi;
+  if (facts->needed.empty() && !facts->relocatable)
+    refuse(path, "it is linked statically, so its MPI calls can be neither simulated nor recorded", wrapper_for(*facts),
+           path, "SOURCES...");
+  check_loadable({program});
+  std::vector<ElfFile> files = dependencies_of(program, supervisor);
+  job.gpu_use = gpu_use_of(program, files);
+  job.uses_cxx = facts->needs("libstdc++") || needs(files, "libstdc++");
+  files = private_libraries(program, std::move(files));
+  files.push_back(program);
+  job.interface = interface_of(files);
+  check_loadable(files);
   job.uses_threads =
       facts->has_thread_locals || needs(files, "libgomp") || needs(files, "libomp") || needs(files, "libiomp");
   if (thread_local_room.end() == __builtin_thread_pointer()) job.thread_local_room = thread_local_room.size();
-  if (job.interface == Mpich) add_variables(files);
+  add_variables(files, job.interface);
   job.files = prepare_copies(files, supervisor);
 }
 

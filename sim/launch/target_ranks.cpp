@@ -24,6 +24,7 @@ constexpr std::size_t kCountsWanted = 5;
 
 // A further run is cheap if it stays within all of these.
 constexpr int kWidestRun = 4096;
+constexpr int kWidestRealRun = 32; ///< Each of its ranks is a process that spins while it waits.
 constexpr int kMostRanksInAll = 3 * kWidestRun;
 constexpr std::size_t kMostFurtherRuns = 24;
 constexpr double kMostCallsOfARun = 4e6;
@@ -43,18 +44,18 @@ forecast::RankTarget target_of(const Report& report, int ranks, const platform::
 
 class RankRuns {
  public:
-  RankRuns(const Report& report, forecast::RankTarget target, SimulationLauncher& launcher,
-           const std::vector<Profile>& profiles)
+  RankRuns(const Report& report, forecast::RankTarget target, Launcher& launcher, const std::vector<Profile>& profiles)
       : forecast(target, profiles), target_(std::move(target)), launcher_(launcher), profiles_(profiles) {
     if (report.target_steps)
       lengths_.assign(report.tried_steps.begin(),
                       report.tried_steps.begin() + std::min<std::ptrdiff_t>(std::ssize(report.tried_steps), 2));
   }
 
+  [[nodiscard]] std::int64_t longest() const { return lengths_.back(); }
   [[nodiscard]] bool is_cut() const { return cut_ || launcher_.interrupted(); }
 
   void sample(int ranks) {
-    if (ranks > target_.ranks || is_cut() || !tried_.insert({ranks, true}).second) return;
+    if (ranks > std::min(target_.ranks, widest_run()) || is_cut() || !tried_.insert({ranks, true}).second) return;
     for (const std::int64_t steps : lengths_)
       if (!sample(ranks, steps)) {
         if (!is_cut()) refused.push_back(ranks);
@@ -85,12 +86,14 @@ class RankRuns {
   std::string refusal; ///< The error of the last run that headroom refused.
 
  private:
+  [[nodiscard]] int widest_run() const { return launcher_.is_recording() ? kWidestRealRun : kWidestRun; }
+
   /// A short run says nothing of a failure that also takes the target's steps.
   bool is_worth_making(const WantedRun& run, const std::string& profile) {
     if (tried_.contains({run.ranks, true}) ||
         (!run.is_for_laws && (target_.steps || judged_.contains({run.ranks, profile}))))
       return false;
-    return run.ranks <= kWidestRun && further_ranks_ + run.ranks <= kMostRanksInAll &&
+    return run.ranks <= widest_run() && further_ranks_ + run.ranks <= kMostRanksInAll &&
            further_runs_ < kMostFurtherRuns && forecast.calls_at(run.ranks) <= kMostCallsOfARun &&
            time_per_rank_ * run.ranks <= kMostTimeOfARun;
   }
@@ -121,6 +124,10 @@ class RankRuns {
     const forecast::Recording recording = recording_of(ranks, target_.per_node, steps);
     const std::optional<Report> direct = launch(ranks, target_.per_node, profiles_, recording);
     if (!direct) return false;
+    if (launcher_.is_recording()) {
+      forecast.add_recording(recording);
+      return true;
+    }
     forecast.add_direct(*direct);
     const bool splits_by_node = forecast.add_sizes(recording, ranks);
     for (const int per_node : forecast.placements()) {
@@ -148,7 +155,7 @@ class RankRuns {
   }
 
   forecast::RankTarget target_;
-  SimulationLauncher& launcher_;
+  Launcher& launcher_;
   const std::vector<Profile>& profiles_;
   std::vector<std::int64_t> lengths_{0};
   std::set<WantedRun> tried_;
@@ -172,13 +179,14 @@ void sample_first_counts(RankRuns& runs, int given, int target) {
 
 } // namespace
 
-void forecast_over_ranks(Report& report, int target, SimulationLauncher& launcher, const platform::JobLayout& layout,
+void forecast_over_ranks(Report& report, int target, Launcher& launcher, const platform::JobLayout& layout,
                          const std::vector<Profile>& profiles) {
   if (report::has_outcome(report, Outcome::Incomplete) || report::has_outcome(report, Outcome::ProgramFailed)) {
     report.notes.push_back(
         fmt::format("there is no forecast for {} ranks, since this run did not get to its end", target));
     return;
   }
+  if (!report.launches.empty()) throw UserError("--target-ranks takes a program, not a script with several launches");
   RankRuns runs(report, target_of(report, target, layout.machine), launcher, profiles);
   sample_first_counts(runs, report.ranks, target);
   if (runs.accepted.empty() || (runs.accepted.size() < 2 && runs.accepted.front() != target)) {
@@ -192,6 +200,8 @@ void forecast_over_ranks(Report& report, int target, SimulationLauncher& launche
     while (runs.run_wanted(small, runs.forecast.conclude(report = small, counts))) {
     }
   }
+  if (report.target_steps)
+    report.notes.push_back(fmt::format("the peaks by rank count are those of runs of {} steps", runs.longest()));
   std::ranges::sort(runs.refused);
   if (!runs.refused.empty())
     report.notes.push_back(

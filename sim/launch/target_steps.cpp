@@ -24,7 +24,7 @@ std::vector<std::int64_t> first_lengths(std::int64_t target) {
 
 class StepRuns {
  public:
-  StepRuns(std::int64_t target, SimulationLauncher& launcher, const platform::JobLayout& layout,
+  StepRuns(std::int64_t target, Launcher& launcher, const platform::JobLayout& layout,
            const std::vector<Profile>& profiles)
       : forecast(target, profiles), launcher_(launcher), layout_(layout), profiles_(profiles) {}
 
@@ -54,15 +54,15 @@ class StepRuns {
   process::Clock::duration took{};
 
  private:
-  SimulationLauncher& launcher_;
+  Launcher& launcher_;
   const platform::JobLayout& layout_;
   const std::vector<Profile>& profiles_;
 };
 
 } // namespace
 
-StepReport forecast_over_steps(const StepTarget& target, SimulationLauncher& launcher,
-                               const platform::JobLayout& layout, const std::vector<Profile>& profiles) {
+StepReport forecast_over_steps(const StepTarget& target, Launcher& launcher, const platform::JobLayout& layout,
+                               const std::vector<Profile>& profiles) {
   StepRuns runs(target.steps, launcher, layout, profiles);
   const auto without_forecast = [&] {
     runs.live.notes.push_back(

@@ -16,7 +16,7 @@ struct StepReport {
 };
 
 /// The profiles only observe the runs, since each must reach its end. Throws UserError.
-StepReport forecast_over_steps(const StepTarget& target, SimulationLauncher& launcher,
-                               const platform::JobLayout& layout, const std::vector<Profile>& profiles);
+StepReport forecast_over_steps(const StepTarget& target, Launcher& launcher, const platform::JobLayout& layout,
+                               const std::vector<Profile>& profiles);
 
 } // namespace headroom::launch

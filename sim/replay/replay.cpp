@@ -1,5 +1,6 @@
 #include "replay.hpp"
 
+#include "binding_overflow.hpp"
 #include "fit.hpp"
 #include "sim/core/judging/without_limits.hpp"
 
@@ -90,6 +91,8 @@ class Replay {
         judges_.conclude([&](Schedule& schedule) { return ending_under(schedule); }, unlimited_run_, revise);
     for (Verdict& verdict : report.verdicts) {
       admit_gaps(verdict, contents_);
+      if (contents_.end.type == trace::End::kOverflow && verdict.outcome != Outcome::Limit)
+        fail_in_binding(verdict, contents_.end);
       if (contents_.is_real_job && verdict.outcome == Outcome::Incomplete) explain_death(verdict);
     }
     return report;

@@ -90,7 +90,7 @@ int exit_code(const Report& report, FailOn fail_on) {
   if (any([](const Verdict& v) { return v.outcome == Outcome::ProgramFailed; })) return 1;
   if (any([&](const Verdict& v) { return fail_on.matches(v); })) return 4;
   if (any([](const Verdict& v) { return v.outcome == Outcome::Incomplete; })) return 5;
-  return 0;
+  return report.unwritten_trace ? 2 : 0;
 }
 
 } // namespace headroom

@@ -2,6 +2,7 @@
 
 #include "output_file.hpp"
 #include "sim/core/support/user_error.hpp"
+#include "sim/report/common/launches.hpp"
 #include "sim/report/common/printable.hpp"
 #include "sim/report/common/wording.hpp"
 
@@ -41,7 +42,9 @@ void write_report_files(std::span<const ReportFile> files, const Report& report,
   std::vector<std::string> failures;
   for (const ReportFile& file : files) {
     try {
-      report::OutputFile(file.path).write(file.format->render(report, fail_on));
+      report::OutputFile(file.path).write(file.format->render(
+          report.launches.empty() || file.format->name == "json" ? report : report::with_launches_in_names(report),
+          fail_on));
     } catch (const std::system_error& error) {
       failures.push_back(cannot_write(file, error.code().message()));
     }

@@ -3,7 +3,7 @@ pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid)
 set(generated ${PROJECT_BINARY_DIR}/generated/sim/smpi)
 set(headers ${PROJECT_BINARY_DIR}/include/headroom-mpi)
 set(from_table ${generated}/own_calls.hpp ${generated}/intercepted_calls.hpp ${generated}/intercepted_calls.cpp
-               ${generated}/c_entries.cpp ${headers}/added_calls.h)
+               ${generated}/converting_calls.hpp ${generated}/c_entries.cpp ${headers}/added_calls.h)
 foreach(file IN LISTS from_table)
   headroom_generate(${file})
 endforeach()
@@ -55,4 +55,12 @@ target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture
 target_link_options(headroom_smpi PRIVATE LINKER:-z,defs LINKER:-Bsymbolic-functions)
 
 include(abi/fortran/fortran.cmake)
-include(abi/mpich/mpich.cmake)
+
+# The variables of the real libraries, of which each rank loads a copy.
+foreach(library mpich open_mpi)
+  add_library(headroom_${library}_variables MODULE abi/${library}/variables.c)
+  set_target_properties(headroom_${library}_variables PROPERTIES OUTPUT_NAME ${library}-variables
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/headroom)
+  add_dependencies(headroom_smpi headroom_${library}_variables)
+  install(TARGETS headroom_${library}_variables LIBRARY DESTINATION lib/headroom)
+endforeach()

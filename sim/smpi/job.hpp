@@ -27,8 +27,8 @@ struct LoadedFile {
   bool is_mpi = false;            ///< It belongs to the MPI library, and is left out of call stacks.
 };
 
-/// The mpi.h that a program was built with: that of headroom's compilers, of smpicc, or of MPICH.
-enum class Interface : std::uint8_t { Headroom, Smpi, Mpich };
+/// The mpi.h that a program was built with: that of headroom's compilers, of smpicc, or of a real library.
+enum class Interface : std::uint8_t { Headroom, Smpi, Mpich, OpenMpi, Standard };
 
 struct Job {
   std::filesystem::path program;
@@ -36,7 +36,9 @@ struct Job {
   Interface interface = Interface::Headroom;
   std::vector<std::string> arguments{};
   bool uses_threads = false; ///< It links an OpenMP runtime or has thread-local variables.
-  std::string gpu_use{};     ///< What shows that it can use a GPU, if anything.
+  bool uses_cxx = false;
+  std::int64_t stack_bytes = 8 << 20; ///< Of each rank.
+  std::string gpu_use{};              ///< What shows that it can use a GPU, if anything.
   /// So many bytes below each thread's pointer are free for the thread-local variables of an executable.
   std::size_t thread_local_room = 0;
 
@@ -56,9 +58,10 @@ struct Job {
   std::function<void(const Progress&)> on_progress{};
   std::chrono::milliseconds progress_interval{250};
 
-  /// Exactly one of these two is called, at the end.
+  /// Exactly one of these three is called, at the end.
   std::function<void(const Report&)> on_report{};
-  std::function<void(const std::string& cause)> on_refusal{}; ///< Exit code 2: no MPI_Init, an unloadable program.
+  std::function<void(const std::string& cause)> on_refusal{};    ///< Exit code 2, as for a program without MPI_Init.
+  std::function<void(const std::string& cause)> on_unloadable{}; ///< It may still run on its own MPI library.
 
   [[nodiscard]] std::vector<std::string> command_line() const {
     std::vector<std::string> words{program};

@@ -31,10 +31,10 @@ class Result:
 def is_right_count(runs: Runs, truth: Truth, count: int | None) -> bool:
     if count is None or truth.fails_from is None:
         return False
-    if truth.is_monotone:
-        return 100 * abs(count - truth.fails_from) <= COUNT_TOLERANCE_PERCENT * truth.fails_from
-    is_low_enough = 100 * truth.fails_from >= (100 - COUNT_TOLERANCE_PERCENT) * count
-    return is_low_enough and count > FEW_RANKS and runs.direct(count).fails
+    if 100 * abs(count - truth.fails_from) <= COUNT_TOLERANCE_PERCENT * truth.fails_from:
+        return True
+    # The arithmetic may have missed a lower count that fails.
+    return not truth.is_monotone and FEW_RANKS < count < truth.fails_from and runs.direct(count).fails
 
 
 def grade_of(runs: Runs, truth: Truth, forecast: Forecast) -> Grade:

@@ -31,7 +31,10 @@ struct Arguments {
   std::optional<MPI_Op> op;
   std::optional<MPI_Info> info;
   std::optional<MPI_Errhandler> errhandler;
-  std::optional<MPI_Request> one_request; ///< Passed by value, so the call cannot free it.
+  std::optional<MPI_Session> session;
+  const MPI_Session* new_session = nullptr;
+  const MPI_Request* requests_seen = nullptr; ///< The call leaves them alive.
+  std::optional<MPI_Request> one_request;     ///< Passed by value, so the call cannot free it.
 
   void* made = nullptr; ///< These two point to a handle of the call's Kind.
   void* freed = nullptr;
@@ -59,6 +62,11 @@ struct Arguments {
   std::optional<int> lock_type;
   const int* dims = nullptr;
   const int* remain_dims = nullptr;
+
+  const char* string_tag = nullptr;
+  int partitions = 1;
+  int first_partition = 0;
+  int last_partition = 0;
 
   int keyval = 0;
   MPI_Count size = 0;

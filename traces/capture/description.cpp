@@ -25,6 +25,14 @@ bool has_receive_side(Action action) {
 
 } // namespace
 
+int tag_of(const char* string_tag) {
+  constexpr unsigned kLeastTagBound = 32767;
+  unsigned hash = 0;
+  for (const char letter : std::string_view(string_tag != nullptr ? string_tag : ""))
+    hash = (hash * 31 + static_cast<unsigned char>(letter)) % kLeastTagBound;
+  return static_cast<int>(hash);
+}
+
 Rank peer_of(int rank) {
   if (rank == MPI_PROC_NULL) return kNoPeer;
   if (rank == MPI_ANY_SOURCE) return kAnySource;
@@ -86,6 +94,9 @@ void Description::look_up_handles() {
   // It is not in the table if the program has freed it, or while another thread waits for it.
   if (const Handle request = given_.one_request ? sink_.handles.find(Kind::Request, key_of(*given_.one_request)) : 0)
     list.push_back(request);
+  for (MPI_Count i = 0; given_.requests_seen != nullptr && i < given_.count; ++i)
+    if (const Handle request = sink_.handles.find(Kind::Request, key_of(given_.requests_seen[i])))
+      list.push_back(request);
   if (given_.freed != nullptr && unknown == Kind::None) look_up_freed();
 }
 
@@ -120,13 +131,15 @@ void Description::describe() {
   if (given_.request != nullptr) event.request = sink_.handles.reserve();
   event.variable = key_of(given_.made != nullptr ? given_.made : given_.request);
   event.size = given_.size;
-  event.address = key_of(given_.address);
+  event.address = action != Action::AttachBuffer ? key_of(given_.address) : 0;
 
   if (action == Action::Make && given_.datatype) list.push_back(event.send.datatype);
   if (action == Action::Make) std::erase(list, kNoHandle);
   if (action == Action::OpenEpoch || event.call->form == Form::Fence) describe_epoch();
   if (action == Action::AttachBuffer) view::AttachedBuffer{given_.size, MPI_BSEND_OVERHEAD}.store_in(event);
-  if (action == Action::Construct) describe_constructor();
+  if (action == Action::Construct) given_.comm ? describe_constructor() : describe_group_constructor();
+  if (event.call->has(Call::Trait::Partitioned))
+    view::Partitions{given_.partitions + given_.last_partition - given_.first_partition}.store_in(event);
   if (action == Action::Collective) describe_collective();
   if (action == Action::OneSided) {
     describe_access();
@@ -162,7 +175,7 @@ void Description::describe_side(Transfer& transfer, const Side& side, Handle han
   transfer = {.peer = side.peer ? peer_of(*side.peer) : kNoPeer,
               .tag = side.tag.value_or(given_.tag),
               .datatype = handle,
-              .count = side.count.value_or(given_.count.value_or(type && !side.counts ? 1 : 0)),
+              .count = side.count.value_or(given_.count.value_or(type && !side.counts ? 1 : 0)) * given_.partitions,
               .element_size = type && unknown == Kind::None ? sink_.size_of(*type) : 0};
 }
 
@@ -245,7 +258,7 @@ void Description::describe_sides(const CommShape& shape, bool sends, bool receiv
 }
 
 void Description::describe_constructor() {
-  if (!given_.comm || unknown != Kind::None) return;
+  if (unknown != Kind::None) return;
   const CommShape shape = sink_.shape_of(*given_.comm);
   const Form form = event.call->form;
   view::Split split{0, given_.key.value_or(shape.rank), given_.reorder != 0};
@@ -263,6 +276,16 @@ void Description::describe_constructor() {
   if (leaders.local == shape.rank && communicator(*given_.peer_comm) != kNoHandle)
     leaders.remote = sink_.world_rank_of(*given_.peer_comm, given_.send.peer.value_or(0));
   leaders.store_in(event);
+}
+
+/// A communicator from a group alone is made as MPI_Comm_create_group makes one from MPI_COMM_WORLD.
+void Description::describe_group_constructor() {
+  if (unknown != Kind::None) return;
+  event.on = kWorld;
+  view::Split split;
+  describe_members({}, split);
+  split.store_in(event);
+  event.send.tag = tag_of(given_.string_tag);
 }
 
 /// Gives the callers of a constructor that takes a topology or a group the colors of an equivalent split.

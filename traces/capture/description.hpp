@@ -43,6 +43,7 @@ class Description {
   void describe_access();
   void describe_epoch();
   void describe_constructor();
+  void describe_group_constructor();
   void describe_members(const CommShape& shape, view::Split& split);
 
   Sink& sink_;
@@ -50,6 +51,8 @@ class Description {
 };
 
 Rank peer_of(int rank);
+/// The tag that stands for the string tag of a constructor.
+int tag_of(const char* string_tag);
 /// The handle at `place`, or nothing if it is null or a constant.
 std::optional<Key> key_at(Kind kind, const void* place);
 

@@ -3,7 +3,11 @@
 namespace headroom::capture {
 namespace {
 
-bool raises_events(const Call& call, const Arguments& given) {
+/// The library starts with the first session or MPI_Init, and ends with MPI_Finalize or with the last session.
+bool raises_events(const Call& call, const Arguments& given, const Sink& sink) {
+  if (call.action == Action::Init) return !sink.has_started;
+  if (call.action == Action::Finalize) return call.subject != Kind::Session || sink.open_sessions == 1;
+  if (call.action == Action::Construct && !given.comm) return given.group != MPI_GROUP_EMPTY;
   if (given.components != nullptr || given.view_types[0] != nullptr) return false; // See adopt_datatypes.
   return call.action != Action::Local && (call.action != Action::ReadTagBound || given.keyval == MPI_TAG_UB);
 }
@@ -19,7 +23,7 @@ Interception::Interception(const Call& call, Arguments& given, const Caller& cal
   if (!admitted()) return;
   description_.look_up_handles();
   if (description_.unknown != Kind::None) refusal_ = sink_.reject(description_.unknown);
-  if (admitted() && raises_events(call, given)) {
+  if (admitted() && raises_events(call, given, sink_)) {
     description_.describe();
     Event& event = description_.event;
     if (variable != nullptr) event.variable = key_of(variable);
@@ -47,13 +51,19 @@ int Interception::finish(int code) {
     // A receive whose message was too long has matched it all the same.
     const bool has_matched = code != MPI_SUCCESS && event.call->receives() && sink_.is_truncation(code);
     event.failed = (code != MPI_SUCCESS && !has_matched) ||
-                   (event.call->timing == Timing::Polling && given_.flag != nullptr && *given_.flag == 0);
+                   (event.call->timing == Timing::Polling && given_.flag != nullptr && *given_.flag == 0) ||
+                   (event.call->action == Action::Inspect && given_.outcount != nullptr && *given_.outcount == 0);
     note_results(code);
     sink_.complete(event);
     for (const Handle handle : description_.spent) sink_.handles.give_back(handle);
   }
   description_.restore_requests();
   if (code == MPI_SUCCESS) adopt_datatypes();
+  if (const Action action = event.call->action;
+      code == MPI_SUCCESS && (action == Action::Init || action == Action::Finalize)) {
+    sink_.has_started = true;
+    sink_.open_sessions += action == Action::Init ? 1 : -1;
+  }
   return sink_.leave(code);
 }
 

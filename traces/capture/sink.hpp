@@ -56,6 +56,8 @@ class Sink {
 
   Rank rank = 0;
   Handles handles;
+  bool has_started = false;
+  int open_sessions = 0; ///< MPI_Init counts as one.
   /// Set by a binding that passes a temporary for the next call's new handle: the program's own variable.
   const void* variable = nullptr;
 };

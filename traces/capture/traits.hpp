@@ -20,6 +20,7 @@ inline constexpr Subject OfCommunicator{Kind::Communicator};
 inline constexpr Subject OfWindow{Kind::Window};
 inline constexpr Subject OfFile{Kind::File};
 inline constexpr Subject OfDatatype{Kind::Datatype};
+inline constexpr Subject OfSession{Kind::Session};
 inline constexpr auto ExposureEpoch = Call::Epoch::Exposure;
 inline constexpr auto AccessEpoch = Call::Epoch::Access;
 inline constexpr auto LockEpoch = Call::Epoch::Lock;
@@ -53,7 +54,7 @@ constexpr Call::Wait wait_rule_of(const Call& call) {
     case OneSided: return call.returns_request() ? Call::Wait::Targets : Call::Wait::Nothing;
     case EndExposure: return Call::Wait::Origins;
     case DetachBuffer: return Call::Wait::BufferedSends;
-    case Finalize: return Call::Wait::Finalize;
+    case Finalize: return call.subject == Session ? Call::Wait::Nothing : Call::Wait::Finalize;
     case Make: return call.returns_request() ? Call::Wait::Program : Call::Wait::Nothing;
     default: return Call::Wait::Nothing;
   }

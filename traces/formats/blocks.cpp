@@ -64,6 +64,15 @@ void BlockWriter::write(std::string_view plain) {
   put(head + word(checksum(head + word(blocks_++))) + packed_);
 }
 
+bool skip_launch(std::FILE* file) {
+  std::string head(kHeadBytes, '\0');
+  for (auto distance = static_cast<long>(kMagic.size() + 4);; distance = word_at(head, 0)) {
+    if (std::fseek(file, distance, SEEK_CUR) != 0 || std::fread(head.data(), 1, head.size(), file) != head.size())
+      return false;
+    if (head.starts_with(kMagic)) return std::fseek(file, -static_cast<long>(head.size()), SEEK_CUR) == 0;
+  }
+}
+
 BlockReader::BlockReader(File file) : file_(std::move(file)), zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
   ZSTD_DCtx_setParameter(zstd_.get(), ZSTD_d_windowLogMax, kWindowLog);
   std::string start;
@@ -72,10 +81,11 @@ BlockReader::BlockReader(File file) : file_(std::move(file)), zstd_(ZSTD_createD
   if (const std::uint32_t version = word_at(start, kMagic.size()); version < 1 || version > kFormatVersion)
     throw Error(fmt::format("it has format version {}, and this release reads versions 1 to {}{}", version,
                             kFormatVersion, version > kFormatVersion ? ": it takes a newer headroom" : ""));
+  const long first_block = std::ftell(file_.get());
   while (read_packed()) {
   }
   blocks_ = 0;
-  if (std::fseek(file_.get(), static_cast<long>(start.size()), SEEK_SET) != 0) throw Error(std::strerror(errno));
+  if (std::fseek(file_.get(), first_block, SEEK_SET) != 0) throw Error(std::strerror(errno));
 }
 
 bool BlockReader::get(std::string& bytes, std::size_t size) {
@@ -88,7 +98,7 @@ bool BlockReader::get(std::string& bytes, std::size_t size) {
 // The lengths have a checksum of their own, which tells one that lies from a file that is cut.
 std::optional<std::uint32_t> BlockReader::read_packed() {
   std::string head;
-  if (!get(head, kHeadBytes)) return std::nullopt;
+  if (!get(head, kHeadBytes) || head.starts_with(kMagic)) return std::nullopt;
   if (checksum(head.substr(0, 12) + word(blocks_++)) != word_at(head, 12))
     throw Error(fmt::format("it is damaged: the lengths of block {} do not match their checksum", blocks_));
   if (word_at(head, 0) > ZSTD_compressBound(kLargestBlock) || word_at(head, 4) > kLargestBlock)

@@ -37,6 +37,10 @@ class BlockWriter {
   std::uint32_t blocks_ = 0;
 };
 
+/// The launches of a recording follow each other, each like a trace of its own. Moves from the start of one to that of
+/// the next, and gives false if the file has none.
+bool skip_launch(std::FILE* file);
+
 class BlockReader {
  public:
   /// Checks every checksum first, so that damage near the end costs no replay.

@@ -11,7 +11,8 @@ namespace headroom::trace {
 class Writer {
  public:
   /// What is added to `contents` later is written before the next event.
-  Writer(File file, const Contents& contents);
+  /// The file is to hold so many `launches` in all.
+  Writer(File file, const Contents& contents, int launches = 1);
 
   void write(const Event& event);
   /// Without this the trace reads as cut short.

@@ -112,6 +112,9 @@ class Reader final : public Sequence {
         break;
       case Tag::Gap: contents_.add_gap({input_.text(), input_.text(), input_.number() != 0}); break;
       case Tag::Note: contents_.notes.push_back(input_.text()); break;
+      case Tag::Launch:
+        contents_.launches = static_cast<int>(std::clamp<std::uint64_t>(input_.number(), 1, kMostLaunches));
+        break;
       case Tag::End: read_end(); break;
       default: throw Error(fmt::format("a record with the tag {} is out of place", tag));
     }
@@ -128,7 +131,7 @@ class Reader final : public Sequence {
     end.call = input_.text();
     end.status = static_cast<int>(input_.integer());
     if (input_.number() != 0) end.site = read_site(input_);
-    if (!input_.empty() || !blocks_.at_end()) throw Error("it goes on after its end");
+    if (!input_.empty() || (!blocks_.at_end() && contents_.launches == 1)) throw Error("it goes on after its end");
     ended_ = true;
   }
 

@@ -39,7 +39,7 @@ void write_hardware(const Machine& machine, Output& output) {
 
 } // namespace
 
-Writer::Writer(File file, const Contents& contents)
+Writer::Writer(File file, const Contents& contents, int launches)
     : contents_(contents), blocks_(std::move(file)), encoder_(contents.machine.ranks()), block_size_(kFirstBlock) {
   output_.tag(Tag::Header);
   output_.text(contents.origin);
@@ -55,6 +55,10 @@ Writer::Writer(File file, const Contents& contents)
   output_.number(contents.machine.node_of.size());
   for (const int node : contents.machine.node_of) output_.number(static_cast<std::uint64_t>(node));
   write_hardware(contents.machine, output_);
+  if (launches > 1) {
+    output_.tag(Tag::Launch);
+    output_.number(static_cast<std::uint64_t>(launches));
+  }
   catch_up();
   flush();
 }

@@ -60,6 +60,14 @@ void RawLog::read_definition(Tag tag) {
       command.resize(entry_.length(kMostLoggedWords));
       for (std::string& word : command) word = entry_.text();
       break;
+    case Tag::Launch:
+      launch = entry_.text();
+      started = entry_.number();
+      break;
+    case Tag::Overflow:
+      overflow = {entry_.text(), entry_.text(), {}};
+      read_script(overflow->stack);
+      break;
     case Tag::CallName: decoder_.read_call_name(entry_); break;
     case Tag::Module: modules.push_back({entry_.text(), entry_.text()}); break;
     case Tag::Stack: read_stack(); break;
@@ -76,6 +84,10 @@ void RawLog::read_stack() {
     if (module == 0 || module >= modules.size()) throw Error("a call stack is in a file that the log does not name");
     stack.addresses.push_back({static_cast<std::uint32_t>(module), entry_.number()});
   }
+  read_script(stack);
+}
+
+void RawLog::read_script(Stack& stack) {
   Input script(entry_.view(entry_.length()));
   while (!script.empty() && stack.script.size() < kMostLoggedFrames)
     stack.script.push_back({script.text(), static_cast<int>(script.integer()), script.text()});

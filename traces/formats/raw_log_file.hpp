@@ -21,6 +21,12 @@ class RawLog {
     std::vector<Frame> script; ///< The interpreter's own frames, innermost first.
   };
 
+  struct Overflow {
+    std::string call;
+    std::string message;
+    Stack stack;
+  };
+
   explicit RawLog(const std::filesystem::path& path);
 
   /// Null at the end. The members below then hold all that was defined before the event.
@@ -32,6 +38,9 @@ class RawLog {
   std::string folder;
   std::string program;
   std::vector<std::string> command;
+  std::string launch;
+  std::uint64_t started = 0; ///< In microseconds since 1970.
+  std::optional<Overflow> overflow;
   std::vector<Module> modules = std::vector<Module>(1);
   std::vector<Stack> stacks; ///< Those not yet taken away, in the order of their numbers.
   std::vector<Gap> gaps;
@@ -41,6 +50,7 @@ class RawLog {
   bool load_entry();
   void read_definition(Tag tag);
   void read_stack();
+  void read_script(Stack& stack);
 
   FileWindow window_;
   Input entry_;

@@ -22,33 +22,15 @@ template <class Work> auto in_file(const fs::path& path, Work work) {
   }
 }
 
-std::vector<fs::path> logs_by_rank(const fs::path& folder) {
-  std::vector<fs::path> paths;
-  int unranked = 0;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() != kLogSuffix || !entry.is_regular_file()) continue;
-    const LogHeader header = in_file(entry.path(), [&] { return RawLog(entry.path()).header; });
-    unranked += header.rank == LogHeader::kNoRank ? 1 : 0;
-    if (header.rank == LogHeader::kNoRank) continue;
-    if (paths.empty()) paths.resize(static_cast<std::size_t>(header.ranks));
-    if (std::ssize(paths) != header.ranks || !paths[static_cast<std::size_t>(header.rank)].empty())
-      throw Error("it has the logs of more than one MPI job; record each by itself");
-    paths[static_cast<std::size_t>(header.rank)] = entry.path();
-  }
-  if (paths.empty())
-    throw Error(unranked > 0 ? "no rank got through MPI_Init, or had room for its log"
-                             : "it holds no trace and no logs");
-  if (const auto missing = std::ranges::find(paths, fs::path()); missing != paths.end())
-    throw Error(fmt::format("the log of rank {} of {} is missing", missing - paths.begin(), paths.size()));
-  return paths;
-}
-
 class RawLogs final : public Streams {
  public:
-  RawLogs(const fs::path& folder, int status) {
-    for (const fs::path& path : logs_by_rank(folder)) in_file(path, [&] { add_rank(path); });
+  RawLogs(const LaunchLogs& logs, int status, int launches) {
+    if (const auto missing = std::ranges::find(logs, fs::path()); missing != logs.end())
+      throw Error(fmt::format("the log of rank {} of {} is missing", missing - logs.begin(), logs.size()));
+    for (const fs::path& path : logs) in_file(path, [&] { add_rank(path); });
     contents_.is_real_job = true;
-    contents_.end = ending(status);
+    contents_.launches = launches;
+    contents_.end = overflow_.value_or(ending(status));
   }
 
   const TimedEvent* next(Rank rank) override {
@@ -94,6 +76,9 @@ class RawLogs final : public Streams {
         state.preview.add(*event, log.millisecond);
         continue;
       }
+      if (log.overflow && !overflow_)
+        overflow_ = {End::kOverflow, log.overflow->message, static_cast<Rank>(ranks_.size() - 1), log.overflow->call,
+                     contents_.sites.at(sites_.add(log.overflow->stack, log))};
       contents_.add_rank(log.host);
       if (ranks_.size() > 1) return;
       contents_.origin = "recorded on " + log.library;
@@ -161,12 +146,46 @@ class RawLogs final : public Streams {
 
   SiteTable sites_{contents_};
   std::deque<RankState> ranks_;
+  std::optional<End> overflow_;
 };
 
 } // namespace
 
-std::unique_ptr<Streams> read_raw_logs(const fs::path& folder, int status) {
-  return std::make_unique<RawLogs>(folder, status);
+// Where the launcher gives no name, launches follow each other: the nth log of each rank is of the nth.
+std::vector<LaunchLogs> launches_in_logs(const fs::path& folder) {
+  using LogsOfRank = std::multimap<std::uint64_t, fs::path>;
+  std::map<std::pair<std::string, int>, std::map<Rank, LogsOfRank>> by_name;
+  bool has_unranked = false;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() != kLogSuffix || !entry.is_regular_file()) continue;
+    in_file(entry.path(), [&] {
+      RawLog log(entry.path());
+      has_unranked = has_unranked || log.header.rank == LogHeader::kNoRank;
+      if (log.header.rank == LogHeader::kNoRank) return;
+      log.next();
+      by_name[{log.launch, log.header.ranks}][log.header.rank].emplace(log.started, entry.path());
+    });
+  }
+  std::vector<std::pair<std::uint64_t, LaunchLogs>> found;
+  for (const auto& [name, by_rank] : by_name)
+    for (const std::size_t first = found.size(); const auto& [rank, logs] : by_rank)
+      for (std::size_t launch = first; const auto& [started, path] : logs) {
+        if (launch == found.size()) found.emplace_back(started, LaunchLogs(static_cast<std::size_t>(name.second)));
+        found[launch++].second[static_cast<std::size_t>(rank)] = path;
+        if (found.size() > kMostLaunches) throw Error(fmt::format("it has more than {} launches", kMostLaunches));
+      }
+  if (found.empty())
+    throw Error(has_unranked ? "no rank got through MPI_Init, or had room for its log"
+                             : "it holds no trace and no logs");
+  std::ranges::sort(found);
+  std::vector<LaunchLogs> launches;
+  launches.reserve(found.size());
+  for (auto& [started, logs] : found) launches.push_back(std::move(logs));
+  return launches;
+}
+
+std::unique_ptr<Streams> read_raw_logs(const LaunchLogs& logs, int status, int launches) {
+  return std::make_unique<RawLogs>(logs, status, launches);
 }
 
 } // namespace headroom::trace

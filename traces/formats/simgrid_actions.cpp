@@ -96,6 +96,15 @@ std::optional<Event> Actions::translate(std::string_view action) {
                                                              {"isend", &calls::Isend},
                                                              {"ssend", &calls::Ssend},
                                                              {"issend", &calls::Issend},
+                                                             {"bsend", &calls::Bsend},
+                                                             {"ibsend", &calls::Ibsend},
+                                                             {"start", &calls::Start},
+                                                             {"startall", &calls::Startall},
+                                                             {"testall", &calls::Testall},
+                                                             {"testany", &calls::Testany},
+                                                             {"testsome", &calls::Testsome},
+                                                             {"waitany", &calls::Waitany},
+                                                             {"waitsome", &calls::Waitsome},
                                                              {"recv", &calls::Recv},
                                                              {"irecv", &calls::Irecv},
                                                              {"sendrecv", &calls::Sendrecv},
@@ -130,7 +139,12 @@ std::optional<Event> Actions::translate(std::string_view action) {
   if (action == "sleep") work.seconds += amount();
   if (found->second == nullptr) return std::nullopt;
   const Call& call = *found->second;
-  if (!tested_.empty() && (call.timing == Timing::Nonblocking || call.action == Action::Finalize)) return free_tested();
+  if (!tested_.empty() &&
+      (call.timing == Timing::Nonblocking || call.action == Action::Start || call.action == Action::Finalize))
+    return free_tested();
+  if (call.form == Form::Buffered && !has_buffer_) return attach_buffer();
+  if (call.action == Action::Start) return start(call);
+  if (call.form == Form::Any || &call == &calls::Testall) return test_all();
   if (call.action == Action::Init && !arguments_.empty()) default_size_ = sizeof(double);
   if (call.action == Action::Init || call.action == Action::Finalize) return Event{.call = &call};
   if (call.action == Action::SendReceive) return exchange();
@@ -184,8 +198,11 @@ Event Actions::exchange() {
 Event Actions::wait(const Call& call) {
   const Envelope envelope{std::max<std::int64_t>(number(), kNoPeer), std::max<std::int64_t>(number(), kNoPeer),
                           number()};
-  const auto oldest = pending_.lower_bound(envelope);
-  if (oldest == pending_.end() || oldest->first != envelope) return {.call = &call};
+  const auto oldest =
+      pending_.lower_bound(pending_.contains(envelope) ? envelope : Envelope{kNoPeer, envelope[1], envelope[2]});
+  if (oldest == pending_.end() || oldest->first[1] != envelope[1] || oldest->first[2] != envelope[2] ||
+      (oldest->first[0] != envelope[0] && oldest->first[0] != kNoPeer))
+    return {.call = &call};
   list_.push_back(oldest->second);
   if (call.timing == Timing::Polling) {
     contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
@@ -203,6 +220,35 @@ Event Actions::free_tested() {
   pending_.erase(tested.mapped());
   repeat = true;
   return {.call = &calls::Request_free, .handle = tested.key()};
+}
+
+Event Actions::attach_buffer() {
+  contents_->add_gap({"bsend-buffer", "SimGrid's traces lack the attached buffer"});
+  has_buffer_ = repeat = true;
+  return {.call = &calls::Buffer_attach, .size = INT32_MAX};
+}
+
+/// SimGrid writes the destination, also for a receive, and the size in bytes. For MPI_Startall it writes nothing.
+std::optional<Event> Actions::start(const Call& call) {
+  if (&call == &calls::Startall) {
+    contents_->add_gap({"all", "SimGrid's traces do not say what MPI_Startall starts"});
+    return std::nullopt;
+  }
+  if (arguments_.size() < 3) throw Error("the action has too few arguments");
+  const bool receives = whole_number(arguments_[0]) == rank_;
+  const std::array<std::string_view, 4> as_message{receives ? "-555" : arguments_[0], arguments_[1], arguments_[2],
+                                                   "6"};
+  arguments_ = as_message;
+  const Event event = message(receives ? calls::Irecv : calls::Isend);
+  arguments_ = {};
+  return event;
+}
+
+/// For the calls that end some requests, and do not say which.
+std::optional<Event> Actions::test_all() {
+  if (!pending_.empty()) contents_->add_gap({"requests", "SimGrid's traces do not say which tests succeeded"});
+  for (auto request = pending_.begin(); request != pending_.end(); ++request) tested_[request->second] = request;
+  return std::nullopt;
 }
 
 Event Actions::wait_for_all() {

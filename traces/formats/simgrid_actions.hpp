@@ -33,6 +33,9 @@ class Actions {
   Event message(const Call& call);
   Event exchange();
   Event wait(const Call& call);
+  Event attach_buffer();
+  std::optional<Event> start(const Call& call);
+  std::optional<Event> test_all();
   Event wait_for_all();
   Event free_tested();
   Event uniform(const Call& call, bool flops, bool rooted);
@@ -48,6 +51,7 @@ class Actions {
   Contents* contents_;
   ActionFields arguments_; ///< Those that have not been read.
   std::int64_t default_size_ = 1;
+  bool has_buffer_ = false;
   capture::Handles handles_;
   std::multimap<Envelope, Handle> pending_;
   std::map<Handle, std::multimap<Envelope, Handle>::iterator> tested_;

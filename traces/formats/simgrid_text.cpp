@@ -127,7 +127,9 @@ class TextTrace final : public Streams {
   }
 
   [[nodiscard]] std::vector<Fact> facts() const override { return {{"actions", actions_}}; }
-  [[nodiscard]] bool saw_completions() const override { return false; }
+  [[nodiscard]] bool saw_completions() const override {
+    return std::ranges::count(contents_.gaps, "all", &Gap::resource) > 0; // A message that it lacks is no deadlock.
+  }
 
   const TimedEvent* next(Rank rank) override {
     RankState& state = ranks_[static_cast<std::size_t>(rank)];

@@ -10,6 +10,7 @@
 namespace headroom::trace {
 
 inline constexpr int kMostRanks = 1 << 18;
+inline constexpr int kMostLaunches = 10000;
 
 /// A resource that the trace has too few facts to judge.
 struct Gap {
@@ -25,6 +26,9 @@ struct End {
   static constexpr const char* kCut = "cut";
   /// A cut at a call that completed although the recorded calls of the others do not allow that.
   static constexpr const char* kUnexplained = "unexplained";
+
+  /// A binding has refused a value that does not fit an int, before any MPI call. The message is the binding's.
+  static constexpr const char* kOverflow = "overflow";
 
   std::string type = kFinished; ///< Or a type of ending as JSON reports name it.
   std::string message{};
@@ -43,7 +47,8 @@ struct Contents {
   std::vector<Site> sites = std::vector<Site>(1);
   std::vector<Gap> gaps{};
   std::vector<std::string> notes{};
-  End end{}; ///< Known after the last event.
+  End end{};        ///< Known after the last event.
+  int launches = 1; ///< In the recording that this launch is one of.
 
   void add_gap(Gap gap) {
     if (std::ranges::count(gaps, gap.resource, &Gap::resource) == 0) gaps.push_back(std::move(gap));

@@ -15,7 +15,21 @@ class Error : public std::runtime_error {
 };
 
 /// What a record starts with. From `FirstCall` on it is an event.
-enum class Tag : std::uint8_t { End, Header, CallName, Site, Gap, Note, Module, Stack, Time, Hardware, FirstCall = 16 };
+enum class Tag : std::uint8_t {
+  End,
+  Header,
+  CallName,
+  Site,
+  Gap,
+  Note,
+  Module,
+  Stack,
+  Time,
+  Hardware,
+  Launch,
+  Overflow,
+  FirstCall = 16
+};
 
 class Output {
  public:

@@ -1,4 +1,4 @@
-# Also a project of its own, for a cluster that has only a compiler, CMake and its MPI.
+# Also a project of its own, for a cluster that has only a compiler and CMake.
 if(NOT TARGET headroom_api)
   cmake_minimum_required(VERSION 3.20)
   project(headroom-recorder LANGUAGES C CXX)
@@ -18,7 +18,8 @@ endif()
 set(generated ${PROJECT_BINARY_DIR}/generated/traces/recorder)
 headroom_generate(${generated}/entries.c)
 headroom_generate(${generated}/recorder_wrappers.cpp)
-add_custom_target(headroom_recorder_wrappers DEPENDS ${generated}/recorder_wrappers.cpp)
+headroom_generate(${generated}/prototypes.h)
+add_custom_target(headroom_recorder_wrappers DEPENDS ${generated}/recorder_wrappers.cpp ${generated}/prototypes.h)
 find_package(Threads REQUIRED)
 
 add_library(headroom-preload MODULE preload.c absent.c allocators.c ${generated}/entries.c)
@@ -31,43 +32,20 @@ target_link_libraries(headroom-record PRIVATE headroom_api)
 add_dependencies(headroom-record headroom-preload)
 install(TARGETS headroom-record headroom-preload RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 
-add_library(headroom_journal OBJECT journal.cpp callers.cpp mapped_log.cpp python.cpp ../log/event_codec.cpp)
+add_library(headroom_journal OBJECT journal.cpp callers.cpp launch_name.cpp mapped_log.cpp python.cpp ../log/event_codec.cpp)
 target_link_libraries(headroom_journal PRIVATE headroom_calls)
 
-# A recorder takes only mpi.h from its MPI, and links to none: it serves every library of that interface.
-function(headroom_recorder compiler)
-  set(probe ${CMAKE_CURRENT_BINARY_DIR}/probe.c)
-  file(WRITE ${probe} "#include <mpi.h>\n")
-  execute_process(COMMAND ${compiler} -E -dD ${probe} OUTPUT_VARIABLE text ERROR_QUIET)
-  if(text MATCHES "#define OPEN_MPI 1")
-    set(target headroom-record-openmpi)
-  elseif(text MATCHES "#define MPICH_NUMVERSION")
-    set(target headroom-record-mpich)
-  else()
-    return()
-  endif()
-  if(TARGET ${target} OR NOT text MATCHES "\"([^\"\n]*)/mpi\\.h\"")
-    return()
-  endif()
-  message(STATUS "${target}: mpi.h from ${CMAKE_MATCH_1}")
-  add_library(${target} MODULE recorded.cpp real_rank.cpp ${generated}/recorder_wrappers.cpp)
+# A recorder links to no MPI, and serves every library of its binary interface.
+foreach(abi mpich openmpi standard)
+  set(target headroom-record-${abi})
+  add_library(${target} MODULE recorded.cpp real_rank.cpp other_jobs.cpp ${generated}/recorder_wrappers.cpp)
   add_dependencies(${target} headroom_recorder_wrappers)
-  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_MATCH_1} ${CMAKE_MATCH_1}/openmpi)
-  target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_include_directories(${target} PRIVATE include)
+  target_compile_definitions(${target} PRIVATE HEADROOM_ABI_${abi})
   target_link_libraries(${target} PRIVATE headroom_capture headroom_journal Threads::Threads ${CMAKE_DL_LIBS})
   # The job may bring an older C++ library than the compiler's, as Python distributions do.
-  target_link_options(${target} PRIVATE -static-libstdc++
+  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,lazy
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   add_dependencies(headroom-record ${target})
   install(TARGETS ${target} LIBRARY DESTINATION lib)
-  set(has_recorder ON PARENT_SCOPE)
-endfunction()
-
-set(HEADROOM_MPICC "mpicc;mpicc.mpich;mpicc.openmpi;mpiicx;cc" CACHE STRING
-    "MPI's C compilers. The first of each interface gets a recorder.")
-foreach(compiler IN LISTS HEADROOM_MPICC)
-  headroom_recorder(${compiler})
 endforeach()
-if(NOT has_recorder AND PROJECT_NAME STREQUAL headroom-recorder)
-  message(FATAL_ERROR "None of ${HEADROOM_MPICC} is an MPI compiler: give one with -DHEADROOM_MPICC=PATH")
-endif()

@@ -1,9 +1,11 @@
 #include "journal.hpp"
 
 #include "callers.hpp"
+#include "launch_name.hpp"
 
 #include <link.h>
 
+#include <chrono>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -68,6 +70,16 @@ Journal::Journal(const std::string& folder, std::string_view library_version, co
   const std::vector<std::string> command = command_line();
   output_.number(command.size());
   for (const std::string& word : command) output_.text(word);
+  output_.tag(trace::Tag::Launch);
+  output_.text(launch_name());
+  output_.number(
+      static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1)));
+  commit();
+}
+
+void Journal::write_overflow(const BindingOverflow& overflow) {
+  output_.tag(trace::Tag::Overflow);
+  for (const std::string* text : {&overflow.call, &overflow.message, &overflow.frames}) output_.text(*text);
   commit();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mapped_log.hpp"
+#include "python.hpp"
 #include "traces/capture/call_stacks.hpp"
 #include "traces/log/event_codec.hpp"
 
@@ -14,6 +15,7 @@ class Journal {
   Journal(const std::string& folder, std::string_view library_version, const char* library_file);
 
   void write(const Event& event);
+  void write_overflow(const BindingOverflow& overflow);
   /// `is_void`: the resource's limits must not apply to these events.
   void write_gap(const std::string& resource, const std::string& why, bool is_void = false);
   /// `script` holds the interpreter's frames, if there are any.

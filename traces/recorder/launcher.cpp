@@ -85,7 +85,9 @@ std::string extended(const char* list, const std::string& entry) {
 std::map<std::string, std::string> preloading() {
   const fs::path preload =
       fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libheadroom-preload.so";
-  if (!fs::exists(preload)) throw std::runtime_error(preload.string() + " is missing");
+  for (const char* part : {"preload", "record-mpich", "record-openmpi", "record-standard"})
+    if (const fs::path file = preload.parent_path() / (std::string("libheadroom-") + part + ".so"); !fs::exists(file))
+      throw std::runtime_error("the job was not started, since a part of the recorder is missing: " + file.string());
   if (preload.string().find_first_of(":;") != std::string::npos)
     throw std::runtime_error("the loader cannot preload from a path with ':' or ';': " + preload.string());
   if (preload.string().find(' ') == std::string::npos) return {{"LD_PRELOAD", extended("LD_PRELOAD", preload)}};

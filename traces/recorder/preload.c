@@ -41,8 +41,9 @@ static void* find_library(const char* symbol) {
 }
 
 static const char* interface_of(void* library) {
-  /* MPICH builds its library for the standard's own ABI from the same code, with other handles. */
-  if (strstr(headroom_link.library_file, "libmpi_abi.") != NULL) return NULL;
+  /* The drafts of the standard's ABI, with the number 0, had other constants. */
+  if (strstr(headroom_link.library_file, "mpi_abi.") != NULL)
+    return strstr(headroom_link.library_file, "mpi_abi.so.0") == NULL ? "standard" : NULL;
   if (dlsym(library, "ompi_mpi_comm_world") != NULL) return "openmpi";
   return dlsym(library, "MPIR_Dup_fn") != NULL || dlsym(library, "MPIR_Err_create_code") != NULL ? "mpich" : NULL;
 }
@@ -59,10 +60,7 @@ static void load_recorder(const char* interface) {
   if (attach != NULL)
     attach(&headroom_link);
   else
-    fprintf(stderr,
-            "headroom: not recording, as there is no recorder built for this MPI library: %s\n"
-            "headroom: build traces/recorder with this library's mpicc; see \"On a cluster\" in traces.md\n",
-            dlerror());
+    fprintf(stderr, "headroom: not recording, as the recorder cannot be loaded: %s\n", dlerror());
 }
 
 static void start(void) {
@@ -78,7 +76,7 @@ static void start(void) {
   if (interface != NULL)
     load_recorder(interface);
   else
-    fprintf(stderr, "headroom: not recording, as %s has neither MPICH's interface nor Open MPI's\n",
+    fprintf(stderr, "headroom: not recording, as %s has the interface of neither MPICH, Open MPI nor the standard\n",
             headroom_link.library_file);
   dlerror();
 }

@@ -1,6 +1,7 @@
 #include "real_rank.hpp"
 
 #include "traces/capture/calls.hpp"
+#include "traces/capture/description.hpp"
 
 #include <dlfcn.h>
 
@@ -12,8 +13,7 @@ namespace {
 
 /// "Open MPI v4.1.4", without what follows it.
 std::string library_version() {
-  // MPICH's bound, which is the largest.
-  std::string text(std::max(MPI_MAX_LIBRARY_VERSION_STRING, 8192), '\0');
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
   int length = 0;
   PMPI_Get_library_version(text.data(), &length);
   text.resize(text.find_first_of(std::string_view(",\n\0", 3)));
@@ -22,10 +22,10 @@ std::string library_version() {
   return text;
 }
 
-std::int32_t tag_bound() {
+std::int32_t tag_bound(MPI_Comm comm) {
   int* bound = nullptr;
   int found = 0;
-  PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&bound), &found);
+  PMPI_Comm_get_attr(comm, MPI_TAG_UB, static_cast<void*>(&bound), &found);
   return found != 0 ? *bound : 0;
 }
 
@@ -44,6 +44,11 @@ RealRank::RealRank(const std::string& folder, const char* library_file)
 
 /// Asking at every call would be slow, so the handler of the last constructor stands for all.
 int RealRank::admit(const Call& call, const capture::Arguments& given) {
+  thread->given.push_back(&given);
+  if (call.action == Action::Init) finalized_ = false;
+  if (given.session) session_ = *given.session;
+  // A session must not end with a group of the recorder's.
+  if (call.action == Action::Finalize && world_group_ != MPI_GROUP_NULL) PMPI_Group_free(&world_group_);
   if (call.action != Action::Construct || !given.comm || finalized_) return MPI_SUCCESS;
   // A bad handle is for the program's own call to die of.
   const MPI_Comm comm = *given.comm;
@@ -51,6 +56,11 @@ int RealRank::admit(const Call& call, const capture::Arguments& given) {
       handles.find(Kind::Communicator, capture::key_of(comm)) != kNoHandle)
     errors_return_ = errors_return(comm);
   return MPI_SUCCESS;
+}
+
+int RealRank::leave(int code) {
+  thread->given.pop_back();
+  return code;
 }
 
 /// Fortran bindings make keys and error handlers without the C functions, and the library has its own info objects.
@@ -69,6 +79,14 @@ int RealRank::enter(Event& event) {
   if (event.send.tag > highest_tag_) note_tag(event.send.tag);
   if (event.call->action == Action::Init || event.call->action == Action::Finalize) note_gpu_runtime();
   if (poll_) journal.write(*std::exchange(poll_, std::nullopt));
+  if (event.call->has(Call::Trait::JoinsOtherJob))
+    journal.write_gap("other-jobs", "the processes that " + std::string(event.call->name) +
+                                        " brings in, and the messages to and from them, are not recorded");
+  other_jobs_.leave_out(event);
+  if (event.call->has(Call::Trait::ByHardware) && !splits_by_node(*thread->given.back())) {
+    thread->split = event;
+    return MPI_SUCCESS;
+  }
   if (std::exchange(polling_, false) && event.call->timing == Timing::Polling) {
     poll_list_.assign(event.list.begin(), event.list.end());
     poll_.emplace(event).list = poll_list_;
@@ -78,7 +96,53 @@ int RealRank::enter(Event& event) {
   return MPI_SUCCESS;
 }
 
+bool RealRank::splits_by_node(const capture::Arguments& given) {
+  return given.split_type == MPI_COMM_TYPE_SHARED || given.split_type == MPI_UNDEFINED ||
+         (given.info != MPI_INFO_NULL && hint(*given.info, "mpi_hw_resource_type") == "mpi_shared_memory");
+}
+
+void RealRank::write_split(Event entered, Event completed) {
+  const MPI_Comm made = completed.failed ? MPI_COMM_NULL : *static_cast<MPI_Comm*>(thread->given.back()->made);
+  entered.color = completed.color = made != MPI_COMM_NULL ? world_rank_of(made, 0) : kNoColor;
+  journal.write(entered);
+  journal.write(completed);
+}
+
+// As the three steps that MPICH takes.
+void RealRank::write_intercomm_from_groups(const capture::Arguments& given, const capture::Caller& caller) {
+  const std::optional<capture::Key> made = capture::key_at(Kind::Communicator, given.made);
+  if (!made) return;
+  const std::vector<int> ranks = members_of(*given.group, INT32_MAX);
+  const std::vector<std::int64_t> members(ranks.begin(), ranks.end());
+  const Handle local = handles.reserve();
+  const SiteId site = site_of(caller);
+  const int tag = capture::tag_of(given.string_tag);
+  const int own = rank_in(*given.group);
+  write_both({.call = &calls::Comm_create_from_group,
+              .site = site,
+              .on = kWorld,
+              .handle = local,
+              .send = {.tag = tag},
+              .color = ranks.front(),
+              .key = own,
+              .list = members});
+  Event joining{.call = &calls::Intercomm_create,
+                .site = site,
+                .on = local,
+                .handle = handles.reserve(),
+                .key = own,
+                .variable = capture::key_of(given.made)};
+  view::Leaders{*given.color,
+                own == *given.color ? members_of(*given.other_group, *given.send.peer + 1).back() : kNoPeer, tag}
+      .store_in(joining);
+  write_both(joining);
+  handles.assign(Kind::Communicator, *made, joining.handle);
+  write_both({.call = &calls::Comm_free, .site = site, .handle = local});
+  handles.give_back(local);
+}
+
 void RealRank::complete(const Event& event) {
+  if (const std::optional<Event> split = std::exchange(thread->split, std::nullopt)) return write_split(*split, event);
   polling_ = event.failed && event.call->timing == Timing::Polling;
   const std::optional<Event> poll = std::exchange(poll_, std::nullopt);
   if (poll && polling_ && poll->thread == event.thread) return;
@@ -86,7 +150,8 @@ void RealRank::complete(const Event& event) {
   journal.write(event);
   if (event.call->action == Action::Init && !event.failed) name_rank();
   if (event.call->action == Action::Init) gpus_.newly_loaded();
-  if (event.call->action == Action::ReadTagBound && tag_bound_ == 0 && !event.failed) tag_bound_ = tag_bound();
+  if (event.call->action == Action::ReadTagBound && tag_bound_ == 0 && !event.failed)
+    tag_bound_ = tag_bound(thread->given.back()->comm.value_or(MPI_COMM_WORLD));
   finalized_ = finalized_ || event.call->action == Action::Finalize;
 }
 
@@ -104,9 +169,13 @@ void RealRank::note_tag(std::int32_t tag) {
 /// A spawned process has a world of its own, and stays without a rank.
 void RealRank::name_rank() {
   MPI_Comm parent = MPI_COMM_NULL;
-  PMPI_Comm_get_parent(&parent);
-  const capture::CommShape world = shape_of(MPI_COMM_WORLD);
-  if (parent == MPI_COMM_NULL) journal.log.set_rank(world.rank, world.size);
+  if (const MPI_Session* session = thread->given.back()->new_session)
+    session_ = *session;
+  else
+    PMPI_Comm_get_parent(&parent);
+  int size = 0;
+  PMPI_Group_size(world_group(), &size);
+  if (parent == MPI_COMM_NULL) journal.log.set_rank(rank_in(world_group()), size);
 }
 
 SiteId RealRank::site_of(const capture::Caller& caller) {
@@ -190,6 +259,7 @@ std::vector<int> RealRank::members_of(MPI_Group group, int most) {
   std::vector<int> in_world(ranks.size());
   if (!ranks.empty())
     PMPI_Group_translate_ranks(group, static_cast<int>(ranks.size()), ranks.data(), world_group(), in_world.data());
+  std::ranges::replace(in_world, MPI_UNDEFINED, INT32_MAX); // A process of another job.
   return in_world;
 }
 
@@ -199,12 +269,14 @@ int RealRank::rank_in(MPI_Group group) {
   return own;
 }
 
-bool RealRank::is_hint_true(MPI_Info info, const char* key) {
-  std::array<char, 8> value{};
+std::string RealRank::hint(MPI_Info info, const char* key) {
+  std::array<char, 32> value{};
   int found = 0;
   PMPI_Info_get(info, key, static_cast<int>(value.size()) - 1, value.data(), &found);
-  return found != 0 && std::string_view(value.data()) == "true";
+  return found != 0 ? value.data() : "";
 }
+
+bool RealRank::is_hint_true(MPI_Info info, const char* key) { return hint(info, key) == "true"; }
 
 bool RealRank::is_truncation(int error_code) {
   int error_class = MPI_SUCCESS;
@@ -228,7 +300,15 @@ bool RealRank::has_gaps(MPI_Datatype datatype) {
 }
 
 MPI_Group RealRank::world_group() {
-  if (world_group_ == MPI_GROUP_NULL) PMPI_Comm_group(MPI_COMM_WORLD, &world_group_);
+  if (world_group_ != MPI_GROUP_NULL) return world_group_;
+  int has_world = 0;
+  int has_lost_world = 0;
+  PMPI_Initialized(&has_world);
+  PMPI_Finalized(&has_lost_world);
+  if (has_world != 0 && has_lost_world == 0)
+    PMPI_Comm_group(MPI_COMM_WORLD, &world_group_);
+  else
+    PMPI_Group_from_session_pset(session_, "mpi://WORLD", &world_group_);
   return world_group_;
 }
 

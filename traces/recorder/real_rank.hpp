@@ -4,6 +4,7 @@
 #include "callers.hpp"
 #include "gpu_watch.hpp"
 #include "journal.hpp"
+#include "other_jobs.hpp"
 #include "traces/capture/sink.hpp"
 
 #include <unordered_set>
@@ -19,7 +20,9 @@ struct RecordedThread {
   trace::Output script{};                ///< The interpreter's frames at the present call.
   CodeOwner caller = CodeOwner::Program; ///< Of the present call.
   std::unordered_map<const void*, CodeOwner> callers{};
-  std::vector<void*> freed{}; ///< Large blocks, inside the present call.
+  std::vector<const capture::Arguments*> given{}; ///< Of the calls that it is in.
+  std::optional<Event> split{};                   ///< An MPI_Comm_split_type, of which only the result tells the color.
+  std::vector<void*> freed{};                     ///< Large blocks, inside the present call.
 };
 
 /// One rank of a real job. Callers must hold the RecorderLock.
@@ -31,7 +34,7 @@ class RealRank final : public capture::Sink {
   int reject(Kind kind) override;
   int enter(Event& event) override;
   void complete(const Event& event) override;
-  int leave(int code) override { return code; }
+  int leave(int code) override;
 
   SiteId site_of(const capture::Caller& caller) override;
   capture::CommShape shape_of(MPI_Comm comm) override;
@@ -47,6 +50,7 @@ class RealRank final : public capture::Sink {
   bool is_predefined(MPI_Datatype datatype) override;
   int components_in(MPI_Datatype datatype) override;
 
+  void write_intercomm_from_groups(const capture::Arguments& given, const capture::Caller& caller);
   void note_block(const capture::Caller& caller, void* block, std::size_t bytes);
   void forget_block(void* block);
 
@@ -57,15 +61,20 @@ class RealRank final : public capture::Sink {
   void write_both(Event event);
   MPI_Group world_group();
   void name_rank();
+  static bool splits_by_node(const capture::Arguments& given);
+  void write_split(Event entered, Event completed);
+  static std::string hint(MPI_Info info, const char* key);
   void note_gpu_runtime();
   void note_tag(std::int32_t tag);
 
   MPI_Group world_group_ = MPI_GROUP_NULL;
+  MPI_Session session_{}; ///< The one that the program has used last.
   std::unordered_set<MPI_Datatype> predefined_{MPI_DATATYPE_NULL, MPI_Datatype{}};
   std::int32_t tag_bound_ = 0; ///< Once the program has read it.
   std::int32_t highest_tag_ = 0;
   bool errors_return_ = false;
   GpuWatch gpus_;
+  OtherJobs other_jobs_;
   bool polling_ = false;      ///< The last event in the log is a poll that found nothing.
   std::optional<Event> poll_; ///< The next poll, which is written only if it finds something.
   std::vector<std::int64_t> poll_list_;

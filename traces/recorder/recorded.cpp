@@ -109,7 +109,15 @@ RecordedCall::RecordedCall(const Call& call, capture::Arguments& given, Headroom
     thread.script = std::move(script);
   }
   const RecorderLock turn(thread);
-  if (call.action == Action::Local)
+  if (&call == &calls::Intercomm_create_from_groups)
+    after_success_ = [&given, caller] {
+      real_rank->write_intercomm_from_groups(given, {caller.address, caller.frame});
+    };
+  else if (call.name.find("_attach_buffer") != std::string_view::npos ||
+           (call.action == Action::AttachBuffer && given.address == MPI_BUFFER_AUTOMATIC))
+    real_rank->journal.write_gap("bsend-buffer",
+                                 "automatic buffers, and those of a communicator or session, are not modelled", true);
+  else if (call.action == Action::Local)
     real_rank->journal.write_gap("all", "the program calls " + std::string(call.name) + ", which is not recorded");
   else if (real_rank->journal.log.is_open())
     interception_.emplace(call, given, capture::Caller{caller.address, caller.frame});
@@ -124,9 +132,10 @@ RecordedCall::~RecordedCall() {
 }
 
 int RecordedCall::finish(int code) {
-  if (!interception_) return code;
+  if (!interception_ && !after_success_) return code;
   const RecorderLock turn(this_thread());
-  return interception_->finish(code);
+  if (after_success_ && code == MPI_SUCCESS) after_success_();
+  return interception_ ? interception_->finish(code) : code;
 }
 
 extern "C" [[gnu::visibility("default")]] void headroom_attach(HeadroomLink* link) {
@@ -140,6 +149,10 @@ extern "C" [[gnu::visibility("default")]] void headroom_attach(HeadroomLink* lin
   for (std::size_t i = 0; entries[i].name != nullptr; ++i) link->entries[i].wrapper = kWrappers[i];
   link->allocated = note_block;
   link->freeing = forget_block;
+  watch_python_overflows([](const BindingOverflow& overflow) {
+    const RecorderLock turn(this_thread());
+    if (!is_forked) real_rank->journal.write_overflow(overflow);
+  });
 }
 
 } // namespace headroom::recorder

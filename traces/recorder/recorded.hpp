@@ -4,6 +4,8 @@
 #include "link.h"
 #include "traces/capture/interception.hpp"
 
+#include <functional>
+
 namespace headroom::recorder {
 
 /// Threads take turns in the recorder, but not in the library's call.
@@ -18,6 +20,7 @@ class RecordedCall {
 
  private:
   std::optional<capture::Interception> interception_;
+  std::function<void()> after_success_;
 };
 
 /// In the order of the link's entries. Generated.

@@ -1,4 +1,5 @@
 #include "sim/cli/parsing/command.hpp"
+#include "sim/core/diagnosis/phrases.hpp"
 #include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/process/foreground_job.hpp"
@@ -17,7 +18,7 @@ class RecordCommand : public Command {
   Syntax syntax() override {
     return {"record",
             "Record a job on the MPI library that it was built for",
-            "-o TRACE -- mpirun -n N PROGRAM [ARGS...]",
+            "-o TRACE -- mpirun -n N PROGRAM [ARGS...] | -o TRACE -- JOB-SCRIPT",
             true,
             {{"-o,--output", "TRACE", "the trace to write", [this](OptionValue text) { trace_ = text; },
               Option::Occurrence::Required},
@@ -34,6 +35,7 @@ class RecordCommand : public Command {
                                   logs));
     const Words recorder{fs::read_symlink("/proc/self/exe").replace_filename("headroom-record"), "-o", logs, "--"};
     const int status = process::run_foreground_job(recorder + operands);
+    if (!fs::exists(logs) && status == 2) return 2; // The recorder has said why it did not start the job.
     if (std::error_code error; !fs::exists(logs) || fs::remove(logs, error))
       throw UserError(
           fmt::format("nothing was recorded, and the command ended with status {}: no process called MPI in "
@@ -44,17 +46,19 @@ class RecordCommand : public Command {
 
  private:
   int pack(const std::string& logs, int status) const try {
-    const auto events = replay::open_trace(logs, status);
-    const std::uint64_t count = replay::save_trace(*events, trace_, overwrite_);
-    const trace::End& end = events->contents().end;
-    const bool whole = end.type == trace::End::kFinished;
-    const int ranks = events->contents().machine.ranks();
+    const std::vector<replay::SavedLaunch> launches =
+        replay::save_launches(replay::Launches(logs, status), trace_, overwrite_);
     fs::remove_all(logs);
+    std::string text = fmt::format("wrote {}: ", trace_);
+    std::string endings;
+    for (int number = 1; const auto& [ranks, events, end] : launches) {
+      const std::string name = launches.size() > 1 ? fmt::format("launch {}: ", number++) : "";
+      text += fmt::format("{}{} events of {}, ", name, events, amount(ranks, "ranks"));
+      if (end.type != trace::End::kFinished) endings += "; " + name + end.message;
+    }
     fmt::print(stderr, "headroom: {}\n",
-               report::printable(fmt::format(
-                   "wrote {}: {} events of {} rank{}, {}{}", trace_, count, ranks, ranks == 1 ? "" : "s",
-                   format_size(static_cast<std::int64_t>(fs::file_size(trace_))), whole ? "" : "; " + end.message)));
-    return status != 0 ? 1 : whole ? 0 : 5;
+               report::printable(text + format_size(static_cast<std::int64_t>(fs::file_size(trace_))) + endings));
+    return status != 0 ? 1 : endings.empty() ? 0 : 5;
   } catch (const trace::Error& error) {
     throw UserError(
         fmt::format("{}; the job ended with status {}, and its logs stay in '{}'", error.what(), status, logs));

@@ -7,7 +7,7 @@
 #include "sim/forecast/ranks/from_recordings.hpp"
 #include "sim/forecast/recordings.hpp"
 #include "sim/platform/timed_replay.hpp"
-#include "sim/replay/files.hpp"
+#include "sim/replay/launches.hpp"
 
 namespace headroom::cli {
 namespace {
@@ -63,11 +63,12 @@ class ReplayCommand : public Command {
   }
 
  private:
-  Report judge(const std::string& trace, std::vector<Profile> profiles, const replay::MachineOverrides& changes) {
-    const auto events = replay::open_trace(trace);
-    is_of_live_run_ = !events->contents().is_real_job && !events->contents().command.empty();
-    const auto observers = observers_.make(profiles.size(), events->contents().machine.ranks());
-    return replay::replay(*events, std::move(profiles), changes, observers);
+  Report judge(const std::string& trace, const std::vector<Profile>& profiles,
+               const replay::MachineOverrides& changes) {
+    return replay::replay_launches(replay::Launches(trace), profiles, changes, [&](const trace::Contents& first) {
+      is_of_live_run_ = !first.is_real_job && !first.command.empty();
+      return observers_.make(profiles.size(), first.machine.ranks());
+    });
   }
 
   Report forecast(const Words& traces, std::vector<Profile> profiles, const replay::MachineOverrides& changes) {

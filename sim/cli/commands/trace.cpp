@@ -26,6 +26,8 @@ class TraceCommand : public Command {
             false,
             {{"-o,--output", "TRACE", "pack: the trace to write", [this](OptionValue text) { output_ = text; }},
              {"--overwrite", "", "pack: replace it if it exists", [this](OptionValue) { overwrite_ = true; }},
+             {"--launch", "N", "only this launch of a recorded script, from 1",
+              [this](OptionValue text) { launch_ = parse_count(text, trace::kMostLaunches); }},
              {"--rank", "R", "dump: only this rank's events",
               [this](OptionValue text) { rank_ = text == "0" ? 0 : parse_count(text, trace::kMostRanks); }}},
             [](const Words& operands) { return operands.empty() ? kTraceVerbs : Words{}; }};
@@ -42,16 +44,33 @@ class TraceCommand : public Command {
     if (rank_ && verb != "dump") throw UserError("--rank goes with 'headroom trace dump'");
     if (verb == "pack") replay::check_new_trace(output_, overwrite_);
 
-    const auto events = replay::open_trace(operands[1]);
-    if (const int ranks = events->contents().machine.ranks(); rank_ >= ranks)
-      throw UserError("--rank: the trace has ranks 0 to " + std::to_string(ranks - 1));
-    if (verb == "info") replay::summarise(*events, print);
-    if (verb == "dump") replay::dump(*events, rank_, print);
-    if (verb == "pack") replay::save_trace(*events, output_, overwrite_);
+    const replay::Launches launches(operands[1]);
+    if (verb == "pack" && !launch_) {
+      replay::save_launches(launches, output_, overwrite_);
+      return 0;
+    }
+    auto events = launches.open(1);
+    const int all = events->contents().launches;
+    if (launch_ > all) throw UserError("--launch: the trace has launches 1 to " + std::to_string(all));
+    for (int launch = launch_.value_or(1); launch <= launch_.value_or(all); ++launch) {
+      if (launch > 1) events = launches.open(launch);
+      if (!events) throw UserError("the trace is cut short before launch " + std::to_string(launch));
+      if (all > 1 && verb != "pack") print("launch " + std::to_string(launch) + " of " + std::to_string(all));
+      apply(verb, *events);
+    }
     return 0;
   }
 
  private:
+  void apply(const std::string& verb, trace::Sequence& events) const {
+    if (const int ranks = events.contents().machine.ranks(); rank_ >= ranks)
+      throw UserError("--rank: the trace has ranks 0 to " + std::to_string(ranks - 1));
+    if (verb == "info") replay::summarise(events, print);
+    if (verb == "dump") replay::dump(events, rank_, print);
+    if (verb == "pack") replay::save_trace(events, output_, overwrite_);
+  }
+
+  std::optional<int> launch_;
   std::string output_;
   bool overwrite_ = false;
   std::optional<Rank> rank_;

@@ -2,9 +2,11 @@
 
 #include "sim/core/diagnosis/phrases.hpp"
 #include "sim/core/support/counts.hpp"
+#include "sim/core/support/units.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/launch/target_ranks.hpp"
 #include "sim/launch/target_steps.hpp"
+#include "sim/process/command_line.hpp"
 #include "sim/replay/files.hpp"
 
 #include <fmt/format.h>
@@ -25,9 +27,20 @@ process::Seconds parse_seconds(OptionValue text) {
   throw UserError(fmt::format("'{}' is not a number of seconds above 0 and up to {:.0f}", text, kLongestTimeout));
 }
 
+std::int64_t parse_stack_size(OptionValue text) {
+  const std::int64_t bytes = parse_size(text);
+  if (bytes >= launch::kSmallestStack && bytes <= launch::kLargestStack) return bytes;
+  throw UserError(fmt::format("a stack has from {} to {}, not '{}'", format_size(launch::kSmallestStack),
+                              format_size(launch::kLargestStack), text));
+}
+
 /// Repeats as enacted runs the verdicts that could differ.
-void confirm_verdicts(Report& report, launch::SimulationLauncher& launcher, const platform::JobLayout& layout,
+void confirm_verdicts(Report& report, launch::Launcher& launcher, const platform::JobLayout& layout,
                       const std::vector<Profile>& profiles) {
+  if (launcher.is_recording()) {
+    report.notes.emplace_back("--confirm does nothing for a program that can only be recorded");
+    return;
+  }
   for (Verdict& verdict : report.verdicts)
     for (const Profile& profile : profiles) {
       if (profile.name != verdict.profile || verdict.could_differ.empty() || launcher.interrupted()) continue;
@@ -62,7 +75,7 @@ void check_steps(const LiveRun& run, const Words& command) {
 Report simulate_lengths(const LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
   launch::LaunchSettings settings = run.settings;
   settings.trace.clear();
-  launch::SimulationLauncher launcher(command, settings);
+  launch::Launcher launcher(command, settings);
   launch::StepTarget target{*run.steps.target, run.steps.lengths};
   std::ranges::sort(target.lengths);
   auto [report, trace] = launch::forecast_over_steps(target, launcher, run.layout, profiles);
@@ -78,7 +91,7 @@ Report simulate_lengths(const LiveRun& run, const Words& command, const std::vec
 
 Report simulate(LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
   if (run.steps.target) return simulate_lengths(run, command, profiles);
-  launch::SimulationLauncher launcher(command, run.settings);
+  launch::Launcher launcher(command, run.settings);
   Report report = launcher.launch(run.layout, profiles, run.mode);
   run.observers.leave_terminal();
   if (run.confirm) confirm_verdicts(report, launcher, run.layout, profiles);
@@ -121,6 +134,14 @@ void LiveRun::add_to(OptionList& options) {
   options.push_back({"--late", "RANK", "let that rank be as late as the program allows", [this](OptionValue text) {
                        settings.late = text == "0" ? 0 : parse_count(text, platform::kMostRanks);
                      }});
+  options.push_back({"--stack-size", "SIZE", "each rank's stack, as 64MiB (default: ulimit -s)",
+                     [this](OptionValue text) { settings.stack_bytes = parse_stack_size(text); }});
+  options.push_back({"--launcher", "COMMAND",
+                     "the real launcher for a program that must be recorded (default: that of its MPI)",
+                     [this](OptionValue text) {
+                       settings.launcher = process::split_command(text);
+                       if (settings.launcher.empty()) throw UserError("the command is empty");
+                     }});
   options.push_back({"--timeout", "SECONDS", "stop a run after this much real time, and report what it used so far",
                      [this](OptionValue text) { settings.timeout = parse_seconds(text); }});
   options.push_back({"-v,--verbose", "", "log what headroom does", [this](OptionValue) { settings.verbose = true; }});
@@ -141,6 +162,7 @@ int LiveRun::execute(const Words& command) {
   if (!command.empty()) in_use.emplace_back(command.front());
   reports.check(in_use);
   if (!settings.trace.empty()) replay::check_new_trace(settings.trace, overwrite);
+  settings.may_record = !layout.smpirun_options;
   settings.repeats = confirm || target_ranks || steps.target;
   for (RunObserver* observer : observers.make(chosen.size(), layout.ranks)) settings.observers.push_back(observer);
   settings.progress = !observers.has_terminal();
@@ -149,6 +171,7 @@ int LiveRun::execute(const Words& command) {
     throw UserError(fmt::format("--late: a job of {} has no rank {}", amount(layout.ranks, "ranks"), *settings.late));
   Report report = simulate(*this, command, chosen);
   selection.describe_in(report);
+  if (report.unwritten_trace) report.notes.push_back("the recording is incomplete: " + *report.unwritten_trace);
   return reports.deliver(std::move(report),
                          [&](Report& shown) { add_next_commands(shown, true, profiles, models, typed); });
 }

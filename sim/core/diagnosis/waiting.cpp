@@ -98,7 +98,10 @@ void explain_obstacle(BlockedCall& blocked, const Obstacle& obstacle, const RunS
       return await_receive(blocked, *state.messaging.oldest_buffered_send(event.rank), state);
     // It names no rank: one that waits for a finalizing rank is at fault alone, and is not part of a cycle.
     case Call::Wait::Finalize: blocked.reasons.emplace_back("for the others to finish"); return;
-    case Call::Wait::Program: blocked.reasons.emplace_back("for its own MPI_Grequest_complete"); return;
+    case Call::Wait::Program:
+      blocked.reasons.emplace_back(obstacle.object->persistent ? "for its own MPI_Pready"
+                                                               : "for its own MPI_Grequest_complete");
+      return;
     case Call::Wait::Nothing:
     case Call::Wait::Requests: return;
   }

@@ -15,6 +15,11 @@ struct Envelope {
   std::int32_t tag = 0;
 };
 
+/// Partitioned requests match only within their channel, which is 0 for all others.
+inline std::uint64_t matching_context(std::uint64_t communicator, std::int32_t channel) {
+  return communicator + (static_cast<std::uint64_t>(channel) << 40);
+}
+
 class MatchQueue {
  public:
   struct Entry {

@@ -1,5 +1,6 @@
 #include "messaging.hpp"
 
+#include "models/api/views.hpp"
 #include "sim/core/order/ordering.hpp"
 #include "sim/core/support/invariant.hpp"
 
@@ -7,10 +8,12 @@ namespace headroom {
 namespace {
 
 Envelope envelope_of(const ObjectRecord& receive) {
-  return {receive.membership.context->serial, receive.peer, receive.tag};
+  return {matching_context(receive.membership.context->serial, receive.channel), receive.peer, receive.tag};
 }
 
-void describe(ObjectRecord& request, Direction direction, const Transfer& transfer) {
+void describe(ObjectRecord& request, Direction direction, const Event& event) {
+  const Transfer& transfer = direction == Direction::Send ? event.send : event.receive;
+  request.channel = view::Partitions::of(event).channel;
   request.direction = direction;
   request.peer = in_world(request, transfer.peer);
   request.tag = transfer.tag;
@@ -26,7 +29,7 @@ Messaging::Messaging(const Machine& machine, const ModelSet& models, Ownership& 
       mailboxes_(machine.node_of.size()) {}
 
 void Messaging::send(ObjectRecord& request, const Event& event) {
-  describe(request, Direction::Send, event.send);
+  describe(request, Direction::Send, event);
   if (request.peer == kNoPeer) {
     request.sent_at_once = true;
     notifications_.sent.emplace_back();
@@ -101,6 +104,7 @@ QueuedMessage& Messaging::new_message(const ObjectRecord& request, const Event& 
                     models_.needs_rendezvous(request.rank, request.peer, request.size, is_blocking_send(*event.call))};
   message.thread = event.thread;
   message.communicator = request.membership.context->serial;
+  message.channel = request.channel;
   message.sequence = ++sequence_;
   message.sender = request.membership.local_rank();
   message.sending = true;
@@ -140,7 +144,7 @@ void Messaging::begin_progress(Rank rank) {
 }
 
 void Messaging::receive(ObjectRecord& request, const Event& event) {
-  describe(request, Direction::Receive, event.receive);
+  describe(request, Direction::Receive, event);
   notifications_.posted.push_back(request.sequence = ++sequence_);
   Mailbox& box = mailbox(request.rank);
   if (request.peer == kAnySource) {

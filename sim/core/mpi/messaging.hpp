@@ -19,6 +19,7 @@ class Ordering;
 struct QueuedMessage : Message {
   std::uint64_t sequence = 0;      ///< Among all sends and receives of the run, from 1.
   ObjectId request = kNoObject;    ///< The send that waits for the match.
+  std::int32_t channel = 0;        ///< Of a partitioned send.
   bool sending = false;            ///< `on_send_done` is still to come.
   bool queued = false;             ///< It is in its receiver's queue of unexpected messages.
   bool held = false;               ///< Only the profile's eager limit keeps it at the sender.
@@ -31,7 +32,7 @@ struct QueuedMessage : Message {
   bool holds_credit = false;
   bool saved = false; ///< It counts among the early messages of its stream.
 
-  [[nodiscard]] Envelope envelope() const { return {communicator, source, tag}; }
+  [[nodiscard]] Envelope envelope() const { return {matching_context(communicator, channel), source, tag}; }
 };
 
 class Messaging {

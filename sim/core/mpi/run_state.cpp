@@ -204,7 +204,7 @@ void RunState::begin_work(const Event& event, ObjectRecord* on, OpenCall& call) 
   ObjectRecord* probed = row.action == Action::MatchedReceive ? objects.find(event.rank, event.handle) : nullptr;
 
   if (request != nullptr && row.timing == Timing::Persistent) {
-    request->persistent = std::make_unique<StoredEvent>(event);
+    request->persistent = std::make_unique<StoredEvent>(with_channel(event, on));
     if (row.action != Action::Collective) request->direction = row.sends() ? Direction::Send : Direction::Receive;
     if (row.action == Action::Collective) collectives.prepare(*request);
     objects.announce(*request);
@@ -258,6 +258,14 @@ void RunState::pin_operands(ObjectRecord& request, const Event& event) {
     if (held > kSelf) objects.pin(request, objects.find(event.rank, held));
 }
 
+Event RunState::with_channel(Event event, const ObjectRecord* on) {
+  if (!event.call->has(Call::Trait::Partitioned) || on == nullptr) return event;
+  const Transfer& side = event.call->sends() ? event.send : event.receive;
+  std::int32_t& made = channels_[{event.rank, on->serial, side.peer, side.tag, event.call->sends()}];
+  view::Partitions{view::Partitions::of(event).count, ++made}.store_in(event);
+  return event;
+}
+
 void RunState::start(const Event& event) {
   for (const std::int64_t handle : view::requests(event)) {
     ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle));
@@ -266,16 +274,22 @@ void RunState::start(const Event& event) {
     end_work(request->work);
     request->is_started = true;
     const Event& repeated = **request->persistent;
-    // The program may have freed the communicator since. The request has the same members.
-    ObjectRecord* on = objects.find(event.rank, repeated.on);
-    if (on == nullptr || !on->membership.context ||
-        on->membership.context->serial != request->membership.context->serial)
-      on = request;
-    if (!is_collective(*repeated.call))
-      communicate(repeated, *on, request->work, nullptr);
-    else if (on != request)
-      request->work.collective = collectives.enter(repeated, *on, *request);
+    request->unready_partitions = repeated.call->sends() ? view::Partitions::of(repeated).count : 0;
+    request->awaits_signal = request->unready_partitions > 0;
+    if (!request->awaits_signal) repeat(*request);
   }
+}
+
+void RunState::repeat(ObjectRecord& request) {
+  const Event& repeated = **request.persistent;
+  // The program may have freed the communicator since. The request has the same members.
+  ObjectRecord* on = objects.find(request.rank, repeated.on);
+  if (on == nullptr || !on->membership.context || on->membership.context->serial != request.membership.context->serial)
+    on = &request;
+  if (!is_collective(*repeated.call))
+    communicate(repeated, *on, request.work, nullptr);
+  else if (on != &request)
+    request.work.collective = collectives.enter(repeated, *on, request);
 }
 
 void RunState::cancel(const Event& event) {
@@ -287,9 +301,15 @@ void RunState::cancel(const Event& event) {
   }
 }
 
+/// A partitioned message leaves as a whole, once its last partition is ready.
 void RunState::signal(const Event& event) {
-  for (const std::int64_t handle : view::requests(event))
-    if (ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle))) request->awaits_signal = false;
+  for (const std::int64_t handle : view::requests(event)) {
+    ObjectRecord* request = objects.find(event.rank, static_cast<Handle>(handle));
+    if (request == nullptr || !request->awaits_signal) continue;
+    request->unready_partitions -= std::clamp(view::Partitions::of(event).count, 0, request->unready_partitions);
+    request->awaits_signal = request->unready_partitions > 0;
+    if (!request->awaits_signal && request->persistent) repeat(*request);
+  }
   notifications.woken.push_back(event.rank);
 }
 

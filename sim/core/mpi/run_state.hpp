@@ -78,7 +78,9 @@ class RunState {
   ObjectRecord& new_request(const Event& event, const ObjectRecord* on, bool implicit);
   void pin_operands(ObjectRecord& request, const Event& event);
   void touch(const Event& event, const ObjectRecord& window);
+  Event with_channel(Event event, const ObjectRecord* on);
   void start(const Event& event);
+  void repeat(ObjectRecord& request);
   void cancel(const Event& event);
   void signal(const Event& event);
   void make(const Event& event);
@@ -101,6 +103,8 @@ class RunState {
   std::vector<OpenCalls> open_calls_; ///< By rank.
   int finalizing_ = 0;
   bool has_given_up_order_ = false;
+  /// The partitioned requests made so far: by rank, communicator, peer, tag and whether they send.
+  std::map<std::tuple<Rank, std::uint64_t, Rank, std::int32_t, bool>, std::int32_t> channels_;
 };
 
 } // namespace headroom

@@ -67,6 +67,8 @@ Range HolderLaw::at(int ranks) const {
   if (sharing_.scope == Scope::Nic &&
       (quality() > RankFit::Quality::Rounded || whole(main_fit().at(ranks).low) <= whole(main_fit().last_value())))
     range.low = 0;
+  if (sharing_.scope != Scope::Rank && sharing_.is_first_supply)
+    range.low = std::min(range.low, fits_.back().fit->at(ranks).low);
   return range;
 }
 

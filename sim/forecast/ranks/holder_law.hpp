@@ -10,7 +10,8 @@ namespace headroom::forecast {
 struct Sharing {
   Scope scope = Scope::Rank;
   int per_node = 1;
-  int supplies_per_node = 1; ///< Its NICs, times their engines.
+  int supplies_per_node = 1;    ///< Its NICs, times their engines.
+  bool is_first_supply = false; ///< What only the first node has may come from just a few ranks.
 };
 
 class HolderLaw {

@@ -175,7 +175,14 @@ class ProfileForecast {
         finding.forecast->step && leak != verdict_.findings.end()) {
       finding.kind = leak->kind;
       finding.cause = leak->cause;
-      finding.remedies = leak->remedies;
+      // Its figures are those of the small run.
+      for (Remedy remedy : leak->remedies)
+        if (remedy.type == Remedy::Type::Change) {
+          if (remedy.peak_after) remedy.text.resize(std::min(remedy.text.rfind(" ("), remedy.text.size()));
+          remedy.peak_after.reset();
+          finding.remedies.front() = std::move(remedy);
+          break;
+        }
       verdict_.findings.erase(leak);
     }
     for (Finding& later : verdict_.findings) later.severity = std::max(later.severity, Severity::Warning);
@@ -187,6 +194,19 @@ class ProfileForecast {
     if (forecast == nullptr) return true;
     const Range use = forecast->at({target_.ranks});
     return whole(use.low) == whole(use.high);
+  }
+
+  /// A setting that is enough for the first failing count is not enough for the target.
+  void advise_for_target(Finding& finding) const {
+    if (failed_ == target_.ranks) return;
+    const auto is_setting = [](const Remedy& remedy) { return remedy.type == Remedy::Type::Setting; };
+    std::erase_if(finding.remedies, is_setting);
+    std::vector<Remedy> at_target =
+        finding.kind == FindingKind::Deadlock && sizes_.hang ? sizes_.hang->remedies : std::vector<Remedy>{};
+    for (const ResourceForecast& forecast : resources_)
+      if (forecast.resource().name == finding.resource && forecast.outlook() == Outlook::Fails)
+        at_target = forecast.finding(target_.ranks, basis_.places).remedies;
+    std::ranges::copy_if(at_target, std::back_inserter(finding.remedies), is_setting);
   }
 
   /// The laws say where to look between the count that passes and the one that fails. If they were wrong, it is halved.
@@ -213,6 +233,7 @@ class ProfileForecast {
 
     Finding finding = *failure;
     const int first = std::min(by_laws, *failed_);
+    advise_for_target(finding);
     set_first_count(finding, first);
     finding.forecast->exact = first == *failed_;
     finding.notes.push_back(

@@ -184,7 +184,8 @@ std::optional<int> ResourceForecast::first_uneven_failing(int passed, int end, c
     if (!peak.follows_grid() || only_waits(resource_)) continue;
     const int last = first.value_or(std::min(end, kCountsTriedOneByOne));
     for (int count = counts.next(passed + 1); count < last; count = counts.next(count + 1)) {
-      if (!is_over(peak, job_of(count))) continue;
+      if (!is_over(peak, job_of(count)) || whole(peak.at(job_of(count)).low) <= whole(limit_of(peak, count)->high))
+        continue;
       first = count;
       break;
     }

@@ -221,10 +221,13 @@ std::vector<PeakLaw> fit_peaks(const SamplesBySteps& samples, const std::string&
   const PeakOccurrences all = occurrences_in(longest->second, resource);
   const PeakOccurrences shorter =
       before != samples.rend() ? occurrences_in(before->second, resource) : PeakOccurrences{};
-  SeriesFitter fitter(sharing, fits);
-  const TimedHolders timed(all, shorter, fitter);
+  SeriesFitter of_others(sharing, fits);
+  sharing.is_first_supply = true;
+  SeriesFitter of_first(sharing, fits);
+  const TimedHolders timed(all, shorter, of_first);
   std::vector<PeakLaw> laws;
   for (const auto& [id, occurrences] : all) {
+    SeriesFitter& fitter = id.is_of_first ? of_first : of_others;
     PeakLaw& law = laws.emplace_back(
         PeakLaw{id, parts_of(id.holder, occurrences, shorter.contains(id) ? &shorter.at(id) : nullptr, timed, fitter),
                 fitter.own_limit(occurrences), longest->first});

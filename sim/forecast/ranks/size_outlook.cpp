@@ -103,6 +103,8 @@ class SizeJudge {
     outlook.hang = hang(profile, high, bound, per_node);
     if (!outlook.hang) outlook.hang = hang(profile, high = target_.ranks, &Range::high, per_node);
     if (!outlook.hang) return;
+    if (const auto at_target = hang(profile, target_.ranks, &Range::high, per_node))
+      outlook.hang->remedies = at_target->remedies;
     outlook.hang->notes.push_back(
         fmt::format("the message grows with the rank count; this is the run on {} ranks, with the sizes of {}",
                     sizes_.widest_ranks(), grouped(high)));

@@ -56,12 +56,13 @@ DESCRIBE(Assumption, FIELD(resource), NULLABLE(limit), FIELD(evidence))
 DESCRIBE(Growth, FIELD(resource), FIELD(unit), FIELD(law), FIELD(good_fit), FIELD(peaks), FIELD(predicted),
          FIELD(range), FIELD(provenance), NULLABLE(limit), NULLABLE(fails_from))
 DESCRIBE(Scaling, FIELD(target_ranks), FIELD(measured_ranks), FIELD(resources))
-DESCRIBE(Verdict, FIELD(profile), FIELD(title), FIELD(current), FIELD(outcome), FIELD(ending),
+DESCRIBE(Launch, FIELD(command), FIELD(ranks), FIELD(nodes))
+DESCRIBE(Verdict, FIELD(profile), FIELD(launch), FIELD(title), FIELD(current), FIELD(outcome), FIELD(ending),
          JsonField{"unjudged_reasons", &T::unjudged}, FIELD(assumed), FIELD(could_differ), FIELD(confirmed),
          FIELD(suppressed), FIELD(timings), FIELD(findings), FIELD(resources), FIELD(scaling))
 DESCRIBE(Report, FIELD(mode), FIELD(command), FIELD(ranks), FIELD(nodes), FIELD(machine), FIELD(simulated_seconds),
          FIELD(folded), FIELD(target_steps), FIELD(tried_steps), FIELD(notes), FIELD(unused_suppressions),
-         FIELD(verdicts))
+         FIELD(launches), FIELD(unwritten_trace), FIELD(verdicts))
 
 #undef DESCRIBE
 #undef NULLABLE

@@ -42,7 +42,7 @@ std::string outcome_of(const Verdict& verdict, const Growth& growth) {
     return growth.limit ? "unknown" + limit : "not judged: the limit is unknown";
   const bool may_pass_limit =
       growth.limit && (growth.range.empty() ? growth.predicted : growth.range.back()) > *growth.limit;
-  return (may_pass_limit ? "may pass the limit" : "fits") + limit;
+  return (may_pass_limit ? "may exceed the limit" : "fits") + limit;
 }
 
 void add_headings(ScalingTable& table, const Scaling& scaling) {

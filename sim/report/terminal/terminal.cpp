@@ -1,6 +1,7 @@
 #include "terminal.hpp"
 
 #include "sim/report/common/finding_text.hpp"
+#include "sim/report/common/launches.hpp"
 #include "sim/report/common/printable.hpp"
 #include "sim/report/common/summary.hpp"
 #include "sim/report/common/wording.hpp"
@@ -46,17 +47,32 @@ void show_single_verdict(TextLayout& layout, const Report& report) {
     for (const std::string& why : verdict.could_differ) layout.paragraph({"could differ: ", TextStyle::Yellow}, why);
 }
 
-void show_report(TextLayout& layout, const Report& report) {
+void show_verdicts_of(TextLayout& layout, const Report& report) {
   const bool alone = report.verdicts.size() == 1;
   if (report.verdicts.size() > 1) show_survey(layout, report);
   for (const FindingGroup& group : finding_groups(report)) show_finding(layout, group, report);
   for (const Ending* ending : endings_without_finding(report)) show_ending(layout, *ending);
   if (alone) show_single_verdict(layout, report);
   show_scaling(layout, report);
+}
+
+void show_report(TextLayout& layout, const Report& report) {
+  std::vector<std::string> summaries;
+  for (int launch = 1; launch <= std::ssize(report.launches); ++launch) {
+    const Report one = of_launch(report, launch);
+    layout.gap();
+    layout.line(layout.styled(TextStyle::Bold, launch_heading(report, launch)));
+    show_verdicts_of(layout, one);
+    summaries.push_back(fmt::format("launch {}: {}", launch, summary_of(one)));
+  }
+  if (report.launches.empty()) {
+    show_verdicts_of(layout, report);
+    summaries.push_back(summary_of(report));
+  }
   layout.gap();
   for (const std::string& note : notes_of(report)) layout.paragraph({"note: ", TextStyle::Bold}, note);
   layout.gap();
-  layout.line(layout.styled(TextStyle::Bold, "SUMMARY: " + summary_of(report)));
+  for (const std::string& summary : summaries) layout.line(layout.styled(TextStyle::Bold, "SUMMARY: " + summary));
 }
 
 std::string gauge_text(const Gauge& gauge) {

@@ -1,7 +1,9 @@
 #include "binary_interface.hpp"
 
 #include "sim/smpi/abi/mpich/interface.hpp"
+#include "sim/smpi/abi/open_mpi/interface.hpp"
 #include "sim/smpi/abi/smpi/interface.hpp"
+#include "sim/smpi/abi/standard/interface.hpp"
 #include "sim/smpi/mpi/handles.hpp"
 
 #include <array>
@@ -13,9 +15,16 @@ static_assert(std::endian::native == std::endian::little, "the address of a Word
 
 const BinaryInterface& binary_interface(Interface interface) {
   // Never destroyed, since programs call MPI from exit handlers.
-  static const std::array<const BinaryInterface*, 3> in_order{new SmpiInterface, new StockSmpiInterface,
-                                                              new mpich::MpichInterface};
+  static const std::array<const BinaryInterface*, 5> in_order{new SmpiInterface, new StockSmpiInterface,
+                                                              new mpich::MpichInterface, new open_mpi::OpenMpiInterface,
+                                                              new StandardInterface};
   return *in_order.at(static_cast<std::size_t>(interface));
+}
+
+int duplicate_attribute(Word /*owner*/, int /*keyval*/, void* /*state*/, void* value, void** copy, int* keep) {
+  *copy = value;
+  *keep = 1;
+  return MPI_SUCCESS;
 }
 
 MPI_Status BinaryInterface::read_status(const void* statuses, std::size_t index) const {
@@ -45,15 +54,19 @@ ErrorFunction BinaryInterface::bind_error_handler(const Call& call, Procedure pr
 KeyFunctions BinaryInterface::bind_key(const Call& call, Procedure copy, Procedure erase, void* state) const {
   const Kind kind = call.subject;
   KeyFunctions functions;
+  // MPI_COMM_DUP_FN and its kin are this number in SMPI and in the standard ABI.
+  if (reinterpret_cast<Word>(copy) == 1) copy = reinterpret_cast<Procedure>(duplicate_attribute);
   if (copy != nullptr)
     functions.copy = [=, this](MPI_Fint owner, int keyval, void* value, void** copied, int* keep) {
-      return constant_to_layer(
-          Meaning::error, call_procedure(copy, handle_to_program(kind, owner), keyval, state, value, copied, keep));
+      return constant_to_layer(Meaning::error, call_procedure(copy, handle_to_program(kind, owner),
+                                                              constant_to_program(Meaning::keyval, keyval), state,
+                                                              value, copied, keep));
     };
   if (erase != nullptr)
     functions.erase = [=, this](MPI_Fint owner, int keyval, void* value) {
       return constant_to_layer(Meaning::error,
-                               call_procedure(erase, handle_to_program(kind, owner), keyval, value, state));
+                               call_procedure(erase, handle_to_program(kind, owner),
+                                              constant_to_program(Meaning::keyval, keyval), value, state));
     };
   return functions;
 }

@@ -1,4 +1,4 @@
-// What differs between the mpi.h files that a C program can be built with. A job has one such interface.
+// What differs between the mpi.h files that a program can be built with. A job has one such interface.
 //
 // To add one, derive from this class, and return it from `binary_interface`. The entries that call it are generated.
 #pragma once
@@ -32,6 +32,11 @@ enum class Meaning : std::uint8_t {
   comparison,
   flavor,
   memory_model,
+  thread_level,
+  topology,
+  split_type,
+  file_mode,
+  whence,
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -41,12 +46,17 @@ struct HeaderConstants {
   int max_error_string = MPI_MAX_ERROR_STRING;
   int version = MPI_VERSION;
   int subversion = MPI_SUBVERSION;
+  int max_object_name = MPI_MAX_OBJECT_NAME;
+  MPI_Offset displacement_current = MPI_DISPLACEMENT_CURRENT;
 };
 
 /// `to_layer` converts from the program's form, and `to_program` back. The defaults change nothing.
 class BinaryInterface : public CallbackBinder {
  public:
   [[nodiscard]] virtual HeaderConstants header_constants() const = 0;
+
+  /// What the Fortran parts of such a program were built with.
+  [[nodiscard]] virtual const BinaryInterface& fortran() const = 0;
 
   /// Whether handles of this kind are pointers in the program's arrays and variables, and not ints.
   [[nodiscard]] virtual bool is_pointer(Kind kind) const = 0;
@@ -88,6 +98,11 @@ class BinaryInterface : public CallbackBinder {
   /// Has `query` fill a status of the program's form. It returns the program's error code.
   int query_status(MPI_Status& status, const std::function<int(void* theirs)>& query) const;
 };
+
+/// MPI_COMM_DUP_FN and its kin.
+int duplicate_attribute(Word owner, int keyval, void* state, void* value, void** copy, int* keep);
+
+enum class Language : std::uint8_t { C, Fortran };
 
 const BinaryInterface& binary_interface(Interface interface);
 

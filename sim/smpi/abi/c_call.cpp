@@ -18,7 +18,9 @@ std::size_t length_of(MPI_Count count) { return static_cast<std::size_t>(std::ma
 
 } // namespace
 
-CCall::CCall(const Call& call) : call_(call), process_(calling_process(call)), interface_(run().interface) {}
+CCall::CCall(const Call& call, Language language)
+    : call_(call), process_(calling_process(call)),
+      interface_(language == Language::C ? run().interface : run().interface.fortran()) {}
 
 CCall::~CCall() = default;
 
@@ -47,8 +49,8 @@ MPI_Fint* CCall::numbers(Kind kind, void* place, MPI_Count count, Intent intent)
 }
 
 MPI_Status* CCall::statuses(void* place, MPI_Count count, Intent intent) {
-  if (interface_.has_layers_statuses()) return static_cast<MPI_Status*>(place);
   if (interface_.ignores_statuses(place)) return MPI_STATUS_IGNORE;
+  if (interface_.has_layers_statuses()) return static_cast<MPI_Status*>(place);
   auto* converted = room_for<MPI_Status>(length_of(count));
   for (std::size_t i = 0; i < length_of(count); ++i) converted[i] = interface_.read_status(place, i);
   if (intent != Intent::In) results_.push_back({WriteBack::Type::Statuses, place, converted, length_of(count), intent});

@@ -1,4 +1,4 @@
-// Converts the arguments of one C call from the job's binary interface to the layer's own, and its results back.
+// Converts the arguments of one call from the job's binary interface to the layer's own, and its results back.
 #pragma once
 
 #include "binary_interface.hpp"
@@ -19,7 +19,7 @@ enum class Intent : std::uint8_t { In, Out, InOut };
 /// Each function for an argument returns what the layer gets in its place. That holds until `finish`.
 class CCall {
  public:
-  explicit CCall(const Call& call);
+  CCall(const Call& call, Language language);
   CCall(const CCall&) = delete;
   CCall& operator=(const CCall&) = delete;
   ~CCall();
@@ -39,6 +39,9 @@ class CCall {
   MPI_Status* statuses(void* place, MPI_Count count, Intent intent);
   [[nodiscard]] int constant(Meaning meaning, int value) const { return interface_.constant_to_layer(meaning, value); }
   int* constants(Meaning meaning, const int* place, MPI_Count count, Intent intent);
+  [[nodiscard]] MPI_Offset displacement(MPI_Offset given) const {
+    return given == interface_.header_constants().displacement_current ? MPI_DISPLACEMENT_CURRENT : given;
+  }
   /// An MPI_Count that the call writes, and that may be MPI_UNDEFINED.
   MPI_Count* large_result(MPI_Count* place);
   [[nodiscard]] const CallbackBinder& binder() const { return interface_; }
@@ -82,6 +85,8 @@ class CCall {
   std::size_t used_ = 0;
   std::vector<std::unique_ptr<Word[]>> more_room_;
 };
+
+Process& calling_process(const Call& call);
 
 /// Ends the run, naming a call that cannot be simulated and its line.
 [[noreturn]] void refuse_call(const Call& call);

@@ -1,4 +1,5 @@
 // A rank that exits ends alone, and runs its own exit handlers.
+#include "children.hpp"
 #include "interposition.hpp"
 #include "sim/smpi/loader/loader.hpp"
 
@@ -13,11 +14,12 @@ extern "C" {
 
 // Fortran's STOP comes here too.
 void exit(int status) noexcept {
-  if (Process* process = is_forked() ? nullptr : Process::current()) {
+  if (is_forked()) exit_child(status);
+  if (Process* process = Process::current()) {
     process->exit(status);
     process->park();
   }
-  if (Run::started != nullptr && !is_forked())
+  if (Run::started != nullptr)
     run().end({.type = headroom::Ending::Type::ExitStatus,
                .message = "a thread of the program called exit",
                .status = status});

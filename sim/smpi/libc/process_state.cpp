@@ -2,9 +2,11 @@
 #include "interposition.hpp"
 #include "sim/smpi/loader/loader.hpp"
 
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
+#include <clocale>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name): the C library's
 // names.
@@ -82,6 +84,18 @@ int chdir(const char* path) noexcept {
 
 int fchdir(int folder) noexcept {
   return with_own_directory([&] { return static_cast<int>(syscall(SYS_fchdir, folder)); });
+}
+
+char* setlocale(int category, const char* name) noexcept {
+  static const auto next = HEADROOM_NEXT(setlocale);
+  if (name == nullptr) return next(category, name);
+  return for_rank_alone([&] { return next(category, name); },
+                        [](Process& process) { process.surroundings.note_locale(); });
+}
+
+mode_t umask(mode_t mask) noexcept {
+  return for_rank_alone([&] { return static_cast<mode_t>(syscall(SYS_umask, mask)); },
+                        [](Process& process) { process.surroundings.note_file_mask(); });
 }
 
 int dup2(int from, int to) noexcept {

@@ -1,6 +1,10 @@
 // A rank sleeps in simulated time.
 #include "interposition.hpp"
+#include "sim/smpi/runtime/spinning.hpp"
 #include "sim/smpi/simgrid/actors.hpp"
+
+#include <sched.h>
+#include <sys/syscall.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name): the C library's
 // names.
@@ -25,6 +29,10 @@ extern "C" {
 
 unsigned sleep(unsigned seconds) { return slept(seconds) ? 0 : HEADROOM_NEXT(sleep)(seconds); }
 int usleep(useconds_t microseconds) { return slept(microseconds * 1e-6) ? 0 : HEADROOM_NEXT(usleep)(microseconds); }
+
+int sched_yield() noexcept {
+  return yield_if_rank(__builtin_return_address(0)) ? 0 : static_cast<int>(syscall(SYS_sched_yield));
+}
 
 int nanosleep(const timespec* time, timespec* left) {
   return slept(static_cast<double>(time->tv_sec) + static_cast<double>(time->tv_nsec) * 1e-9)

@@ -5,9 +5,11 @@
 #include "traces/open_files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <clocale>
 #include <iostream>
 
 namespace headroom::smpi {
@@ -31,6 +33,8 @@ void Surroundings::prepare() {
     allow_many_files();
     first.note_directory();
     first.note_environment();
+    first.note_locale();
+    first.note_file_mask();
     for (Rank rank = 0; rank < run().machine.ranks(); ++rank) loader::refresh(rank, {static_cast<void*>(&environ)});
     for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) first.note_stream(descriptor);
     in_place = &first;
@@ -52,6 +56,9 @@ void Surroundings::note_environment() {
   environ = environment_.data();
 }
 
+void Surroundings::note_locale() { locale_ = std::setlocale(LC_ALL, nullptr); }
+void Surroundings::note_file_mask() { umask(file_mask_.emplace(umask(0))); }
+
 void Surroundings::note_stream(int descriptor) {
   std::optional<int>& own = streams_.at(static_cast<std::size_t>(descriptor - STDOUT_FILENO));
   if (own) close(*own);
@@ -67,6 +74,8 @@ void Surroundings::take_over() {
   const Surroundings& last = *std::exchange(in_place, this);
   // A directory that has been removed meanwhile cannot be entered again, and nothing can be opened there either.
   if (directory_ != last.directory_) std::ignore = chdir((directory_ ? directory_ : first.directory_)->c_str());
+  if (locale_ != last.locale_) std::setlocale(LC_ALL, (locale_ ? locale_ : first.locale_)->c_str());
+  if (file_mask_ != last.file_mask_) umask(*(file_mask_ ? file_mask_ : first.file_mask_));
   environ = (environment_.empty() ? first.environment_ : environment_).data();
   if (streams_ != last.streams_ && !streams_frozen) {
     flush_standard_streams();

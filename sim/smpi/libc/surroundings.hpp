@@ -1,4 +1,5 @@
-// What a process has to itself and the ranks would share: working directory, environment, standard output and error.
+// What a process has to itself and the ranks would share: working directory, environment, locale, file mask,
+// standard output and error.
 #pragma once
 
 #include <array>
@@ -16,10 +17,12 @@ class Surroundings {
     if (in_place != nullptr && in_place != this) take_over();
   }
 
-  /// Call this before the rank changes anything, and one of the next three after.
+  /// Call this before the rank changes anything, and one of the others after.
   void prepare();
   void note_directory();
   void note_environment();
+  void note_locale();
+  void note_file_mask();
   void note_stream(int descriptor);
 
   /// The run hides all output from now on, so the streams must stay as it sets them.
@@ -32,6 +35,8 @@ class Surroundings {
   static Surroundings first;     ///< What every rank starts with.
 
   std::optional<std::string> directory_;
+  std::optional<std::string> locale_;
+  std::optional<unsigned> file_mask_;
   std::vector<char*> environment_; ///< Empty if unchanged.
   std::array<std::optional<int>, 2> streams_;
 };

@@ -44,9 +44,11 @@ void refuse(const Call& call) {
   yield_to_refusal();
   let_others_run(); // The rank that is running stops at its next call.
   run().end({Ending::Type::Unsupported,
-             fmt::format("{} called {} from a thread other than its main one, which cannot be simulated; "
-                         "`headroom record` runs such a program on a real MPI library",
-                         starter != nullptr ? fmt::format("rank {}", starter->rank) : "the program", call.name),
+             fmt::format("{} called {} from a thread other than its main one, which cannot be simulated{}",
+                         starter != nullptr ? fmt::format("rank {}", starter->rank) : "the program", call.name,
+                         run().job.interface < Interface::Mpich
+                             ? "; built with a real library's mpicc, such a program is recorded"
+                             : ""),
              starter != nullptr ? std::optional(starter->rank) : std::nullopt, std::string(call.name),
              run().resolve(run().stacks.unwind())});
 }

@@ -26,9 +26,7 @@ Main* found_main = nullptr;
   std::longjmp(after_start, 1);
 }
 
-[[noreturn]] void refuse(const std::string& why) {
-  throw std::runtime_error(why + ". Rebuild it with headroom's compilers, or run it with `headroom record`");
-}
+[[noreturn]] void refuse(const std::string& why) { throw std::runtime_error(why); }
 
 /// On x86-64 an executable's thread-local variables end at the thread pointer.
 std::size_t room_for(const ProgramHeader& thread_locals) {

@@ -3,7 +3,8 @@
 #include "linkage.hpp"
 #include "sim/core/support/argv.hpp"
 #include "sim/smpi/abi/fortran/runtime.hpp"
-#include "sim/smpi/runtime/process.hpp"
+#include "sim/smpi/libc/children.hpp"
+#include "sim/smpi/libc/interposition.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -20,6 +21,7 @@ using Constructor = void(int, char**, char**);
 
 Linkage* linkage = nullptr;
 std::vector<std::vector<Address>> bases; ///< By rank, and then as Job::files.
+std::vector<void*> programs;             ///< By rank: what dlopen gave.
 
 const std::vector<Address>& bases_of(Rank rank) { return bases[static_cast<std::size_t>(rank)]; }
 
@@ -36,6 +38,7 @@ std::vector<Address> load(Rank rank) {
       cause += "; so many ranks need a higher vm.max_map_count";
     throw std::runtime_error(cause);
   }
+  programs[static_cast<std::size_t>(rank)] = program;
   const link_map* first = nullptr;
   dlinfo(program, RTLD_DI_LINKMAP, static_cast<void*>(&first));
   std::vector<Address> loaded(files.size());
@@ -84,17 +87,19 @@ bool is_short_of_mappings(const Job& job) {
 void prepare(const Job& job) {
   linkage = new Linkage(job); // The process ends with the run.
   bases.resize(static_cast<std::size_t>(job.ranks));
+  programs.resize(bases.size());
 }
 
 void run_rank() {
   Process& process = me();
   const Job& job = run().job;
   process.in_program = false;
+  process.runtime.enter();
   process.surroundings.enter();
   try {
     bases[static_cast<std::size_t>(process.rank)] = load(process.rank);
   } catch (const std::exception& error) {
-    run().refuse(fmt::format("cannot load {} for rank {}: {}", job.program.string(), process.rank, error.what()));
+    run().refuse_to_load(fmt::format("it cannot be loaded for rank {}: {}", process.rank, error.what()));
   }
   start_thread(process.rank);
   std::vector<std::string> words = job.command_line();
@@ -108,11 +113,15 @@ void run_rank() {
     process.at_exit.emplace_back([i, &own] { destroy(linkage->images[i].destructors, own[i]); });
     construct(linkage->images[i].constructors, own[i], arguments);
   }
-  if (linkage->fortran_main == 0)
-    return process.exit(linkage->main_at(own.back())(static_cast<int>(words.size()), arguments.data(), environ));
-  fortran::set_command_line();
-  reinterpret_cast<void (*)()>(own.back() + linkage->fortran_main)();
-  process.exit(0);
+  int status = 0;
+  if (linkage->fortran_main == 0) {
+    status = linkage->main_at(own.back())(static_cast<int>(words.size()), arguments.data(), environ);
+  } else {
+    fortran::set_command_line();
+    reinterpret_cast<void (*)()>(own.back() + linkage->fortran_main)();
+  }
+  if (is_forked()) exit_child(status);
+  process.exit(status);
 }
 
 void start_thread(Rank rank) { linkage->fill_thread_locals(bases_of(rank).back()); }
@@ -134,6 +143,8 @@ bool owns(Rank rank, const void* address) {
   return false;
 }
 
+void* symbol_of(Rank rank, const char* name) { return dlsym(programs[static_cast<std::size_t>(rank)], name); }
+
 void* copy_of(Rank rank, const void* variable) {
   const CopyRelocation* mirror = linkage->mirror_of(variable);
   return mirror != nullptr && !bases_of(rank).empty() ? reinterpret_cast<void*>(bases_of(rank).back() + mirror->place)
@@ -148,10 +159,9 @@ void refresh(Rank rank, std::initializer_list<const void*> variables) {
 void check_plugins() {
   for (const link_map* map = _r_debug.r_map; map != nullptr; map = map->l_next) {
     const std::string_view name = map->l_name;
-    if (name.find("/libmpi.so") != std::string_view::npos || name.find("/libmpich.so") != std::string_view::npos)
-      run().refuse(fmt::format("{} loaded a real MPI library while it ran ({}), which cannot be simulated; "
-                               "`headroom record` runs such a program on that library",
-                               run().job.program.string(), name));
+    for (const char* library : {"/libmpi.so", "/libmpich.so", "/libmpi_abi.so"})
+      if (name.find(library) != std::string_view::npos)
+        run().refuse_to_load(fmt::format("it loads a real MPI library while it runs ({})", name));
   }
 }
 

@@ -22,6 +22,9 @@ const LoadedFile* file_named(const std::string& loaded);
 /// Whether the address lies in one of the rank's copies.
 bool owns(Rank rank, const void* address);
 
+/// Where the rank's program finds a symbol.
+void* symbol_of(Rank rank, const char* name);
+
 /// An executable works on its own copies of the variables of libraries that all ranks share. Null if it has none.
 void* copy_of(Rank rank, const void* variable);
 /// Brings those copies up to date.

@@ -35,10 +35,12 @@ HEADROOM_HANDLE_TYPE(MPI_Info, Info, MPI_INFO_NULL);
 HEADROOM_HANDLE_TYPE(MPI_Message, Message, MPI_MESSAGE_NULL);
 HEADROOM_HANDLE_TYPE(MPI_Op, Operation, MPI_OP_NULL);
 HEADROOM_HANDLE_TYPE(MPI_Request, Request, MPI_REQUEST_NULL);
+HEADROOM_HANDLE_TYPE(MPI_Session, Session, MPI_SESSION_NULL);
 HEADROOM_HANDLE_TYPE(MPI_Win, Window, MPI_WIN_NULL);
 #undef HEADROOM_HANDLE_TYPE
 
 template <class Handle> constexpr MPI_Fint number_of(Handle handle) { return static_cast<MPI_Fint>(handle); }
+template <class Handle> constexpr Kind kind_of(Handle /*handle*/) { return HandleTraits<Handle>::kKind; }
 constexpr MPI_Fint null_number(Kind kind) { return kind == Kind::File ? number_of(MPI_FILE_NULL) : -1; }
 
 /// Ends the run: a rank has more objects of one kind than a number has room for.

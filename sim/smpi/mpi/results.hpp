@@ -21,10 +21,6 @@ inline int give_text(std::string_view text, char* place, int* length) {
 }
 
 /// For MPI_Comm_set_name and the like.
-inline int set_name(std::string& name, const char* given) {
-  if (given == nullptr) return MPI_ERR_ARG;
-  name = std::string_view(given).substr(0, MPI_MAX_OBJECT_NAME - 1);
-  return MPI_SUCCESS;
-}
+int set_name(std::string& name, const char* given);
 
 } // namespace headroom::smpi

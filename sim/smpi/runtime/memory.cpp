@@ -13,6 +13,7 @@
 namespace headroom::smpi {
 namespace {
 
+constexpr std::size_t kAddressSpace = std::size_t{1} << 46;
 constexpr std::size_t kFoldBytes = 64 << 20;
 constexpr std::size_t kSmallestFolded = 1 << 20; // Small blocks tend to hold indices, and a mapping each is too many.
 
@@ -79,7 +80,6 @@ void Memory::fold(std::byte* start, std::size_t bytes) {
 }
 
 void* Memory::allocate(std::size_t bytes, std::size_t alignment, bool zeroed) {
-  constexpr std::size_t kAddressSpace = std::size_t{1} << 46;
   Process* process = Process::current();
   if (bytes < kLargeBlock || bytes > kAddressSpace || process == nullptr)
     return libc::allocate(bytes, alignment, zeroed);
@@ -109,9 +109,16 @@ void* Memory::place(Block block, std::size_t alignment, bool zeroed) {
 }
 
 void* Memory::resize(void* block, std::size_t bytes) {
+  // The old block is forgotten first, since the C library need not hold both. So a size that cannot be had stops here.
+  if (bytes > kAddressSpace) return nullptr;
   const Block old = forget(block).value_or(Block{});
   void* resized = bytes > 0 ? allocate(bytes, 0, false) : nullptr;
-  if (resized == nullptr && bytes > 0) return nullptr;
+  if (resized == nullptr && bytes > 0) {
+    const std::scoped_lock lock(mutex_);
+    if (!old.folded) take_real(static_cast<std::int64_t>(old.bytes));
+    blocks_[static_cast<std::byte*>(block)] = {old.bytes, old.folded, old.rank, kNoHandle};
+    return nullptr;
+  }
   if (resized != nullptr && !is_folded(resized)) std::memcpy(resized, block, std::min(bytes, old.bytes));
   release(block, old);
   return resized;

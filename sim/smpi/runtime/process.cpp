@@ -5,6 +5,7 @@
 #include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/mpi/environment/info.hpp"
 #include "sim/smpi/simgrid/actors.hpp"
+#include "spinning.hpp"
 #include "traces/capture/description.hpp"
 
 #include <fmt/core.h>
@@ -19,13 +20,20 @@ bool begins_send(const Call& call) {
   return (call.sends() && call.timing != Timing::Persistent) || call.action == Action::Start;
 }
 
+bool is_in_child = false;
+
 } // namespace
+
+void Process::forget_current() {
+  is_in_child = true;
+  in_mpi_ = nullptr;
+}
 
 Process::Process(Rank world_rank) { rank = world_rank; }
 Process::~Process() = default;
 
 Process* Process::ask_simgrid() {
-  if (Run::started == nullptr) return nullptr;
+  if (Run::started == nullptr || is_in_child) return nullptr;
   const auto actor = static_cast<std::size_t>(running_actor());
   return actor < run().processes.size() ? run().processes[actor].get() : nullptr;
 }
@@ -50,9 +58,10 @@ int Process::admit(const Call& call, const capture::Arguments& given) {
   active_calls_.push_back({&call, &given, nullptr, std::exchange(in_program, false)});
   in_mpi_ = this;
   run().check_interrupt();
-  if ((stage == Stage::Fresh || stage == Stage::Finalized) && !call.has(Call::Trait::AnyTime))
+  if (stage != Stage::Initialized && open_sessions == 0 && !call.has(Call::Trait::AnyTime))
     fail(Ending::Type::MpiError, fmt::format("rank {} called {} {}", rank, call.name,
                                              stage == Stage::Fresh ? "before MPI_Init" : "after MPI_Finalize"));
+  if (call.action == Action::Collective) clock.note_collective(given);
   return check_arguments(call, given);
 }
 
@@ -66,6 +75,7 @@ int Process::check_arguments(const Call& call, const capture::Arguments& given) 
   if (moves_data(call))
     if (const int error = check_buffers(given); error != MPI_SUCCESS) return error;
   if (given.info && *given.info != MPI_INFO_NULL && find_info(*given.info) == nullptr) return reject(Kind::Info);
+  if (given.session && !objects.sessions.find(*given.session)) return reject(Kind::Session);
   if (given.errhandler && !is_error_handler(*given.errhandler)) return reject(Kind::ErrorHandler);
   if (call.action == Action::Free && !capture::key_at(call.kind, given.freed) && call.kind != Kind::Group &&
       call.kind != Kind::ErrorHandler)
@@ -89,10 +99,13 @@ int Process::enter(Event& event) {
   if (the_run.late.is_held_at(event)) fall_behind();
   if (the_run.judge.has_no_calls_left(rank)) park();
   if (call.kind == Kind::Window) the_run.segments.count_before(event);
+  if (call.kind == Kind::Window) watch_for_spinning();
+  if (call.timing != Timing::Polling) clock.note_call();
   if (begins_send(call)) the_run.network->before_send(std::max<std::int64_t>(event.send.bytes(), 0));
 
   // What capture cannot know.
-  if (call.has(Call::Trait::ByHardware) && !finds_hardware(*active_call().given)) view::Split{kNoColor}.store_in(event);
+  if (call.has(Call::Trait::ByHardware))
+    view::Split{hardware_color(*active_call().given), view::Split::of(event).key}.store_in(event);
   if (call.action == Action::AttachBuffer)
     view::AttachedBuffer{event.size, the_run.interface.header_constants().bsend_overhead}.store_in(event);
   if (call.waits_for == Call::Wait::Program) view::note_awaits_signal(event);
@@ -118,6 +131,7 @@ int Process::leave(int code) {
   in_program = active_call().from_program;
   active_calls_.pop_back();
   in_mpi_ = nullptr;
+  clock.after_call();
   return code;
 }
 
@@ -135,13 +149,17 @@ void Process::fail(Ending::Type type, const std::string& message, int status) {
   park();
 }
 
-void Process::exit(int status) {
-  in_mpi_ = nullptr; // A callback may end the rank inside a call.
+void Process::run_exit_handlers() {
   while (!at_exit.empty()) {
     const auto handler = std::move(at_exit.back());
     at_exit.pop_back();
     handler();
   }
+}
+
+void Process::exit(int status) {
+  in_mpi_ = nullptr; // A callback may end the rank inside a call.
+  run_exit_handlers();
   if (std::exchange(exited_, true)) return;
   in_program = false;
   const bool early = stage == Stage::Initialized || stage == Stage::Finalizing;
@@ -152,6 +170,9 @@ void Process::exit(int status) {
          fmt::format("rank {} exited with status {}{}", rank, status, early ? ", without calling MPI_Finalize" : ""),
          rank, "", site != 0 ? std::optional(run().resolve(site)) : std::nullopt, status});
   }
+  // Only now, since a session may follow MPI_Finalize.
+  if (objects.world && !early) suspend(native::finalize);
+  RuntimeState::reset();
   stop_running(State::Parked);
 }
 

@@ -2,7 +2,9 @@
 // that models decide on.
 #pragma once
 
+#include "rank_clock.hpp"
 #include "run.hpp"
+#include "sim/smpi/libc/runtime_state.hpp"
 #include "sim/smpi/libc/surroundings.hpp"
 #include "sim/smpi/mpi/communicators/attributes.hpp"
 #include "sim/smpi/mpi/environment/errors.hpp"
@@ -21,6 +23,7 @@ struct OpenFile;
 struct ProbedMessage;
 struct ProcessGroup;
 struct Request;
+struct Session;
 struct UserOperation;
 struct Window;
 
@@ -37,6 +40,7 @@ struct HandleTables {
   HandleTable<MPI_Message, ProbedMessage> messages;
   HandleTable<MPI_Op, UserOperation> operations;
   HandleTable<MPI_Request, Request> requests;
+  HandleTable<MPI_Session, Session> sessions;
   HandleTable<MPI_Win, Window> windows;
 };
 
@@ -89,8 +93,12 @@ class Process final : public capture::Sink {
   template <class Simcall> void suspend(Simcall simcall) {
     const bool was_in_program = std::exchange(in_program, false);
     Process* const was_in_mpi = std::exchange(in_mpi_, nullptr);
+    clock.pause();
+    runtime.leave();
     simcall();
     in_mpi_ = was_in_mpi;
+    runtime.enter();
+    clock.resume();
     surroundings.enter();
     in_program = was_in_program;
   }
@@ -119,8 +127,11 @@ class Process final : public capture::Sink {
   [[noreturn]] void fail(Ending::Type type, const std::string& message, int status = 0);
   /// The rank has left `main`, or called `exit`.
   void exit(int status);
+  void run_exit_handlers();
   /// Its actor has ended. This runs in SimGrid's own context.
   void note_return();
+  /// In a child that the program has forked, which is no rank.
+  static void forget_current();
   [[nodiscard]] bool has_exited() const { return exited_; }
 
   enum class Stage : std::uint8_t { Fresh, Initialized, Finalizing, Finalized };
@@ -137,8 +148,9 @@ class Process final : public capture::Sink {
 
   std::vector<std::function<void()>> at_exit;
   std::optional<int> option_index; ///< This rank's `optind`.
-  double last_clock = -1;          ///< What MPI_Wtime last gave,
-  double clock_step = 0;           ///< and what it lets pass if nothing else has moved the clock since.
+  RuntimeState runtime;
+  RankClock clock;
+  std::vector<pid_t> children;
 
  private:
   enum class State : std::uint8_t { Running, Asleep, BlockedInSmpi, Parked };
@@ -168,7 +180,7 @@ class Process final : public capture::Sink {
 /// The calling rank, inside an MPI call.
 inline Process& me() { return *Process::current(); }
 /// `me`, for the start of a call. It refuses a thread that is no rank, and a program that headroom did not start.
-Process& calling_process(const Call& call);
+Process& calling_process(const Call& call); // NOLINT(readability-redundant-declaration): the bindings need only this.
 
 /// While one lives, the memory that the rank takes is headroom's, and is not charged to its node.
 class InLayer {

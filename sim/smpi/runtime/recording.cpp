@@ -16,14 +16,13 @@ Recording::Recording(const Job& job, const Machine& machine, SiteResolver resolv
 }
 
 template <class Work> void Recording::attempt(Work work) {
-  if (stopped_) return;
+  if (error_) return;
   try {
     if (!writer_) writer_.emplace(trace::open_file(job_.trace, "wbe"), contents_);
     work();
   } catch (const trace::Error& error) {
-    stopped_ = true;
-    fmt::print(stderr, "headroom: the recording stops here: cannot write '{}': {}\n", job_.trace.string(),
-               error.what());
+    error_ = fmt::format("cannot write '{}': {}", job_.trace.string(), error.what());
+    fmt::print(stderr, "headroom: the recording stops here: {}\n", *error_);
   }
 }
 
@@ -35,13 +34,14 @@ void Recording::write(const Event& event) {
   });
 }
 
-void Recording::finish(const Ending& ending) {
+std::optional<std::string> Recording::finish(const Ending& ending) {
   contents_.end = {
       std::string(name_of(ending.type)), ending.message, ending.rank, ending.call, ending.site, ending.status};
   // Under another library the program would have gone on.
   if (ending.type == Ending::Type::Limit)
     contents_.end = {trace::End::kCut, fmt::format("the recorded run hit a limit of {}", job_.profiles.front().name)};
   attempt([&] { writer_->finish(); });
+  return error_;
 }
 
 } // namespace headroom::smpi

@@ -13,7 +13,8 @@ class Recording {
   Recording(const Job& job, const Machine& machine, SiteResolver resolve);
 
   void write(const Event& event);
-  void finish(const Ending& ending);
+  /// Gives the error that has stopped it, if any.
+  std::optional<std::string> finish(const Ending& ending);
 
  private:
   template <class Work> void attempt(Work work);
@@ -22,7 +23,7 @@ class Recording {
   SiteResolver resolve_;
   trace::Contents contents_;
   std::optional<trace::Writer> writer_; ///< Opened by the first event, so that a refused program leaves no file.
-  bool stopped_ = false;
+  std::optional<std::string> error_;
 };
 
 } // namespace headroom::smpi

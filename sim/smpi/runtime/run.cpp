@@ -38,6 +38,7 @@ std::string module_name(const Job& job, const std::string& loaded) {
 }
 
 void flush_output() {
+  RuntimeState::reset();
   std::cout.flush();
   std::fflush(nullptr);
 }
@@ -60,6 +61,7 @@ Run::Run(const Job& the_job, Machine the_machine, std::unique_ptr<Network> the_n
                                  [this](SiteId site) { return resolve(site); }, job.enact),
       running_(machine.ranks()) {
   for (Rank rank = 0; rank < machine.ranks(); ++rank) processes.push_back(std::make_unique<Process>(rank));
+  if (job.uses_cxx) RuntimeState::start();
   if (!job.enact)
     survey_ = std::make_unique<BatchedSurvey>(job, machine, [this](SiteId site) { return resolve(site); });
   if (!job.trace.empty())
@@ -132,7 +134,7 @@ bool Run::look_past_deadlock(bool polling) {
   if (!judge.look_past_deadlock(
           polling ? "this assumes that ranks which have polled 100,000 times in vain would never stop" : ""))
     return false;
-  flush_output();
+  std::fflush(nullptr);
   Surroundings::freeze_streams();
   muted_ = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
   const int nowhere = open("/dev/null", O_WRONLY);
@@ -189,9 +191,13 @@ void Run::end(Ending ending) {
   if (job.enact) report.verdicts.push_back(judge.conclude(ending));
   if (survey_)
     report.verdicts = guarded([&] { return survey_->judges().conclude([&](Schedule&) { return ending; }, judge); });
-  for (Verdict& verdict : report.verdicts)
+  for (Verdict& verdict : report.verdicts) {
     if (!job.gpu_use.empty()) verdict.unjudged.push_back({gpu::kResource, gpu::why_unjudged(job.gpu_use)});
-  if (recording_) recording_->finish(job.enact ? report.verdicts.front().ending : ending);
+    if (RankClock::counts_real_time())
+      verdict.could_differ.emplace_back(
+          "a loop of the program depends on MPI_Wtime, so a faster machine may take more steps");
+  }
+  if (recording_) report.unwritten_trace = recording_->finish(job.enact ? report.verdicts.front().ending : ending);
 
   // A crash in the middle of the program's own output can leave a stream locked.
   std::signal(SIGALRM, [](int) { _exit(0); });
@@ -202,6 +208,13 @@ void Run::end(Ending ending) {
   if (ending.type == Ending::Type::Crash || ending.type == Ending::Type::Cut) alarm(2);
   fortran::close_units();
   flush_output();
+  _exit(0);
+}
+
+void Run::refuse_to_load(const std::string& cause) const {
+  if (Process* process = Process::current()) process->in_program = false;
+  flush_output();
+  job.on_unloadable(cause);
   _exit(0);
 }
 
@@ -218,6 +231,11 @@ std::int64_t Run::tag_bound() {
                    return survey_ ? survey_->judges().constant("MPI_TAG_UB") : judge.models().constant("MPI_TAG_UB");
                  }).value_or(INT32_MAX);
   return *tag_bound_;
+}
+
+bool Run::raises_errors_on_self() {
+  constexpr std::string_view kName = "errors go to MPI_COMM_SELF";
+  return guarded([&] { return survey_ ? survey_->judges().constant(kName) : judge.models().constant(kName); }) == 1;
 }
 
 Site Run::resolve(SiteId site) {

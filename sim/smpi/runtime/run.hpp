@@ -49,11 +49,14 @@ class Run {
   [[noreturn]] void end(Ending ending);
   [[nodiscard]] bool is_ending() const { return ending_; }
   [[noreturn]] void refuse(const std::string& cause) const;
+  [[noreturn]] void refuse_to_load(const std::string& cause) const;
   /// Ends the run if a signal has asked for that.
   void check_interrupt();
 
   /// What MPI_TAG_UB is for the program: in a survey, the lowest bound of all.
   [[nodiscard]] std::int64_t tag_bound();
+  /// Whether an error of a call without an object goes to the handler of MPI_COMM_SELF, as MPI 4 has it.
+  [[nodiscard]] bool raises_errors_on_self();
   [[nodiscard]] Site resolve(SiteId site);
   /// The bytes of shared windows that a node can touch before some judge objects.
   [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node);

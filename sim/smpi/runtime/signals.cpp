@@ -1,6 +1,8 @@
 #include "signals.hpp"
 
+#include "comparisons.hpp"
 #include "process.hpp"
+#include "sim/core/support/units.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -31,6 +33,7 @@ bool is_near_stack_pointer(const void* address, const void* context) {
 }
 
 void on_fault(int signal, siginfo_t* fault, void* context) {
+  if (signal == SIGTRAP && take_watched_step(context)) return;
   Process* process = Process::current();
   const bool in_program = process != nullptr && std::exchange(process->in_program, false);
   if (const int saved = errno; signal == SIGSEGV && run().segments.open(fault->si_addr)) {
@@ -51,7 +54,9 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
   ending.message = fmt::format("{} was killed by SIG{} ({})",
                                process != nullptr ? fmt::format("rank {}", process->rank) : "the program",
                                sigabbrev_np(signal), strsignal(signal));
-  if (signal == SIGSEGV && is_near_stack_pointer(fault->si_addr, context)) ending.message += ": its stack overflowed";
+  if (signal == SIGSEGV && is_near_stack_pointer(fault->si_addr, context))
+    ending.message += fmt::format(": its stack of {} overflowed; 'ulimit -s' or --stack-size gives it more",
+                                  format_size(run().job.stack_bytes));
   if (process != nullptr) ending.rank = process->rank;
   if (process != nullptr && process->is_in_call()) ending.call = process->active_call().call->name;
   if (const SiteId site = run().stacks.unwind(); site != 0) ending.site = run().resolve(site);

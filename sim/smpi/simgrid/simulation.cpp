@@ -37,6 +37,7 @@ std::vector<std::string> command_line(const Job& job) {
   if (std::ranges::none_of(job.smpi_options, [](const std::string& option) { return option.starts_with("--log"); }))
     words.insert(words.begin() + 1, {"--log=root.thresh:error", simgrid_log_option(), "--log=root.fmt:\x1e%m"});
   if (loader::is_short_of_mappings(job)) words.emplace_back("--cfg=contexts/guard-size:0");
+  words.push_back(fmt::format("--cfg=contexts/stack-size:{}", job.stack_bytes >> 10));
   if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
   words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
   words.insert(words.end(), {"--cfg=smpi/privatization:no", "--cfg=contexts/nthreads:1", job.platform, "--"});
@@ -74,6 +75,14 @@ Ending ending_of_engine_deadlock() {
   return {Ending::Type::Deadlock};
 }
 
+void set_stack_of_threads(std::int64_t bytes) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, static_cast<std::size_t>(bytes));
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
 void watch_engine() {
   static std::vector<s4u::Host*> hosts;
   s4u::Actor::on_creation_cb([](s4u::Actor& actor) {
@@ -100,8 +109,10 @@ void simulate(const Job& job) {
   try {
     loader::prepare(job);
   } catch (const std::exception& error) {
-    refuse(fmt::format("cannot run '{}': {}", job.program.string(), error.what()));
+    job.on_unloadable(error.what());
+    _exit(0);
   }
+  if (job.uses_threads) set_stack_of_threads(job.stack_bytes);
   watch_engine();
   try {
     native::run_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());

@@ -41,6 +41,7 @@ std::string converted(const Row& row, const CallParameter& parameter) {
     return parameter.is_by_value() ? "call.handle<" + handle->type + ">(" + name + ")"
                                    : "call.handles<" + handle->type + ">(" + by_address();
   if (parameter.meaning.empty() || parameter.meaning == "attribute" || parameter.meaning == "contents") return name;
+  if (parameter.meaning == "displacement") return "call.displacement(" + name + ")";
   if (parameter.type == "count") return "call.large_result(" + name + ")";
   const std::string meaning = "Meaning::" + parameter.meaning + ", ";
   return parameter.is_by_value() ? "call.constant(" + meaning + name + ")" : "call.constants(" + meaning + by_address();
@@ -74,13 +75,18 @@ Signature signature_of(const Row& row) {
 
 std::string without_last_comma(const std::string& list) { return list.substr(0, list.rfind(", ")); }
 
+std::string converting_head(const Row& row) {
+  const Signature signature = signature_of(row);
+  return signature.result + " c_" + row.name + "(" + signature.parameters +
+         "Language language, const capture::Caller& caller)";
+}
+
 void write_body(const Row& row, std::ostream& out) {
   const Signature signature = signature_of(row);
-  out << "\n[[gnu::noinline]] static " << signature.result << " c_" << row.name << '(' << signature.parameters
-      << "const capture::Caller& caller) {\n";
+  out << "\n[[gnu::noinline]] " << converting_head(row) << " {\n";
   // MPI_Wtime and the like work on any thread.
   if (row.result.empty() || std::ranges::any_of(row.parameters, is_handle) || signature.result == "Word")
-    out << "  CCall call(calls::" << row.name << ");\n";
+    out << "  CCall call(calls::" << row.name << ", language);\n";
   std::string arguments;
   std::string variable;
   for (const CallParameter& parameter : row.parameters) {
@@ -117,13 +123,22 @@ void write_entry(const Row& row, const std::string& prefix, std::ostream& out) {
     out << "  if (is_internal(__builtin_return_address(0))) {\n    static void* const next = function_of_smpi(\"PMPI_"
         << row.name << "\");\n    return reinterpret_cast<decltype(&" << name << ")>(next)("
         << without_last_comma(signature.names) << ");\n  }\n";
-  out << "  return c_" << row.name << '(' << signature.names << "HEADROOM_CALLER);\n}\n";
+  out << "  return c_" << row.name << '(' << signature.names << "Language::C, HEADROOM_CALLER);\n}\n";
 }
 
 } // namespace
 
+void write_converting_declarations(const Rows& rows, std::ostream& out) {
+  out << "// Generated from calls.table.\n#pragma once\n\n#include \"sim/smpi/abi/c_call.hpp\"\n"
+         "#include \"sim/smpi/own_calls.hpp\"\n#include \"traces/capture/call_stacks.hpp\"\n\n"
+         "namespace headroom::smpi {\n\n";
+  for (const Row& row : rows)
+    if (row.runs != "none") out << converting_head(row) << ";\n";
+  out << "\n} // namespace headroom::smpi\n";
+}
+
 void write_c_entries(const Rows& rows, std::ostream& out) {
-  out << "// Generated from calls.table.\n#include \"sim/smpi/abi/c_call.hpp\"\n"
+  out << "// Generated from calls.table.\n#include \"sim/smpi/converting_calls.hpp\"\n"
          "#include \"sim/smpi/intercepted_calls.hpp\"\n#include \"sim/smpi/simgrid/forwarding.hpp\"\n"
          "#include \"traces/capture/calls.hpp\"\n\n#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
          "#pragma GCC diagnostic ignored \"-Wdangling-else\"\n\nnamespace headroom::smpi {\n";

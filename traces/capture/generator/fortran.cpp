@@ -20,12 +20,12 @@ bool keeps_buffers(const Row& row) {
 }
 
 std::optional<HandleType> handle_type(const CallParameter& parameter) {
-  static const std::map<std::string, HandleType> types{
-      {"comm", {"MPI_Comm"}},       {"datatype", {"MPI_Datatype"}},
-      {"group", {"MPI_Group"}},     {"request", {"MPI_Request"}},
-      {"message", {"MPI_Message"}}, {"win", {"MPI_Win"}},
-      {"file", {"MPI_File"}},       {"op", {"MPI_Op"}},
-      {"info", {"MPI_Info"}},       {"errhandler", {"MPI_Errhandler"}}};
+  static const std::map<std::string, HandleType> types{{"comm", {"MPI_Comm"}},       {"datatype", {"MPI_Datatype"}},
+                                                       {"group", {"MPI_Group"}},     {"request", {"MPI_Request"}},
+                                                       {"message", {"MPI_Message"}}, {"win", {"MPI_Win"}},
+                                                       {"file", {"MPI_File"}},       {"op", {"MPI_Op"}},
+                                                       {"info", {"MPI_Info"}},       {"errhandler", {"MPI_Errhandler"}},
+                                                       {"session", {"MPI_Session"}}};
   const auto found = types.find(parameter.type);
   return found != types.end() ? std::optional(found->second) : std::nullopt;
 }

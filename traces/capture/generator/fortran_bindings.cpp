@@ -1,4 +1,4 @@
-// Each binding converts its arguments with sim/smpi/abi/fortran/, and makes the intercepted call.
+// Each binding converts its arguments with sim/smpi/abi/fortran/, and goes on as a C call does.
 #include "fortran.hpp"
 #include "outputs.hpp"
 
@@ -21,11 +21,7 @@ bool has(const Row& row, const std::string& name) {
   return std::ranges::count(row.parameters, name, &CallParameter::name) > 0;
 }
 
-/// A Fortran handle is the layer's own.
-Conversion handle(const CallParameter& parameter) {
-  if (parameter.is_by_value()) return {"MPI_Fint*", "static_cast<" + c_type(parameter) + ">(*@)"};
-  return {"MPI_Fint*", "reinterpret_cast<" + c_type(parameter) + ">(@)"};
-}
+Conversion handle(const CallParameter& parameter) { return {"MPI_Fint*", parameter.is_by_value() ? "*@" : "@"}; }
 
 Conversion pointer(const Row& row, const CallParameter& parameter, bool is_f08) {
   const std::string integer = row.has("Deprecated") ? "MPI_Fint*" : "MPI_Aint*";
@@ -35,7 +31,7 @@ Conversion pointer(const Row& row, const CallParameter& parameter, bool is_f08) 
     return {integer, "integer_attribute(*@)"};
   if (parameter.name == "attribute_val")
     return {integer, "&@_c", "void* @_c = nullptr;",
-            "if (code == MPI_SUCCESS && *flag != 0) *@ = attribute_value(" + owner + ", *" + name(1) + ", @_c);"};
+            "if (code == MPI_SUCCESS && *flag != 0) *@ = integer_of_attribute(" + owner + ", *" + name(1) + ", @_c);"};
   // Before mpi_f08 this argument is the buffer itself, and must be left alone.
   if (parameter.name == "buffer_addr" && !is_f08) return {"void*", "&@_c", "void* @_c = nullptr;"};
   return {"void*", "@"};
@@ -59,18 +55,16 @@ std::optional<Conversion> convert(const Row& row, const CallParameter& parameter
   const std::string& type = parameter.type;
   if (fortran::handle_type(parameter)) return handle(parameter);
   if (parameter.is_callback()) return Conversion{"Procedure", "@"};
-  if (parameter.meaning == "block") // SMPI's own mpif.h has another MPI_DISTRIBUTE_DFLT_DARG.
-    return Conversion{"int*", "@_c.constants(Meaning::block, @, *" + parameter.length + ", Intent::In)",
-                      "CCall @_c(calls::" + row.name + ");"};
   if (type == "strings" || type == "argv") return std::nullopt;
   if (type == "pointer") return pointer(row, parameter, is_f08);
   if (type == "string") return text(row, parameter);
   if (type == "buffer" && is_f08 && fortran::keeps_buffers(row))
     return Conversion{"const Descriptor*", "@_c.data()", "KeptBuffer @_c(@);",
                       "if (code == MPI_SUCCESS) @_c.give_to(*request);"};
-  if (type == "buffer") return Conversion{"void*", "c_buffer(@)"};
-  if (type == "status") return Conversion{"MPI_Status*", "c_status(@)"};
-  if (type == "weights") return Conversion{"int*", "c_weights(@)"};
+  if (type == "buffer" || type == "status") return Conversion{"void*", "@"};
+  if (type == "weights") return Conversion{"int*", "@"};
+  if (parameter.name == "pset_len")
+    return Conversion{"int*", "&@_c", "int @_c = *@ > 0 ? *@ + 1 : *@;", "if (code == MPI_SUCCESS) *@ = @_c - 1;"};
   if (parameter.name == "buflen") // C counts the null at the end.
     return Conversion{"int*", "&@_c", "int @_c = *@ > 0 ? *@ + 1 : *@;",
                       "if (code == MPI_SUCCESS && *flag != 0) *@ = @_c - 1;"};
@@ -92,11 +86,10 @@ std::string named(const std::string& code, const std::string& name) {
 /// The parts of one binding.
 struct BindingParts {
   std::string parameters;
-  std::string lengths; ///< gfortran passes those of strings last.
+  std::string lengths; ///< gfortran passes those of strings last, and Open MPI's mpi_f08 passes them as int.
   std::string before;
   std::string arguments;
   std::string after;
-  std::string variable = "nullptr";
 };
 
 void append(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
@@ -115,8 +108,7 @@ std::optional<BindingParts> code_of(const Row& row, const Row& form, bool is_f08
     append(code.arguments, named(conversion->value, name));
     if (!conversion->before.empty()) code.before += "  " + named(conversion->before, name) + "\n";
     if (!conversion->after.empty()) code.after += "  " + named(conversion->after, name) + "\n";
-    if (parameter.type == "string") code.lengths += ", std::size_t " + name + "_length";
-    if (parameter.role == "made" || (parameter.role == "request" && code.variable == "nullptr")) code.variable = name;
+    if (parameter.type == "string") code.lengths += ", unsigned " + name + "_length";
   }
   return code;
 }
@@ -134,11 +126,10 @@ void write_binding(const Row& row, const Row& form, const std::string& symbol, b
   }
   const bool has_error = std::ranges::count(row.parameters, "varargs", &CallParameter::type) == 0;
   if (has_error) append(code->parameters, "MPI_Fint* ierror");
-  if (takes_callbacks(row)) append(code->arguments, "callback_binder()");
-  append(code->arguments, "HEADROOM_CALLER");
-  out << "void " << symbol << '(' << code->parameters << code->lengths << ") {\n  begin_call(calls::" << row.name
-      << ", " << code->variable << ");\n"
-      << code->before << "  const int code = intercepted::" << row.name << '(' << code->arguments << ");\n"
+  append(code->arguments, "Language::Fortran, HEADROOM_CALLER");
+  out << "void " << symbol << '(' << code->parameters << code->lengths << ") {\n  calling_process(calls::" << row.name
+      << ");\n"
+      << code->before << "  const int code = c_" << row.name << '(' << code->arguments << ");\n"
       << code->after << "  end_call(code, " << (has_error ? "ierror" : "nullptr") << ");\n}\n";
 }
 
@@ -146,8 +137,7 @@ void write_binding(const Row& row, const Row& form, const std::string& symbol, b
 
 void write_fortran_bindings(const Rows& rows, std::ostream& out) {
   out << "// Generated from calls.table.\n#include \"sim/smpi/abi/fortran/arguments.hpp\"\n"
-         "#include \"sim/smpi/abi/fortran/callbacks.hpp\"\n#include \"sim/smpi/abi/c_call.hpp\"\n"
-         "#include \"sim/smpi/intercepted_calls.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
+         "#include \"sim/smpi/converting_calls.hpp\"\n#include \"traces/capture/calls.hpp\"\n\n"
          "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
          "using namespace headroom;\nusing namespace headroom::smpi;\nusing namespace headroom::smpi::fortran;\n\n"
          "#pragma GCC visibility push(default)\nextern \"C\" {\n";

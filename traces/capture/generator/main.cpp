@@ -17,6 +17,8 @@ int main(int argc, char** argv) try {
       {"own_calls.hpp", write_own_calls},
       {"intercepted_calls.hpp", write_intercepted_declarations},
       {"intercepted_calls.cpp", write_intercepted_calls},
+      {"converting_calls.hpp", write_converting_declarations},
+      {"prototypes.h", write_recorder_prototypes},
       {"c_entries.cpp", write_c_entries},
       {"fortran_bindings.cpp", write_fortran_bindings},
       {"mpi_interfaces.inc", write_mpi_interfaces},

@@ -22,6 +22,8 @@ void write_intercepted_declarations(const Rows& rows, std::ostream& out);
 void write_intercepted_calls(const Rows& rows, std::ostream& out);
 /// The MPI_* and PMPI_* functions of a live run, for a program of any binary interface.
 void write_c_entries(const Rows& rows, std::ostream& out);
+void write_converting_declarations(const Rows& rows, std::ostream& out);
+void write_recorder_prototypes(const Rows& rows, std::ostream& out);
 /// The Fortran bindings of a live run, and the interfaces that the two modules give them.
 void write_fortran_bindings(const Rows& rows, std::ostream& out);
 void write_mpi_interfaces(const Rows& rows, std::ostream& out);

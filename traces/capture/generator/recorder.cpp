@@ -14,15 +14,20 @@ bool makes_unseen_handle(const Row& row) {
          });
 }
 
+Rows without_callback_types(Rows rows) {
+  for (Row& row : rows)
+    for (CallParameter& parameter : row.parameters)
+      if (parameter.is_callback()) parameter.type = "pointer";
+  return rows;
+}
+
 /// A local call raises no event, so it goes straight to the library. MPI_Alloc_mem's block is the program's.
 Rows recorded(Rows rows) {
   std::erase_if(rows, [](const Row& row) {
-    return !row.raises_events() && !makes_unseen_handle(row) && row.name != "Alloc_mem";
+    return !row.raises_events() && !makes_unseen_handle(row) && row.name != "Alloc_mem" &&
+           row.name != "Intercomm_create_from_groups" && row.name.find("_attach_buffer") == std::string::npos;
   });
-  for (Row& row : rows)
-    for (CallParameter& parameter : row.parameters)
-      if (parameter.is_callback()) parameter.type = "pointer"; // Libraries drop old callback types.
-  return rows;
+  return without_callback_types(std::move(rows));
 }
 
 template <class Spell> std::string joined(const Row& row, Spell spell) {
@@ -58,10 +63,16 @@ void write_entries(const Rows& rows, std::ostream& out) {
   out << "  {0}};\n";
 }
 
+void write_recorder_prototypes(const Rows& rows, std::ostream& out) {
+  out << "/* Generated from calls.table. */\n";
+  for (const Row& row : without_callback_types(rows))
+    out << c_result(row) << " PMPI_" << row.name << '(' << c_parameters(row) << ");\n";
+}
+
 void write_recorder_wrappers(const Rows& rows, std::ostream& out) {
   const Rows kept = recorded(rows);
   out << "// Generated from calls.table.\n#include \"traces/capture/calls.hpp\"\n"
-         "#include \"traces/recorder/recorded.hpp\"\n\nnamespace headroom::recorder {\nusing Range = int[3];\n";
+         "#include \"traces/recorder/recorded.hpp\"\n\nnamespace headroom::recorder {\n";
   for (std::size_t i = 0; i < kept.size(); ++i) {
     const Row& row = kept[i];
     const std::string passed = joined(row, [](const CallParameter& parameter) {

@@ -27,7 +27,7 @@ std::string element_type(const std::string& word) {
       {"info", "MPI_Info"},   {"status", "MPI_Status"},   {"errhandler", "MPI_Errhandler"},
       {"buffer", "void"},     {"string", "char"},         {"pointer", "void*"},
       {"strings", "char**"},  {"argc", "int*"},           {"argv", "char***"},
-      {"varargs", "..."}};
+      {"varargs", "..."},     {"session", "MPI_Session"}};
   if (word.starts_with("MPI_")) return word + "*";
   const auto found = types.find(word);
   if (found == types.end()) throw std::runtime_error("unknown type " + word);
@@ -135,8 +135,9 @@ bool Row::raises_events() const {
 }
 
 std::string Row::subject() const {
-  static const std::map<std::string, std::string> kinds{
-      {"comm", "Communicator"}, {"win", "Window"}, {"file", "File"}, {"datatype", "Datatype"}, {"info", "Info"}};
+  static const std::map<std::string, std::string> kinds{{"comm", "Communicator"}, {"win", "Window"},
+                                                        {"file", "File"},         {"datatype", "Datatype"},
+                                                        {"info", "Info"},         {"session", "Session"}};
   for (const auto& [type, kind] : kinds)
     if (has("Of" + kind)) return kind;
   const auto first = parameters.empty() ? kinds.end() : kinds.find(parameters.front().type);

@@ -12,8 +12,6 @@
 
 namespace headroom::smpi::fortran {
 
-/// `variable` is where the program keeps the handle that the call makes, if any.
-void begin_call(const Call& call, const void* variable);
 inline void end_call(int code, MPI_Fint* ierror) {
   if (ierror != nullptr) *ierror = code;
 }
@@ -36,11 +34,7 @@ std::string trimmed(const char* text, std::size_t length);
 /// Without leading ones either.
 std::string stripped(const char* text, std::size_t length);
 
-bool is_in_place(const void* buffer);
-inline bool is_in_place(const Descriptor* buffer) { return is_in_place(buffer->address); }
-void* c_buffer(void* buffer);
-MPI_Status* c_status(MPI_Status* status);
-int* c_weights(int* weights);
+MPI_Aint integer_of_attribute(Kind owner, int keyval, void* value);
 std::vector<MPI_Aint> widened(const MPI_Fint* addresses, int count);
 void count_from_one(int code, int* indices, int count);
 } // namespace headroom::smpi::fortran

@@ -1,5 +1,4 @@
-#include "callbacks.hpp"
-
+#include "interface.hpp"
 #include "sim/smpi/abi/integer_attributes.hpp"
 
 #include <cstring>
@@ -24,67 +23,64 @@ std::optional<int> stock_constant(Procedure procedure) {
 }
 
 /// `Integer` is that of the attributes, and of the extra state.
-template <class Integer> KeyFunctions key_functions(Procedure copy, Procedure erase, Integer state) {
+template <class Integer>
+KeyFunctions key_functions(const BinaryInterface& interface, Kind kind, Procedure copy, Procedure erase,
+                           Integer state) {
   if (const auto constant = stock_constant(copy))
     copy = constant == 1 ? reinterpret_cast<Procedure>(copy_as_is<Integer>) : nullptr;
+  const auto call = [=, &interface](Procedure procedure, MPI_Fint owner, int keyval, auto... arguments) {
+    Word handle = interface.handle_to_program(kind, owner);
+    int key = interface.constant_to_program(Meaning::keyval, keyval);
+    int code = MPI_SUCCESS;
+    call_procedure<void>(procedure, &handle, &key, arguments..., &code);
+    return interface.constant_to_layer(Meaning::error, code);
+  };
   KeyFunctions functions;
   if (copy != nullptr)
     functions.copy = [=](MPI_Fint owner, int keyval, void* value, void** copied, int* keep) mutable {
       auto in = static_cast<Integer>(attribute_value(value));
       Integer out = 0;
-      int code = MPI_SUCCESS;
-      call_procedure<void>(copy, &owner, &keyval, &state, &in, &out, keep, &code);
+      const int code = call(copy, owner, keyval, &state, &in, &out, keep);
       *copied = out == in ? value : integer_attribute(out);
       return code;
     };
   if (!stock_constant(erase))
     functions.erase = [=](MPI_Fint owner, int keyval, void* value) mutable {
       auto in = static_cast<Integer>(attribute_value(value));
-      int code = MPI_SUCCESS;
-      call_procedure<void>(erase, &owner, &keyval, &in, &state, &code);
-      return code;
+      return call(erase, owner, keyval, &in, &state);
     };
   return functions;
 }
 
-class FortranBinder final : public CallbackBinder {
- public:
-  [[nodiscard]] ReductionFunction bind_reduction(const Call& /*call*/, Procedure procedure) const override {
-    return [procedure](void* in, void* inout, int count, MPI_Datatype datatype) {
-      MPI_Count length = count; // Read as an INTEGER, unless the call was the large-count form.
-      call_procedure<void>(procedure, in, inout, &length, &datatype);
-    };
-  }
-
-  [[nodiscard]] ErrorFunction bind_error_handler(const Call& /*call*/, Procedure procedure) const override {
-    return [procedure](MPI_Fint owner, int code) { call_procedure<void>(procedure, &owner, &code); };
-  }
-
-  [[nodiscard]] KeyFunctions bind_key(const Call& call, Procedure copy, Procedure erase, void* state) const override {
-    return call.has(Call::Trait::Deprecated) ? key_functions(copy, erase, *static_cast<MPI_Fint*>(state))
-                                             : key_functions(copy, erase, *static_cast<MPI_Aint*>(state));
-  }
-
-  [[nodiscard]] RequestFunctions bind_request(Procedure query, Procedure free, Procedure cancel,
-                                              void* state) const override {
-    const auto call = [state](Procedure procedure, auto... arguments) {
-      int code = MPI_SUCCESS;
-      call_procedure<void>(procedure, state, arguments..., &code);
-      return code;
-    };
-    return {[=](MPI_Status& status) { return call(query, &status); }, [=] { return call(free); },
-            [=](bool is_complete) {
-              int flag = static_cast<int>(is_complete);
-              return call(cancel, &flag);
-            }};
-  }
-};
-
 } // namespace
 
-const CallbackBinder& callback_binder() {
-  static const FortranBinder binder;
-  return binder;
+ErrorFunction FortranInterface::bind_error_handler(const Call& call, Procedure procedure) const {
+  return [this, procedure, kind = call.subject](MPI_Fint owner, int code) {
+    Word handle = handle_to_program(kind, owner);
+    int error = constant_to_program(Meaning::error, code);
+    call_procedure<void>(procedure, &handle, &error);
+  };
+}
+
+KeyFunctions FortranInterface::bind_key(const Call& call, Procedure copy, Procedure erase, void* state) const {
+  return call.has(Call::Trait::Deprecated)
+             ? key_functions(*this, call.subject, copy, erase, *static_cast<MPI_Fint*>(state))
+             : key_functions(*this, call.subject, copy, erase, *static_cast<MPI_Aint*>(state));
+}
+
+RequestFunctions FortranInterface::bind_request(Procedure query, Procedure free, Procedure cancel, void* state) const {
+  const auto call = [state](Procedure procedure, auto... arguments) {
+    int code = MPI_SUCCESS;
+    call_procedure<void>(procedure, state, arguments..., &code);
+    return code;
+  };
+  return {
+      [=, this](MPI_Status& status) { return query_status(status, [&](void* theirs) { return call(query, theirs); }); },
+      [=, this] { return constant_to_layer(Meaning::error, call(free)); },
+      [=, this](bool is_complete) {
+        int flag = static_cast<int>(is_complete);
+        return constant_to_layer(Meaning::error, call(cancel, &flag));
+      }};
 }
 
 } // namespace headroom::smpi::fortran

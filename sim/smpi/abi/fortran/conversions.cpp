@@ -1,14 +1,18 @@
-// MPI_*_c2f and MPI_*_f2c. A Fortran handle is the layer's own number, and a status has one layout in both.
-#include "sim/smpi/mpi/handles.hpp"
+// MPI_*_c2f and MPI_*_f2c.
+#include "sim/smpi/abi/binary_interface.hpp"
 #include "sim/smpi/own_calls.hpp"
-
-#include <cstring>
+#include "sim/smpi/runtime/process.hpp"
 
 namespace headroom::smpi {
 
 #define HEADROOM_CONVERSIONS(Name, Type)                                                                               \
-  MPI_Fint Name##_c2f(Type handle) { return number_of(handle); }                                                       \
-  Type Name##_f2c(MPI_Fint number) { return Type{number}; }
+  MPI_Fint Name##_c2f(Type handle) {                                                                                   \
+    return static_cast<MPI_Fint>(                                                                                      \
+        run().interface.fortran().handle_to_program(HandleTraits<Type>::kKind, number_of(handle)));                    \
+  }                                                                                                                    \
+  Type Name##_f2c(MPI_Fint number) {                                                                                   \
+    return Type{run().interface.fortran().handle_to_layer(HandleTraits<Type>::kKind, number)};                         \
+  }
 
 HEADROOM_CONVERSIONS(Comm, MPI_Comm)
 HEADROOM_CONVERSIONS(Type, MPI_Datatype)
@@ -20,16 +24,17 @@ HEADROOM_CONVERSIONS(File, MPI_File)
 HEADROOM_CONVERSIONS(Op, MPI_Op)
 HEADROOM_CONVERSIONS(Info, MPI_Info)
 HEADROOM_CONVERSIONS(Errhandler, MPI_Errhandler)
+HEADROOM_CONVERSIONS(Session, MPI_Session)
 
 int Status_c2f(MPI_Status* c_status, MPI_Fint* f_status) {
   if (c_status == MPI_STATUS_IGNORE) return MPI_ERR_ARG;
-  std::memcpy(f_status, c_status, sizeof *c_status);
+  run().interface.fortran().write_status(f_status, 0, *c_status);
   return MPI_SUCCESS;
 }
 
 int Status_f2c(MPI_Fint* f_status, MPI_Status* c_status) {
   if (c_status == MPI_STATUS_IGNORE) return MPI_ERR_ARG;
-  std::memcpy(c_status, f_status, sizeof *c_status);
+  *c_status = run().interface.fortran().read_status(f_status, 0);
   return MPI_SUCCESS;
 }
 

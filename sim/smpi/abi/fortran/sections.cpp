@@ -1,6 +1,6 @@
 #include "sections.hpp"
 
-#include "arguments.hpp"
+#include "sim/smpi/abi/binary_interface.hpp"
 #include "sim/smpi/mpi/point_to_point/request.hpp"
 #include "sim/smpi/runtime/process.hpp"
 
@@ -66,7 +66,7 @@ void Section::write_back() {
   });
 }
 
-KeptBuffer::KeptBuffer(const Descriptor* array) : data_(c_buffer(array->address)) {
+KeptBuffer::KeptBuffer(const Descriptor* array) : data_(run().interface.fortran().buffer_to_layer(array->address)) {
   if (!needs_copy(*array)) return;
   const InLayer in_layer(me());
   section_ = std::make_shared<Section>(*array);

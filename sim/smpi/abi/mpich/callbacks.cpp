@@ -1,7 +1,8 @@
 // MPICH's Fortran and C++ bindings pass a program's callback to the C function, and straight afterwards name a proxy
-// through which it has to be called.
+// through which it has to be called. Since release 4.3 they pass a function of their own, with a state for it.
 #include "interface.hpp"
 #include "sim/smpi/abi/integer_attributes.hpp"
+#include "sim/smpi/converting_calls.hpp"
 #include "sim/smpi/runtime/per_rank.hpp"
 
 namespace headroom::smpi::mpich {
@@ -11,6 +12,7 @@ struct ProgramCallbacks {
   Procedure first = nullptr; ///< Of an operation or error handler, or for copying an attribute.
   Procedure erase = nullptr;
   bool is_fortran = false;
+  std::optional<void*> state{};
 };
 
 /// The callbacks of the object that the rank has made last.
@@ -23,11 +25,27 @@ void set_proxy(int /*handle*/, Procedure proxy) { newest_callbacks()->first = pr
 void set_key_proxies(int /*keyval*/, Procedure copy, Procedure erase) { *newest_callbacks() = {copy, erase}; }
 void set_fortran(int /*handle*/) { newest_callbacks()->is_fortran = true; }
 
+// The states are a few bytes each, so their destructors are not run.
+int create_operation(Procedure function, Procedure /*destructor*/, int commute, void* state, void* operation) {
+  const int code = c_Op_create(function, commute, operation, Language::C, HEADROOM_CALLER);
+  if (code == MPI_SUCCESS) newest_callbacks()->state = state;
+  return code;
+}
+
+template <auto Create> int create_handler(Procedure function, Procedure /*destructor*/, void* state, void* handler) {
+  const int code = Create(function, handler, Language::C, HEADROOM_CALLER);
+  if (code == MPI_SUCCESS) newest_callbacks()->state = state;
+  return code;
+}
+
 } // namespace
 
 ReductionFunction MpichInterface::bind_reduction(const Call& call, Procedure procedure) const {
   return [=, this, proxies = new_proxies(), direct = BinaryInterface::bind_reduction(call, procedure)](
              void* in, void* inout, int count, MPI_Datatype datatype) {
+    if (proxies->state)
+      return call_procedure<void>(procedure, in, inout, MPI_Count{count},
+                                  handle_to_program(Kind::Datatype, number_of(datatype)), *proxies->state);
     if (proxies->first == nullptr) return direct(in, inout, count, datatype);
     call_procedure<void>(proxies->first, in, inout, count, handle_to_program(Kind::Datatype, number_of(datatype)),
                          procedure);
@@ -37,9 +55,10 @@ ReductionFunction MpichInterface::bind_reduction(const Call& call, Procedure pro
 ErrorFunction MpichInterface::bind_error_handler(const Call& call, Procedure procedure) const {
   return [=, this, kind = call.subject, proxies = new_proxies(),
           direct = BinaryInterface::bind_error_handler(call, procedure)](MPI_Fint owner, int code) {
-    if (proxies->first == nullptr) return direct(owner, code);
     Word handle = handle_to_program(kind, owner);
     int error = constant_to_program(Meaning::error, code);
+    if (proxies->state) return call_procedure<void>(procedure, handle, error, *proxies->state);
+    if (proxies->first == nullptr) return direct(owner, code);
     const int which = kind == Kind::Communicator ? 0 : kind == Kind::File ? 1 : 2;
     call_procedure<void>(proxies->first, which, &handle, &error, procedure);
   };
@@ -92,14 +111,18 @@ RequestFunctions MpichInterface::bind_request(Procedure query, Procedure free, P
   return functions;
 }
 
-std::span<const NamedFunction> callback_entries() {
-  static const std::vector<NamedFunction> entries{{"MPII_Op_set_cxx", set_proxy},
-                                                  {"MPII_Errhandler_set_cxx", set_proxy},
-                                                  {"MPII_Keyval_set_proxy", set_key_proxies},
-                                                  {"MPII_Op_set_fc", set_fortran},
-                                                  {"MPII_Errhandler_set_fc", set_fortran},
-                                                  {"MPII_Grequest_set_lang_f77", set_fortran}};
-  return entries;
+std::vector<NamedFunction> callback_entries() {
+  return {{"MPII_Op_set_cxx", set_proxy},
+          {"MPII_Errhandler_set_cxx", set_proxy},
+          {"MPII_Keyval_set_proxy", set_key_proxies},
+          {"MPII_Op_set_fc", set_fortran},
+          {"MPII_Errhandler_set_fc", set_fortran},
+          {"MPII_Grequest_set_lang_f77", set_fortran},
+          {"MPIX_Op_create_x", create_operation},
+          {"MPIX_Comm_create_errhandler_x", create_handler<c_Comm_create_errhandler>},
+          {"MPIX_Win_create_errhandler_x", create_handler<c_Win_create_errhandler>},
+          {"MPIX_File_create_errhandler_x", create_handler<c_File_create_errhandler>},
+          {"MPIX_Session_create_errhandler_x", create_handler<c_Session_create_errhandler>}};
 }
 
 } // namespace headroom::smpi::mpich

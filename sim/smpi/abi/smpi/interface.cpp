@@ -7,7 +7,6 @@
 namespace headroom::smpi {
 namespace {
 
-constexpr Word kDuplicateFunction = 1;
 constexpr Word kStockBottom = -111;
 constexpr int kStockDefaultBlock = 3; // MPI_DISTRIBUTE_DFLT_DARG
 
@@ -30,17 +29,6 @@ Word SmpiInterface::handle_to_program(Kind kind, MPI_Fint number) const {
 // A library that smpicc built may be linked into a program of headroom's compilers.
 void* SmpiInterface::buffer_to_layer(void* address) const {
   return reinterpret_cast<Word>(address) == kStockBottom ? MPI_BOTTOM : address;
-}
-
-KeyFunctions SmpiInterface::bind_key(const Call& call, Procedure copy, Procedure erase, void* state) const {
-  KeyFunctions functions = BinaryInterface::bind_key(call, copy, erase, state);
-  if (reinterpret_cast<Word>(copy) == kDuplicateFunction)
-    functions.copy = [](MPI_Fint /*owner*/, int /*keyval*/, void* value, void** copied, int* keep) {
-      *copied = value;
-      *keep = 1;
-      return MPI_SUCCESS;
-    };
-  return functions;
 }
 
 HeaderConstants StockSmpiInterface::header_constants() const {

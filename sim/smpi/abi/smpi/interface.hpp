@@ -1,7 +1,7 @@
 // The interface of programs that were built with headroom's compilers or with smpicc.
 #pragma once
 
-#include "sim/smpi/abi/binary_interface.hpp"
+#include "sim/smpi/abi/fortran/interface.hpp"
 
 namespace headroom::smpi {
 
@@ -13,7 +13,10 @@ class SmpiInterface : public BinaryInterface {
   [[nodiscard]] MPI_Fint handle_to_layer(Kind kind, Word handle) const override;
   [[nodiscard]] Word handle_to_program(Kind kind, MPI_Fint number) const override;
   [[nodiscard]] void* buffer_to_layer(void* address) const override;
-  [[nodiscard]] KeyFunctions bind_key(const Call& call, Procedure copy, Procedure erase, void* state) const override;
+  [[nodiscard]] const BinaryInterface& fortran() const override { return fortran_; }
+
+ private:
+  smpi::fortran::FortranInterface fortran_{*this};
 };
 
 /// SMPI's own mpi.h, without the constants that include/mpi.h corrects.

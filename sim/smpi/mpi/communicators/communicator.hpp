@@ -54,7 +54,7 @@ Communicator& communicator(MPI_Comm comm);
 /// Waits for the other members of the present constructor, and makes this rank's communicator, or none.
 int construct(MPI_Comm parent, MPI_Comm* made);
 
-/// Whether this MPI_Comm_split_type has anything to split by. Nodes are the only hardware here.
-bool finds_hardware(const capture::Arguments& given);
+/// The color of an MPI_Comm_split_type. A node has one package, and a core for each rank.
+std::int32_t hardware_color(const capture::Arguments& given);
 
 } // namespace headroom::smpi

@@ -1,6 +1,7 @@
 #include "communicator.hpp"
 
 #include "duplication.hpp"
+#include "sim/core/support/spelling.hpp"
 #include "sim/smpi/mpi/groups/groups.hpp"
 #include "sim/smpi/mpi/point_to_point/request.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -112,15 +113,29 @@ int Comm_create_group(MPI_Comm comm, MPI_Group /*group*/, int /*tag*/, MPI_Comm*
 }
 int Comm_split(MPI_Comm comm, int /*color*/, int /*key*/, MPI_Comm* newcomm) { return construct(comm, newcomm); }
 
-bool finds_hardware(const capture::Arguments& given) {
+std::int32_t hardware_color(const capture::Arguments& given) {
+  if (given.split_type == MPI_UNDEFINED) return kNoColor;
+  if (given.split_type == kSplitByCore) return me().rank;
   if (given.split_type == MPI_COMM_TYPE_HW_GUIDED) {
     const Info* hints = find_info(given.info.value_or(MPI_INFO_NULL));
-    return hints != nullptr && hints->find(kHardwareKey) != nullptr;
+    const std::string* resource = hints != nullptr ? hints->find(kHardwareKey) : nullptr;
+    if (resource == nullptr) return kNoColor;
+    const std::string name = lowered(resource->substr(resource->rfind('/') + 1));
+    const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+      return std::ranges::count(names, name) > 0;
+    };
+    if (is_one_of(
+            {"core", "cpu", "pu", "hwthread", "l1cache", "l1dcache", "l1ucache", "l2cache", "l2dcache", "l2ucache"}))
+      return me().rank;
+    return is_one_of({"mpi_shared_memory", "machine", "node", "host", "package", "socket", "numa", "numanode",
+                      "l3cache", "l3ucache"})
+               ? kNodeColor
+               : kNoColor;
   }
-  if (given.split_type != MPI_COMM_TYPE_HW_UNGUIDED) return true;
+  if (given.split_type != MPI_COMM_TYPE_HW_UNGUIDED) return kNodeColor;
   // Only strict subsets count, and programs split until there is none.
-  return std::ranges::any_of(communicator(*given.comm).group->ranks,
-                             [](Rank rank) { return run().machine.node(rank) != run().machine.node(me().rank); });
+  const auto is_elsewhere = [](Rank rank) { return run().machine.node(rank) != run().machine.node(me().rank); };
+  return std::ranges::any_of(communicator(*given.comm).group->ranks, is_elsewhere) ? kNodeColor : kNoColor;
 }
 
 int Comm_split_type(MPI_Comm comm, int split_type, int /*key*/, MPI_Info info, MPI_Comm* newcomm) {

@@ -1,4 +1,5 @@
 // Starting and ending MPI, time, and MPI's own allocator.
+#include "session.hpp"
 #include "sim/smpi/abi/binary_interface.hpp"
 #include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/own_calls.hpp"
@@ -23,17 +24,23 @@ std::shared_ptr<Communicator> predefined_communicator(Handle handle, MPI_Comm co
 
 } // namespace
 
-int Init(int* argc, char*** argv) {
+int start_library() {
   Process& process = me();
-  if (process.stage != Process::Stage::Fresh)
-    process.fail(Ending::Type::MpiError, fmt::format("rank {} called MPI_Init a second time", process.rank));
+  if (process.objects.world) return MPI_SUCCESS;
   run().initialized = true;
-  process.stage = Process::Stage::Initialized;
   int error = MPI_SUCCESS;
-  process.suspend([&] { error = native::initialize(argc, argv); });
+  process.suspend([&] { error = native::initialize(nullptr, nullptr); });
   process.objects.self = predefined_communicator(kSelf, MPI_COMM_SELF, "MPI_COMM_SELF");
   process.objects.world = predefined_communicator(kWorld, MPI_COMM_WORLD, "MPI_COMM_WORLD");
   return error;
+}
+
+int Init(int* /*argc*/, char*** /*argv*/) {
+  Process& process = me();
+  if (process.stage != Process::Stage::Fresh)
+    process.fail(Ending::Type::MpiError, fmt::format("rank {} called MPI_Init a second time", process.rank));
+  process.stage = Process::Stage::Initialized;
+  return start_library();
 }
 
 // The level asked for is granted, since programs give up on less. A call from another thread is refused when it comes.
@@ -57,8 +64,14 @@ int Finalize() {
   if (run().in_finalize_callbacks > 0) run().transport.copy_sends_of(process.rank);
   run().network->drain();
   process.stage = Process::Stage::Finalized;
-  if (error == MPI_SUCCESS) process.suspend([&] { error = native::finalize(); });
   return error;
+}
+
+int set_name(std::string& name, const char* given) {
+  if (given == nullptr) return MPI_ERR_ARG;
+  name = std::string_view(given).substr(
+      0, static_cast<std::size_t>(run().interface.header_constants().max_object_name) - 1);
+  return MPI_SUCCESS;
 }
 
 int Abort(MPI_Comm /*comm*/, int errorcode) {
@@ -80,25 +93,17 @@ int Get_processor_name(char* name, int* resultlen) {
   return give_text(host.substr(0, MPI_MAX_PROCESSOR_NAME - 1), name, resultlen);
 }
 
+int Get_hw_resource_info(MPI_Info* hw_info) { return give_info({}, hw_info); }
+
 int Initialized(int* flag) { return give(flag, static_cast<int>(me().stage != Process::Stage::Fresh)); }
 int Finalized(int* flag) { return give(flag, static_cast<int>(me().stage == Process::Stage::Finalized)); }
 int Query_thread(int* provided) { return give(provided, me().thread_level); }
 int Is_thread_main(int* flag) { return give(flag, 1); }
 int Pcontrol(int /*level*/) { return MPI_SUCCESS; }
 
-// Computation takes no simulated time, so a loop that waits for the clock must move it itself.
 double Wtime() {
   Process* process = Process::current();
-  if (process == nullptr) return simulated_time();
-  const InLayer in_layer(*process);
-  if (simulated_time() == process->last_clock) {
-    process->clock_step = std::clamp(process->clock_step * 1.01, 1e-8, 1e-3);
-    sleep_simulated(*process, process->clock_step);
-    run().check_interrupt();
-  } else {
-    process->clock_step = 0;
-  }
-  return process->last_clock = simulated_time();
+  return process != nullptr ? process->clock.read(*process) : simulated_time();
 }
 
 double Wtick() { return native::clock_resolution(); }

@@ -1,5 +1,6 @@
 #include "errors.hpp"
 
+#include "session.hpp"
 #include "sim/smpi/abi/binary_interface.hpp"
 #include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/mpi/io/file.hpp"
@@ -24,6 +25,7 @@ struct ErrorTarget {
 
 ErrorTarget target_of(MPI_Comm comm) { return {number_of(comm), &communicator(comm).handler}; }
 ErrorTarget target_of(MPI_Win win) { return {number_of(win), &window_of(win).handler}; }
+ErrorTarget target_of(MPI_Session session) { return {number_of(session), &me().objects.sessions[session].handler}; }
 ErrorTarget target_of(MPI_File file) {
   const auto& open = me().objects.files.find(file);
   return open ? ErrorTarget{number_of(file), &open->handler}
@@ -43,7 +45,16 @@ ErrorTarget target_of_call(Process& process, std::optional<MPI_Comm> of_request)
   if (const MPI_Win win = operand(active, active.given->win); process.objects.windows.find(win)) return target_of(win);
   if (active.call->subject == Kind::File) return target_of(operand(active, active.given->file));
   const MPI_Comm comm = of_request.value_or(operand(active, active.given->comm));
-  return target_of(find_communicator(comm) != nullptr ? comm : MPI_COMM_WORLD);
+  if (find_communicator(comm) != nullptr) return target_of(comm);
+  if (const auto session = active.given->session; session && process.objects.sessions.find(*session))
+    return target_of(*session);
+  // A call that makes a session, or a communicator from a group, is given the handler for its own errors.
+  if (const auto given = active.given->errhandler; given && is_error_handler(*given) && active.given->info)
+    return {null_number(active.call->subject), &(process.errors.for_this_call = *given)};
+  const bool goes_to_self = communicator(MPI_COMM_WORLD).handler == MPI_ERRORS_ARE_FATAL &&
+                            communicator(MPI_COMM_SELF).handler != MPI_ERRORS_ARE_FATAL &&
+                            run().raises_errors_on_self();
+  return target_of(goes_to_self ? MPI_COMM_SELF : MPI_COMM_WORLD);
 }
 
 void run_handler(Process& process, ErrorTarget target, int code, const std::string& what) {
@@ -134,6 +145,7 @@ int error_class_of(Kind kind) {
     case Kind::Operation: return MPI_ERR_OP;
     case Kind::Info: return MPI_ERR_INFO;
     case Kind::Keyval: return MPI_ERR_KEYVAL;
+    case Kind::Session: return MPI_ERR_SESSION;
     default: return MPI_ERR_ARG;
   }
 }
@@ -178,6 +190,12 @@ int Add_error_string(int errorcode, const char* string) {
   return MPI_SUCCESS;
 }
 
+int Remove_error_class(int errorclass) { return Remove_error_code(errorclass); }
+int Remove_error_code(int errorcode) {
+  return me().errors.added_classes.erase(errorcode) > 0 ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+int Remove_error_string(int errorcode) { return me().errors.texts.erase(errorcode) > 0 ? MPI_SUCCESS : MPI_ERR_ARG; }
+
 // The handler stays in its table, since communicators, windows and files may still have it.
 int Errhandler_free(MPI_Errhandler* errhandler) {
   return std::exchange(*errhandler, MPI_ERRHANDLER_NULL) == MPI_ERRHANDLER_NULL ? MPI_ERR_ARG : MPI_SUCCESS;
@@ -203,6 +221,17 @@ int File_create_errhandler(Procedure function, MPI_Errhandler* errhandler, const
 int File_set_errhandler(MPI_File file, MPI_Errhandler errhandler) { return set_handler(target_of(file), errhandler); }
 int File_get_errhandler(MPI_File file, MPI_Errhandler* errhandler) { return get_handler(target_of(file), errhandler); }
 int File_call_errhandler(MPI_File file, int errorcode) { return call_handler(target_of(file), errorcode); }
+
+int Session_create_errhandler(Procedure function, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
+  return create_handler(function, errhandler, binder);
+}
+int Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler) {
+  return set_handler(target_of(session), errhandler);
+}
+int Session_get_errhandler(MPI_Session session, MPI_Errhandler* errhandler) {
+  return get_handler(target_of(session), errhandler);
+}
+int Session_call_errhandler(MPI_Session session, int errorcode) { return call_handler(target_of(session), errorcode); }
 
 int Errhandler_create(Procedure function, MPI_Errhandler* errhandler, const CallbackBinder& binder) {
   return create_handler(function, errhandler, binder);

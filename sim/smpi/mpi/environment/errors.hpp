@@ -28,6 +28,7 @@ class Errors {
   [[nodiscard]] std::string text_of(int code) const;
 
   MPI_Errhandler for_new_files = MPI_ERRORS_RETURN;
+  MPI_Errhandler for_this_call = MPI_ERRORS_ARE_FATAL;
   std::map<int, int> added_classes; ///< By code.
   std::map<int, std::string> texts;
   int last_code = MPI_ERR_LASTCODE;

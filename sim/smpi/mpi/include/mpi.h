@@ -30,11 +30,15 @@ enum class MPI_Info : MPI_Fint {};
 enum class MPI_Message : MPI_Fint {};
 enum class MPI_Op : MPI_Fint {};
 enum class MPI_Request : MPI_Fint {};
+enum class MPI_Session : MPI_Fint {};
 enum class MPI_Win : MPI_Fint {};
 
 #define HEADROOM_DEFINE_HANDLE(name, type, number) inline constexpr type name{number};
 HEADROOM_PREDEFINED_HANDLES(HEADROOM_DEFINE_HANDLE)
 #undef HEADROOM_DEFINE_HANDLE
+
+/// A split type for the hardware that no two ranks share. Only Open MPI has constants for that.
+inline constexpr int kSplitByCore = 100;
 
 struct MPI_Status {
   int MPI_SOURCE;

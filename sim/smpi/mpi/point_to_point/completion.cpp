@@ -22,18 +22,12 @@ MPI_Status* nth(MPI_Status* statuses, std::size_t i) {
   return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses + i;
 }
 
-bool is_active(MPI_Request request) { return request != MPI_REQUEST_NULL && request_of(request).active; }
+bool is_active(MPI_Request request) {
+  const std::shared_ptr<Request>& known = me().objects.requests.find(request);
+  return known && known->active;
+}
 bool is_ready(MPI_Request request) {
   return is_active(request) && is_finished(run().judge.state(), me().rank, request_of(request).handle);
-}
-
-/// Whether `conclude` would return at once.
-bool has_arrived(MPI_Request handle) {
-  if (!is_ready(handle)) return false;
-  const Request& request = request_of(handle);
-  const auto is_across = [](const NetworkTransferPtr& transfer) { return !transfer || transfer->has_arrived(); };
-  if (request.receive && !is_across(request.receive->transfer)) return false;
-  return !request.send || (request.send->done && (!request.send->rendezvous || is_across(request.send->transfer)));
 }
 
 int destroy(MPI_Request& handle) {
@@ -91,6 +85,14 @@ int end_first(RequestArray requests, bool (*is_due)(MPI_Request), int* index, MP
 }
 
 } // namespace
+
+bool has_arrived(MPI_Request handle) {
+  if (!is_ready(handle)) return false;
+  const Request& request = request_of(handle);
+  const auto is_across = [](const NetworkTransferPtr& transfer) { return !transfer || transfer->has_arrived(); };
+  if (request.receive && !is_across(request.receive->transfer)) return false;
+  return !request.send || (request.send->done && (!request.send->rendezvous || is_across(request.send->transfer)));
+}
 
 Request& new_request(MPI_Request* place) {
   Process& process = me();
@@ -177,6 +179,35 @@ int Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
   return is_active(request) ? conclude(request_of(request), status) : end(request, status);
 }
 
+int Request_get_status_all(int count, const MPI_Request* array_of_requests, int* flag, MPI_Status* array_of_statuses) {
+  const std::span requests(array_of_requests, static_cast<std::size_t>(std::max(count, 0)));
+  *flag = static_cast<int>(
+      std::ranges::all_of(requests, [](MPI_Request each) { return !is_active(each) || has_arrived(each); }));
+  if (*flag == 0) return me().pause_after_poll();
+  for (std::size_t i = 0; i < requests.size(); ++i) Request_get_status(requests[i], flag, nth(array_of_statuses, i));
+  return MPI_SUCCESS;
+}
+
+int Request_get_status_any(int count, const MPI_Request* array_of_requests, int* index, int* flag, MPI_Status* status) {
+  const std::span requests(array_of_requests, static_cast<std::size_t>(std::max(count, 0)));
+  auto found = std::ranges::find_if(requests, has_arrived);
+  *index = found != requests.end() ? static_cast<int>(found - requests.begin()) : MPI_UNDEFINED;
+  if (found == requests.end()) found = std::ranges::find_if(requests, is_active);
+  return Request_get_status(found != requests.end() ? *found : MPI_REQUEST_NULL, flag, status);
+}
+
+int Request_get_status_some(int incount, const MPI_Request* array_of_requests, int* outcount, int* array_of_indices,
+                            MPI_Status* array_of_statuses) {
+  const std::span requests(array_of_requests, static_cast<std::size_t>(std::max(incount, 0)));
+  *outcount = std::ranges::any_of(requests, is_active) ? 0 : MPI_UNDEFINED;
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!has_arrived(requests[i])) continue;
+    conclude(request_of(requests[i]), nth(array_of_statuses, static_cast<std::size_t>(*outcount)));
+    array_of_indices[(*outcount)++] = static_cast<int>(i);
+  }
+  return *outcount != 0 ? MPI_SUCCESS : me().pause_after_poll();
+}
+
 int Request_free(MPI_Request* request) {
   if (const auto& generalized = request_of(*request).generalized; generalized && !generalized->complete) {
     generalized->abandoned = true;
@@ -206,6 +237,13 @@ int Status_set_cancelled(MPI_Status* status, int flag) {
   status->cancelled = (status->cancelled & ~1) | static_cast<int>(flag != 0);
   return MPI_SUCCESS;
 }
+
+int Status_get_source(const MPI_Status* status, int* source) { return give(source, status->MPI_SOURCE); }
+int Status_get_tag(const MPI_Status* status, int* tag) { return give(tag, status->MPI_TAG); }
+int Status_get_error(const MPI_Status* status, int* err) { return give(err, status->MPI_ERROR); }
+int Status_set_source(MPI_Status* status, int source) { return give(&status->MPI_SOURCE, source); }
+int Status_set_tag(MPI_Status* status, int tag) { return give(&status->MPI_TAG, tag); }
+int Status_set_error(MPI_Status* status, int err) { return give(&status->MPI_ERROR, err); }
 
 int Grequest_start(Procedure query_fn, Procedure free_fn, Procedure cancel_fn, void* extra_state, MPI_Request* request,
                    const CallbackBinder& binder) {

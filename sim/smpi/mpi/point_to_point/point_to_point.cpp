@@ -200,10 +200,10 @@ int Startall(int count, MPI_Request* array_of_requests) {
       continue;
     }
     const auto& [data, call, has_peer] = *request.plan;
-    if (call->action == Action::Send)
-      request.send = run().transport.send(data, call->form, sends);
-    else
+    if (call->action != Action::Send)
       request.receive = run().transport.receive(data, !has_peer, receives);
+    else if (request.partitions == 0)
+      request.send = run().transport.send(data, call->form, sends);
   }
   for (Request* request : collectives) join_collective(*request);
   return error;

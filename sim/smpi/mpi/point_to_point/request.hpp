@@ -34,6 +34,7 @@ struct Request {
   MPI_Comm comm = MPI_COMM_WORLD; ///< Whose handler gets its errors.
   bool active = true;
   bool is_persistent = false;
+  int partitions = 0; ///< Of a partitioned request.
   std::shared_ptr<Transmission> send;
   std::shared_ptr<Reception> receive;
   std::shared_ptr<const CollectivePlan> collective;
@@ -50,6 +51,9 @@ struct ProbedMessage {};
 /// Makes the request of the present call, and stores it for the program.
 Request& new_request(MPI_Request* place);
 Request& request_of(MPI_Request request);
+
+/// Whether a poll would find it finished.
+bool has_arrived(MPI_Request handle);
 
 /// Enters the collective of a request that the core has just begun.
 void join_collective(Request& request);

@@ -25,13 +25,13 @@ Kind kind_named(std::string_view type) {
       {"MPI_Comm", Kind::Communicator}, {"MPI_Datatype", Kind::Datatype}, {"MPI_Errhandler", Kind::ErrorHandler},
       {"MPI_File", Kind::File},         {"MPI_Group", Kind::Group},       {"MPI_Info", Kind::Info},
       {"MPI_Message", Kind::Message},   {"MPI_Op", Kind::Operation},      {"MPI_Request", Kind::Request},
-      {"MPI_Win", Kind::Window}};
+      {"MPI_Win", Kind::Window},        {"MPI_Session", Kind::Session}};
   return kinds.at(type);
 }
 
 const std::vector<Predefined>& predefined(Kind kind) {
   static const auto* const by_kind = [] {
-    auto* all = new std::array<std::vector<Predefined>, static_cast<std::size_t>(Kind::Memory) + 1>;
+    auto* all = new std::array<std::vector<Predefined>, static_cast<std::size_t>(Kind::Session) + 1>;
 #define HEADROOM_ADD(name, type, number)                                                                               \
   all->at(static_cast<std::size_t>(kind_named(#type))).push_back({number, []() -> void* { return name; }});
     HEADROOM_PREDEFINED_HANDLES(HEADROOM_ADD)

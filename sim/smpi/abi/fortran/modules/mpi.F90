@@ -34,6 +34,7 @@ module headroom_mpi_base
   HANDLE_TYPE(MPI_Message, MPI_Message_eq, MPI_Message_ne)
   HANDLE_TYPE(MPI_Op, MPI_Op_eq, MPI_Op_ne)
   HANDLE_TYPE(MPI_Request, MPI_Request_eq, MPI_Request_ne)
+  HANDLE_TYPE(MPI_Session, MPI_Session_eq, MPI_Session_ne)
   HANDLE_TYPE(MPI_Win, MPI_Win_eq, MPI_Win_ne)
 
   interface
@@ -68,7 +69,7 @@ module mpi
   private :: c_int
   ! Programs that use this module have variables of these names.
   private :: MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_File, MPI_Group, MPI_Info, MPI_Message, MPI_Op
-  private :: MPI_Request, MPI_Status, MPI_Win
+  private :: MPI_Request, MPI_Session, MPI_Status, MPI_Win
   include 'mpi_handles.inc'
 
   integer(c_int), bind(C, name='mpi_status_ignore_') :: MPI_STATUS_IGNORE(MPI_STATUS_SIZE)
@@ -125,6 +126,7 @@ module mpi_f08
     KEY_CALLBACKS(MPI_Datatype, MPI_Type_copy_attr_function, MPI_Type_delete_attr_function)
     ERROR_HANDLER(MPI_Comm, MPI_Comm_errhandler_function)
     ERROR_HANDLER(MPI_Win, MPI_Win_errhandler_function)
+    ERROR_HANDLER(MPI_Session, MPI_Session_errhandler_function)
     ERROR_HANDLER(MPI_File, MPI_File_errhandler_function)
   end interface
 

@@ -136,9 +136,10 @@ extern SMPI_Datatype smpi_MPI_CXX_LONG_DOUBLE_COMPLEX;
 
 typedef void MPI_User_function_c(void* invec, void* inoutvec, MPI_Count* len, MPI_Datatype* datatype);
 
-/* Programs that use sessions or the tool interface build, and are stopped by name at the first such call. */
 typedef void* MPI_Session;
 typedef void MPI_Session_errhandler_function(MPI_Session*, int*, ...);
+
+/* Programs that use the tool interface build, and are stopped by name at the first such call. */
 typedef void* MPI_T_enum;
 typedef void* MPI_T_cvar_handle;
 typedef void* MPI_T_pvar_handle;
