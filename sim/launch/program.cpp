@@ -162,7 +162,6 @@ void prepare_program(const std::string& name, process::Supervisor& supervisor, s
   if (facts->needed.empty() && !facts->relocatable)
     refuse(path, "it is linked statically, so its MPI calls can be neither simulated nor recorded", wrapper_for(*facts),
            path, "SOURCES...");
-  check_loadable({program});
   std::vector<ElfFile> files = dependencies_of(program, supervisor);
   job.gpu_use = gpu_use_of(program, files);
   job.uses_cxx = facts->needs("libstdc++") || needs(files, "libstdc++");

@@ -85,13 +85,12 @@ Report RealRuns::run(const Order& order) {
     check_ranks(first, order.layout.ranks);
     return order.observers;
   });
-  report.notes.insert(report.notes.begin(),
-                      fmt::format("{}, so it was recorded {}. No failure was enacted, and calls that took another "
-                                  "course under another library are not seen",
-                                  why_,
-                                  launcher_.empty()
-                                      ? "with its own launches and rank counts"
-                                      : "under " + report::command_line(launch_words(order.layout.ranks))));
+  report.notes.insert(
+      report.notes.begin(),
+      fmt::format("{}, so it was recorded {}; no failure is enacted, and only the course that it took there is judged",
+                  why_,
+                  launcher_.empty() ? "with its own launches and rank counts"
+                                    : "under " + report::command_line(launch_words(order.layout.ranks))));
   for (std::string& note : explain_real_deaths(launches, saved, report)) report.notes.push_back(std::move(note));
   return report;
 }

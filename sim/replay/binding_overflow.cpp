@@ -24,8 +24,7 @@ void fail_in_binding(Verdict& verdict, const trace::End& end) {
   std::int64_t value = 0;
   std::from_chars(end.message.data() + digits, end.message.data() + end.message.size(), value);
   if (value > INT32_MAX) finding.true_value = finding.requested = value;
-  finding.effect = Effect::Abort;
-  finding.vendor_message = "OverflowError: " + end.message;
+  finding.notes = {"under any library, this binding raises OverflowError: " + end.message};
   finding.cause = {Cause::Overflow, "the Python binding refuses the value before it calls MPI"};
   finding.remedies = {{.text = "move the data in several calls or with a larger datatype, as mpi4py.util.pkl5 does, or "
                                "use mpi4py 4 on a library that has MPI 4's large counts",

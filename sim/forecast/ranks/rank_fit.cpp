@@ -107,6 +107,12 @@ RankFit::RankFit(const Series& series, Variation variation) : variation_(variati
   last_ = series.back();
   if (term != nullptr && distinct_values(series) == 2) allow_for_one_step(series);
   if (quality_ != Quality::Exact) decline_ = decline_of(series);
+  // The smallest counts are often special cases, which bend a straight line into a root.
+  if (const Measurement& middle = series[series.size() / 2];
+      quality_ == Quality::Approximate && middle.value < last_.value) {
+    const double slope = static_cast<double>(last_.value - middle.value) / (last_.ranks - middle.ranks);
+    formulas_.push_back({last_value() - slope * last_.ranks, terms().data(), slope});
+  }
   if (quality_ == Quality::Poor && !rises(series)) {
     formulas_ = {{last_value()}, {0}, {static_cast<double>(most_.value)}};
     levels_off_ = true;

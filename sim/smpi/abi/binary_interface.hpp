@@ -80,6 +80,9 @@ class BinaryInterface : public CallbackBinder {
   [[nodiscard]] virtual MPI_Status read_status(const void* statuses, std::size_t index) const;
   virtual void write_status(void* statuses, std::size_t index, const MPI_Status& status) const;
 
+  /// After a call has failed under the handler of the C++ bindings, unless those throw by themselves.
+  virtual void throw_error(int /*code*/) const {}
+
   /// Whether the loader has to bind an import of this name, since the program's own MPI library is left out.
   [[nodiscard]] virtual bool rebinds(std::string_view /*symbol*/) const { return false; }
   /// For a function that the layer lacks: null if it is optional, or else one that ends the run and names it.

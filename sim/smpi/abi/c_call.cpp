@@ -146,7 +146,10 @@ void CCall::write(const WriteBack& result, bool succeeded) const {
 
 int CCall::finish(int code) {
   for (const WriteBack& result : results_) write(result, code == MPI_SUCCESS || code == MPI_ERR_IN_STATUS);
-  return code == MPI_SUCCESS ? code : interface_.constant_to_program(Meaning::error, code);
+  if (code == MPI_SUCCESS) return code;
+  code = interface_.constant_to_program(Meaning::error, code);
+  if (std::exchange(process_.errors.is_to_be_thrown, false)) interface_.throw_error(code);
+  return code;
 }
 
 void refuse_call(const Call& call) {

@@ -11,7 +11,8 @@ extern "C" {
 
 // Closed pages fault with SIGSEGV, so a handler of the program's comes after the layer's.
 int sigaction(int number, const struct sigaction* action, struct sigaction* previous) noexcept {
-  if (number != SIGSEGV || program() == nullptr) return HEADROOM_NEXT(sigaction)(number, action, previous);
+  static const auto next = HEADROOM_NEXT(sigaction);
+  if (number != SIGSEGV || program() == nullptr) return next(number, action, previous);
   if (previous != nullptr) *previous = programs_fault_handler();
   if (action != nullptr) programs_fault_handler() = *action;
   return 0;

@@ -17,8 +17,10 @@ namespace {
 
 #ifdef __aarch64__
 constexpr unsigned kCopyRelocation = R_AARCH64_COPY;
+constexpr unsigned kIndirectRelocation = R_AARCH64_IRELATIVE;
 #else
 constexpr unsigned kCopyRelocation = R_X86_64_COPY;
+constexpr unsigned kIndirectRelocation = R_X86_64_IRELATIVE;
 #endif
 constexpr std::size_t kWorthSharing = 64 << 10;
 
@@ -53,6 +55,30 @@ Image::Image(std::filesystem::path file) : file_(std::move(file)), bytes_(file_s
   for (ElfSymbol& symbol : symbols_)
     if (ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE)
       symbol.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
+  table_ends_.push_back(header.e_phoff + segments_.size_bytes());
+  std::ranges::sort(table_ends_);
+  find_unedited_parts();
+}
+
+void Image::find_unedited_parts() {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  for (ProgramHeader segment : segments_) {
+    const std::size_t end = segment.p_offset + segment.p_filesz;
+    std::size_t start = segment.p_offset;
+    for (const std::size_t table_end : table_ends_)
+      if (table_end > start && table_end <= end) start = (table_end + page - 1) / page * page;
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0 || has_text_relocations_ ||
+        start + kWorthSharing > end)
+      continue;
+    segment.p_vaddr += start - std::exchange(segment.p_offset, start);
+    segment.p_filesz = end - start;
+    unedited_.push_back(segment);
+  }
+  for (const auto& section : relocations_)
+    for (const Relocation& relocation : section)
+      runs_while_loaded_ = runs_while_loaded_ || ELF64_R_TYPE(relocation.r_info) == kIndirectRelocation;
+  for (const ElfSymbol& symbol : symbols_)
+    runs_while_loaded_ = runs_while_loaded_ || ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
 }
 
 void Image::read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)> all) {
@@ -64,7 +90,7 @@ void Image::read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)>
   } else if (section.sh_type == SHT_DYNSYM && section.sh_link < all.size()) {
     symbols_ = table<ElfSymbol>(section.sh_offset, section.sh_size);
     names_ = table<char>(all[section.sh_link].sh_offset, all[section.sh_link].sh_size);
-  } else if (section.sh_type != SHT_STRTAB) {
+  } else if (section.sh_type == SHT_PROGBITS || section.sh_type == SHT_NOBITS || section.sh_type == SHT_X86_64_UNWIND) {
     return;
   }
   table_ends_.push_back(section.sh_offset + section.sh_size);
@@ -118,33 +144,24 @@ void Image::bind(ElfSymbol& symbol, const void* address) {
   symbol.st_value = reinterpret_cast<Address>(address);
 }
 
-// Only what is loaded is written: debugging information is read from the original.
+// Only what the dynamic linker reads is written. The code is mapped afterwards, and lines come from the original.
 void Image::write_copy(const std::string& path, int rank) {
   for (const std::size_t mark : rank_marks_) stamp(&names_[mark], rank);
   std::ofstream out(path, std::ios::binary);
-  for (const ProgramHeader& segment : segments_)
-    if (segment.p_type == PT_LOAD)
-      out.seekp(static_cast<std::streamoff>(segment.p_offset))
-          .write(table<char>(segment.p_offset, segment.p_filesz).data(),
-                 static_cast<std::streamsize>(segment.p_filesz));
+  for (const ProgramHeader& segment : segments_) {
+    std::size_t bytes = segment.p_type == PT_LOAD ? segment.p_filesz : 0;
+    for (const ProgramHeader& part : unedited_)
+      if (!runs_while_loaded_ && bytes > 0 && part.p_offset + part.p_filesz == segment.p_offset + segment.p_filesz)
+        bytes -= part.p_filesz;
+    out.seekp(static_cast<std::streamoff>(segment.p_offset))
+        .write(table<char>(segment.p_offset, bytes).data(), static_cast<std::streamsize>(bytes));
+  }
   if (!out.flush())
     throw std::runtime_error(fmt::format("cannot write to the temporary folder: {}", std::strerror(errno)));
 }
 
 void Image::share_pages(const link_map& copy) const {
-  const auto page = static_cast<std::size_t>(getpagesize());
-  std::vector<ProgramHeader> unedited;
-  for (ProgramHeader segment : segments_) {
-    const std::size_t end = segment.p_offset + segment.p_filesz;
-    std::size_t start = segment.p_offset;
-    for (const std::size_t table_end : table_ends_)
-      if (table_end > start && table_end <= end) start = (table_end + page - 1) / page * page;
-    if (has_text_relocations_ || start + kWorthSharing > end) continue;
-    segment.p_vaddr += start - std::exchange(segment.p_offset, start);
-    segment.p_filesz = end - start;
-    unedited.push_back(segment);
-  }
-  if (!unedited.empty()) share_code(file_.c_str(), unedited, copy);
+  if (!unedited_.empty()) share_code(file_.c_str(), unedited_, copy);
 }
 
 void Image::join_mappings(const link_map& copy) const {

@@ -54,6 +54,7 @@ class Image {
  private:
   template <class Entry> std::span<Entry> table(std::size_t offset, std::size_t bytes);
   void read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)> all);
+  void find_unedited_parts();
   void take_over(ElfW(Dyn) & tag);
 
   std::filesystem::path file_;
@@ -63,8 +64,10 @@ class Image {
   std::span<char> names_;
   std::vector<std::span<Relocation>> relocations_;
   std::vector<std::size_t> rank_marks_; ///< In `names_`.
-  std::vector<std::size_t> table_ends_; ///< Of the tables that are edited.
+  std::vector<std::size_t> table_ends_; ///< Of the tables that the dynamic linker reads.
+  std::vector<ProgramHeader> unedited_; ///< The ends of read-only segments, after their last table.
   bool has_text_relocations_ = false;
+  bool runs_while_loaded_ = false; ///< The dynamic linker calls functions of it that choose between implementations.
 };
 
 /// With the rank's number in place of LoadedFile::kRankMark, which is as long.

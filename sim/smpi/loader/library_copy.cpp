@@ -26,9 +26,10 @@ void share_code(const char* original, std::span<const ElfW(Phdr)> segments, cons
     const std::size_t lead = segment.p_offset % page;
     const int access = PROT_READ | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
     if (mmap(reinterpret_cast<void*>(copy.l_addr + segment.p_vaddr - lead), segment.p_filesz + lead, access,
-             MAP_PRIVATE | MAP_FIXED, from, static_cast<off_t>(segment.p_offset - lead)) != MAP_FAILED)
-      fallocate(own, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(segment.p_offset),
-                static_cast<off_t>(segment.p_filesz));
+             MAP_PRIVATE | MAP_FIXED, from, static_cast<off_t>(segment.p_offset - lead)) == MAP_FAILED)
+      throw std::system_error(errno, std::generic_category(), "cannot map its code");
+    fallocate(own, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(segment.p_offset),
+              static_cast<off_t>(segment.p_filesz));
   }
   close(own);
   close(from);

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <ucontext.h>
 
+#include <csignal>
 #include <cstring>
 
 namespace headroom::smpi {
@@ -22,6 +23,7 @@ struct StepWatch {
   Process* process = nullptr;
   int instructions = 0; ///< From the first of the rank's own.
   int traps = 0;
+  struct sigaction displaced {}; ///< Programs install handlers of their own for SIGTRAP.
 } step_watch;
 
 bool is_layers_code(const void* code) {
@@ -98,11 +100,32 @@ class Comparison {
   bool has_predicate_ = false;
 };
 
+void on_step(int /*signal*/, siginfo_t* /*info*/, void* interrupted) {
+  mcontext_t& context = static_cast<ucontext_t*>(interrupted)->uc_mcontext;
+  const auto* code = reinterpret_cast<const std::uint8_t*>(context.gregs[REG_RIP]);
+  const bool is_own = loader::owns(step_watch.process->rank, code);
+  if (is_own || step_watch.instructions > 0) ++step_watch.instructions;
+  if (const Comparison comparison(code, context); is_own && comparison.is_one())
+    step_watch.process->clock.note_comparison(code, comparison.left(), comparison.right());
+  const bool is_back_in_layer = step_watch.instructions > 0 && is_layers_code(code);
+  if (step_watch.instructions <= kWatchedInstructions && !is_back_in_layer && ++step_watch.traps <= kMostTraps) return;
+  context.gregs[REG_EFL] &= ~kTrapFlag;
+  sigaction(SIGTRAP, &step_watch.displaced, nullptr);
+  step_watch.process = nullptr;
+}
+
 } // namespace
 
 void watch_comparisons(Process& process) {
   is_layers_code(nullptr); // Its first call is not for a signal handler.
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  if (step_watch.process != nullptr || sigismember(&blocked, SIGTRAP) == 1) return;
   step_watch = {&process};
+  struct sigaction action {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = on_step;
+  sigaction(SIGTRAP, &action, &step_watch.displaced);
   // The stack pointer moves first, since a function may keep data below it.
   asm volatile("lea -128(%%rsp), %%rsp\n pushfq\n orq %0, (%%rsp)\n popfq\n lea 128(%%rsp), %%rsp"
                :
@@ -110,23 +133,9 @@ void watch_comparisons(Process& process) {
                : "memory", "cc");
 }
 
-bool take_watched_step(void* interrupted) {
-  mcontext_t& context = static_cast<ucontext_t*>(interrupted)->uc_mcontext;
-  if ((context.gregs[REG_EFL] & kTrapFlag) == 0 || step_watch.process == nullptr) return false;
-  const auto* code = reinterpret_cast<const std::uint8_t*>(context.gregs[REG_RIP]);
-  const bool is_own = loader::owns(step_watch.process->rank, code);
-  if (is_own || step_watch.instructions > 0) ++step_watch.instructions;
-  if (const Comparison comparison(code, context); is_own && comparison.is_one())
-    step_watch.process->clock.note_comparison(code, comparison.left(), comparison.right());
-  if (step_watch.instructions > kWatchedInstructions || (step_watch.instructions > 0 && is_layers_code(code)) ||
-      ++step_watch.traps > kMostTraps)
-    context.gregs[REG_EFL] &= ~kTrapFlag;
-  return true;
-}
 // NOLINTEND(performance-no-int-to-ptr)
 #else
 void watch_comparisons(Process& /*process*/) {}
-bool take_watched_step(void* /*interrupted*/) { return false; }
 #endif
 
 } // namespace headroom::smpi

@@ -7,7 +7,5 @@ class Process;
 
 /// For the first few dozen instructions after the layer has returned.
 void watch_comparisons(Process& process);
-/// From the handler of SIGTRAP. False if the trap is not one of those.
-bool take_watched_step(void* interrupted);
 
 } // namespace headroom::smpi

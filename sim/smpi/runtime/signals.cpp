@@ -1,6 +1,5 @@
 #include "signals.hpp"
 
-#include "comparisons.hpp"
 #include "process.hpp"
 #include "sim/core/support/units.hpp"
 
@@ -33,7 +32,6 @@ bool is_near_stack_pointer(const void* address, const void* context) {
 }
 
 void on_fault(int signal, siginfo_t* fault, void* context) {
-  if (signal == SIGTRAP && take_watched_step(context)) return;
   Process* process = Process::current();
   const bool in_program = process != nullptr && std::exchange(process->in_program, false);
   if (const int saved = errno; signal == SIGSEGV && run().segments.open(fault->si_addr)) {

@@ -16,6 +16,7 @@
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/version.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -25,6 +26,14 @@ namespace {
 namespace s4u = simgrid::s4u;
 
 const Job* the_job = nullptr;
+
+/// One large frame can reach far beyond its stack, and would write into another rank's. A guard takes only addresses.
+std::int64_t guard_bytes(const Job& job) {
+  if (loader::is_short_of_mappings(job)) return 0;
+  rlimit addresses{};
+  getrlimit(RLIMIT_AS, &addresses);
+  return addresses.rlim_cur == RLIM_INFINITY ? 128 << 20 : getpagesize();
+}
 
 /// Later options win, so the user's come between the defaults and what a verdict depends on.
 std::vector<std::string> command_line(const Job& job) {
@@ -36,7 +45,7 @@ std::vector<std::string> command_line(const Job& job) {
                                  "--log=no_loc"};
   if (std::ranges::none_of(job.smpi_options, [](const std::string& option) { return option.starts_with("--log"); }))
     words.insert(words.begin() + 1, {"--log=root.thresh:error", simgrid_log_option(), "--log=root.fmt:\x1e%m"});
-  if (loader::is_short_of_mappings(job)) words.emplace_back("--cfg=contexts/guard-size:0");
+  words.push_back(fmt::format("--cfg=contexts/guard-size:{}", guard_bytes(job) / getpagesize()));
   words.push_back(fmt::format("--cfg=contexts/stack-size:{}", job.stack_bytes >> 10));
   if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
   words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
@@ -75,10 +84,11 @@ Ending ending_of_engine_deadlock() {
   return {Ending::Type::Deadlock};
 }
 
-void set_stack_of_threads(std::int64_t bytes) {
+void set_stack_of_threads(const Job& job) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, static_cast<std::size_t>(bytes));
+  pthread_attr_setstacksize(&attributes, static_cast<std::size_t>(job.stack_bytes));
+  pthread_attr_setguardsize(&attributes, static_cast<std::size_t>(guard_bytes(job)));
   pthread_setattr_default_np(&attributes);
   pthread_attr_destroy(&attributes);
 }
@@ -112,7 +122,7 @@ void simulate(const Job& job) {
     job.on_unloadable(error.what());
     _exit(0);
   }
-  if (job.uses_threads) set_stack_of_threads(job.stack_bytes);
+  if (job.uses_threads) set_stack_of_threads(job);
   watch_engine();
   try {
     native::run_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());

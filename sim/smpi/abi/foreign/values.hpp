@@ -11,8 +11,6 @@ namespace headroom::smpi {
 /// A column of the tables. Open MPI's handles there are those of Fortran.
 enum class Abi : std::uint8_t { Mpich, OpenMpi, Standard };
 
-inline constexpr MPI_Errhandler kThrowExceptions{44};
-
 struct ValuePair {
   int ours;
   int theirs;

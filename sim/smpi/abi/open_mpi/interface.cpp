@@ -6,6 +6,7 @@
 #include <boost/container/flat_map.hpp>
 #include <dlfcn.h>
 
+#include <bit>
 #include <cstring>
 
 namespace headroom::smpi::open_mpi {
@@ -48,6 +49,34 @@ int delete_nothing() { return MPI_SUCCESS; }
 int copy_whole_status(const void* from, void* to) {
   std::memcpy(to, from, 6 * sizeof(int));
   return MPI_SUCCESS;
+}
+
+/// "send" for mpi_send_ and its kin, among them ompi_send_f, which the module mpi_f08 calls. Else empty.
+std::string fortran_call(std::string_view symbol) {
+  if (symbol.starts_with("pmpi") || symbol.starts_with("ompi")) symbol.remove_prefix(1);
+  if (!symbol.starts_with("mpi_") && !symbol.starts_with("mpix_")) return "";
+  symbol.remove_prefix(symbol.find('_') + 1);
+  for (const std::string_view suffix : {"_cptr_", "_cptr_f", "_f08", "_f", "_"})
+    if (symbol.ends_with(suffix)) return std::string(symbol.substr(0, symbol.size() - suffix.size()));
+  return "";
+}
+
+template <int Bytes> void give_size(const void* /*value*/, int* size, int* error) {
+  *size = Bytes;
+  *error = MPI_SUCCESS;
+}
+
+const void* fortran_binding(const std::string& call) {
+  if (!call.starts_with("sizeof_")) return dlsym(RTLD_DEFAULT, ("mpi_" + call + '_').c_str());
+  // As in mpi_sizeof_real64_r2_.
+  const int bits = call.find("character") != std::string::npos ? 8
+                   : call.find("logical") != std::string::npos
+                       ? 32
+                       : std::atoi(&call[std::min(call.find_first_of("123456789"), call.size())]);
+  constexpr std::array kSizes{give_size<1>, give_size<2>, give_size<4>, give_size<8>, give_size<16>, give_size<32>};
+  const auto index = static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(bits / 8)) +
+                                              (call.find("complex") != std::string::npos ? 1 : 0));
+  return index < kSizes.size() ? reinterpret_cast<const void*>(kSizes.at(index)) : nullptr;
 }
 
 /// The C++ bindings make an operation with a function of their own, and straight afterwards name the program's.
@@ -97,13 +126,16 @@ ReductionFunction OpenMpiInterface::bind_reduction(const Call& /*call*/, Procedu
   };
 }
 
-// The module mpi_f08 calls the older Fortran bindings under names such as ompi_send_f.
+bool OpenMpiInterface::rebinds(std::string_view symbol) const {
+  return ForeignInterface::rebinds(symbol) || !fortran_call(symbol).empty();
+}
+
+void OpenMpiInterface::throw_error(int code) const {
+  reinterpret_cast<void (*)(int*)>(loader::symbol_of(me().rank, "ompi_mpi_cxx_throw_exception"))(&code);
+}
+
 const void* OpenMpiInterface::function_for(std::string_view symbol, bool is_optional) const {
-  if (symbol.starts_with("ompi") && (symbol.ends_with("_f") || symbol.ends_with("_f08"))) {
-    const std::string_view call =
-        symbol.substr(symbol.find('_'), symbol.size() - symbol.find('_') - (symbol.ends_with("_f") ? 2 : 0));
-    if (const void* binding = dlsym(RTLD_DEFAULT, ("mpi" + std::string(call) + '_').c_str())) return binding;
-  }
+  if (const void* binding = fortran_binding(fortran_call(symbol))) return binding;
   if (symbol.starts_with("OMPI_C_MPI_"))
     return symbol.ends_with("DUP_FN")    ? reinterpret_cast<const void*>(duplicate_attribute)
            : symbol.ends_with("COPY_FN") ? reinterpret_cast<const void*>(copy_nothing)

@@ -40,6 +40,8 @@ class OpenMpiInterface final : public ForeignInterface {
   [[nodiscard]] MPI_Fint handle_to_layer(Kind kind, Word handle) const override;
   [[nodiscard]] Word handle_to_program(Kind kind, MPI_Fint number) const override;
   [[nodiscard]] int* weights_to_layer(int* weights) const override;
+  [[nodiscard]] bool rebinds(std::string_view symbol) const override;
+  void throw_error(int code) const override;
   [[nodiscard]] const void* function_for(std::string_view symbol, bool is_optional) const override;
   [[nodiscard]] ReductionFunction bind_reduction(const Call& call, Procedure procedure) const override;
 

@@ -4,7 +4,8 @@
 #define HANDLE(name, mpich, standard, open_mpi, variable) long variable;
 #include "../foreign/handles.def"
 
-long ompi_mpi_errors_throw_exceptions, ompi_mpi_2cplex, ompi_mpi_2dblcplex, ompi_mpi_real2, ompi_mpi_complex4;
+long ompi_mpi_errors_throw_exceptions[128]; /* The C++ bindings write their functions into it. */
+long ompi_mpi_2cplex, ompi_mpi_2dblcplex, ompi_mpi_real2, ompi_mpi_complex4;
 long ompi_mpi_short_float, ompi_mpi_c_short_float_complex, ompi_mpi_cxx_sfltcplex;
 long mpi_fortran_bottom_, mpi_fortran_in_place_, mpi_fortran_unweighted_, mpi_fortran_weights_empty_;
 long mpi_fortran_status_ignore_, mpi_fortran_statuses_ignore_, mpi_fortran_errcodes_ignore_;

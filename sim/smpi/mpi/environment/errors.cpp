@@ -61,6 +61,7 @@ void run_handler(Process& process, ErrorTarget target, int code, const std::stri
   if (*target.handler == MPI_ERRORS_ARE_FATAL)
     process.fail(Ending::Type::MpiError,
                  fmt::format("{} failed on rank {}: {}", process.active_call().call->name, process.rank, what));
+  process.errors.is_to_be_thrown = *target.handler == kThrowExceptions;
   if (const auto function = process.objects.error_handlers.find(*target.handler)) (*function)(target.handle, code);
 }
 

@@ -40,6 +40,9 @@ HEADROOM_PREDEFINED_HANDLES(HEADROOM_DEFINE_HANDLE)
 /// A split type for the hardware that no two ranks share. Only Open MPI has constants for that.
 inline constexpr int kSplitByCore = 100;
 
+/// The handler of the C++ bindings of MPI 2.
+inline constexpr MPI_Errhandler kThrowExceptions{44};
+
 struct MPI_Status {
   int MPI_SOURCE;
   int MPI_TAG;
