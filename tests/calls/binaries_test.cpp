@@ -1,4 +1,4 @@
-// Programs that headroom's compilers did not link: those of MPICH's, and those of a build system.
+// Programs that headroom's compilers did not link: those of real libraries, and those of a build system.
 #include "tests/end_to_end/end_to_end.hpp"
 
 namespace headroom::test {
@@ -24,7 +24,7 @@ class Binaries : public EndToEnd {
 
 TEST_F(Binaries, EveryChapterHoldsWithMpichsInterface) {
   for (const std::string name :
-       {"point_to_point", "communicators", "datatypes", "collectives", "windows", "files", "details"})
+       {"point_to_point", "communicators", "datatypes", "collectives", "windows", "files", "details", "partitioned"})
     EXPECT_TRUE(prints(run(5, kProfile, {built(name + ".c", {"-s"})}), "right\n")) << name;
 }
 
@@ -34,14 +34,32 @@ TEST_F(Binaries, MpichsFortranBindingsWork) {
   EXPECT_TRUE(prints(run(3, kProfile, {compile("tests/fortran/programs/header.f", {}, "mpif90.mpich")}), "6 42 T\n"));
 }
 
-TEST_F(Binaries, ALimitAndAMissingCallHaveTheirLines) {
-  const std::string special = built("special.c");
-  const Result limit = run(2, kProfile, {special, "profiled"});
+TEST_F(Binaries, OpenMpisInterfaceWorksInCAndFortran) {
+  for (const std::string name : {"communicators", "collectives", "windows"})
+    EXPECT_TRUE(prints(run(5, kProfile, {compile(source(name + ".c"), {"-w"}, "mpicc.openmpi")}), "right\n")) << name;
+  const std::string module = compile("tests/fortran/programs/module.f90", {"-O0", "-w"}, "mpif90.openmpi");
+  EXPECT_TRUE(prints(run(3, kProfile, {module}), "all hold\n"));
+  EXPECT_TRUE(prints(run(3, kProfile, {compile("tests/fortran/programs/header.f", {}, "mpif90.openmpi")}), "6 42 T\n"));
+}
+
+TEST_F(Binaries, TheStandardAbiWorks) {
+  std::string stubs; // Debian has no library of that interface to link with.
+  for (const std::string call : {"Init", "Comm_rank", "Comm_dup", "Sendrecv", "Allreduce", "Finalize"})
+    stubs += "int MPI_" + call + "(void) { return 1; }\n";
+  compile(write("abi.c", stubs), {"-shared", "-fPIC", "-w", "-Wl,-soname,libmpi_abi.so.1", "-o", "libmpi_abi.so.1"},
+          "cc");
+  const std::string program =
+      compile(source("standard_abi.c"), {"-g", "./libmpi_abi.so.1", "-Wl,-rpath,$ORIGIN"}, "cc");
+  const Result result = run(4, kProfile, {program});
+  EXPECT_EQ(result.out, "sum 6, from 3 with tag 7\n");
+  EXPECT_EQ(result.failure().site.line, marked_line(source("standard_abi.c"), "/* leaks */"));
+  EXPECT_EQ(result.failure().call_index, 2047);
+}
+
+TEST_F(Binaries, ALimitHasItsLine) {
+  const Result limit = run(2, kProfile, {built("special.c"), "profiled"});
   EXPECT_EQ(limit.failure().site.line, marked_line(source("special.c"), "PMPI_Comm_dup("));
   EXPECT_EQ(limit.failure().call_index, 2047);
-  const Result missing = run(1, kProfile, {special, "MPI_Comm_spawn"});
-  EXPECT_TRUE(exits(missing, 1, "MPI_Comm_spawn, which cannot be simulated"));
-  EXPECT_EQ(missing.verdict().ending.site.value().line, marked_line(source("special.c"), "MPI_Comm_spawn("));
 }
 
 TEST_F(Binaries, EachRankIsAProcessOfItsOwn) {
@@ -66,23 +84,7 @@ TEST_F(Binaries, ParallelHdf5WorksAndItsLeakIsBlamedOnItsCaller) {
   EXPECT_EQ(leak.failure().resource, "context-ids");
   EXPECT_EQ(leak.failure().site.line, marked_line(source("parallel_hdf5.c"), "keeps a communicator"));
   EXPECT_TRUE(
-      exits(run(2, kProfile, {compile(source("parallel_hdf5.c"), hdf5)}), 2, "parts of it were built for a real MPI"));
-}
-
-TEST_F(Binaries, WhatCannotRunIsRefusedWithTheWayRound) {
-  const auto expect_refusal = [&](const std::string& program, const std::string& why) {
-    const Result result = run(2, kProfile, {program});
-    EXPECT_TRUE(exits(result, 2, why));
-    EXPECT_THAT(result.err, HasSubstr("headroom record"));
-  };
-  const std::string start = "#include <mpi.h>\n#include <dlfcn.h>\nint main(void) { MPI_Init(0, 0); ";
-  const auto plain = write("plain.c", start + "return MPI_Finalize(); }");
-  expect_refusal(compile(plain, {"-no-pie"}, "mpicc.mpich"), "not position-independent");
-  expect_refusal(compile(plain, {}, "mpicc.openmpi"), "without MPICH's binary interface");
-  expect_refusal(compile(write("large.c", start + "static __thread int a[99999]; return a[0]; }"), {}, "mpicc.mpich"),
-                 "thread-local");
-  expect_refusal(compile(write("late.c", start + "dlopen(\"libmpich.so.12\", RTLD_LAZY); return MPI_Finalize(); }")),
-                 "loaded a real MPI library");
+      exits(run(2, kProfile, {compile(source("parallel_hdf5.c"), hdf5)}), 2, "built for different MPI libraries"));
 }
 
 class BuildSystems : public EndToEnd {};

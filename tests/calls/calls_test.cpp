@@ -22,7 +22,7 @@ TEST_P(Chapter, GivesTheResultsOfARealLibrary) {
 
 INSTANTIATE_TEST_SUITE_P(Calls, Chapter,
                          testing::Values("point_to_point", "communicators", "datatypes", "collectives", "windows",
-                                         "files", "details", "groups_and_info"),
+                                         "files", "details", "groups_and_info", "sessions", "partitioned"),
                          [](const auto& chapter) { return chapter.param; });
 
 TEST_F(Calls, ManyOpensOfOneFileShareADescriptor) {
@@ -48,7 +48,7 @@ TEST_F(Calls, ADuplicationThatFailsSaysSoInItsRequest) {
 
 TEST_F(Calls, WhatCannotBeSimulatedIsNamedWithItsLine) {
   const std::string built = program("special");
-  for (const std::string call : {"MPI_Session_init", "MPI_T_init_thread", "MPI_Psend_init", "MPI_Comm_spawn"}) {
+  for (const std::string call : {"MPI_T_init_thread", "MPI_Comm_spawn"}) {
     const Result result = run(1, "unlimited", {built, call});
     EXPECT_TRUE(exits(result, 1, call + ", which cannot be simulated"));
     EXPECT_TRUE(

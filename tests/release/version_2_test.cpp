@@ -61,6 +61,14 @@ TEST_F(Version2, ATraceKeepsItsNeighborsLocksAndEpochs) {
   }
 }
 
+// A script that starts tests/traces/programs/unloadable.c twice. Only the second launch leaks.
+TEST_F(Version2, ATraceKeepsItsLaunches) {
+  const Result result = execute({"headroom", "replay", source_path("tests/release/version-2/launches.hrt"), "--profile",
+                                 "mpich-4.0.2", "--json", kJson});
+  EXPECT_THAT(result.report.launches, ElementsAre(Field(&Launch::ranks, 2), Field(&Launch::ranks, 1)));
+  EXPECT_EQ(result.report.verdicts.at(1).findings.at(0).forecast.value().call_index, 2047);
+}
+
 TEST_F(Version2, ATypoOrAWrongTypeDoesNotCompile) {
   const std::string declarations = R"(#include "models/api/plugin.hpp"
 using namespace headroom;

@@ -1,1 +1,2 @@
-headroom_test_folder(traces_tests headroom_end_to_end headroom_replay)
+pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2)
+headroom_test_folder(traces_tests headroom_end_to_end headroom_replay PkgConfig::OTF2)

@@ -66,6 +66,16 @@ TEST_F(SimGrid, ARequestThatIsOnlyTestedIsNoLeak) {
   EXPECT_THAT(unjudged(result), Contains("requests"));
 }
 
+TEST_F(SimGrid, BufferedAndPersistentSendsWaitForNobody) {
+  const Result buffered = replay(write("buffered", whole("0 bsend 1 0 1e6\n1 ibsend 0 0 1e6\n1 wait 1 0 0\n"
+                                                         "0 recv 1 0 1e6\n1 recv 0 0 1e6\n")));
+  EXPECT_TRUE(exits(buffered, 0));
+  EXPECT_THAT(unjudged(buffered), Contains("bsend-buffer"));
+  EXPECT_TRUE(
+      exits(replay(write("started", whole("0 Start 1 5 400 1\n1 Start 1 5 400 1\n0 testall\n1 waitall\n"))), 0));
+  EXPECT_THAT(unjudged(replay(write("all", whole("0 Startall\n0 waitall\n")))), Contains("all"));
+}
+
 TEST_F(SimGrid, NamesTheLineOfAnError) {
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 1 0\n"))), 2, "t:3: the action has too few arguments"));
   EXPECT_TRUE(exits(replay(write("t", whole("0 send 1 0 1,5\n"))), 2, "t:3: '1,5' is not a whole number"));

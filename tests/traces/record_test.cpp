@@ -100,13 +100,14 @@ TEST_P(Record, FortranCountsEachCallOnce) {
   EXPECT_TRUE(exits(result, 3, "cause: live demand")) << "no handle is overwritten but the binding's own";
 }
 
-TEST_P(Record, ShowsOnlyTheFunctionsThatTheLibraryHasAndNamesWhatItCannotRecord) {
+TEST_P(Record, ShowsOnlyTheFunctionsThatTheLibraryHas) {
   ASSERT_TRUE(exits(record({"./job", "optional"}, 1), 0));
   Info rows = info("job.hrt");
   const bool is_mpi_4 = GetParam() == "mpich";
   EXPECT_EQ(rows["MPI_Bcast"] + ',' + rows["MPI_Bcast_c"] + ',' + rows["MPI_Allreduce_init"],
             is_mpi_4 ? ",1,1" : "1,,");
-  EXPECT_TRUE(exits(replay("job.hrt"), 0, is_mpi_4 ? "calls MPI_Precv_init, which is not recorded" : ""));
+  EXPECT_EQ(rows["MPI_Precv_init"], is_mpi_4 ? "1" : "");
+  EXPECT_TRUE(exits(replay("job.hrt"), 0));
 }
 
 TEST_P(Record, AJobThatDiesLeavesAllItsCalls) {

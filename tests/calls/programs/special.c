@@ -12,14 +12,11 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
 int main(int argc, char** argv) {
   static MPI_File files[OPENS];
   const char* what = argv[argc - 1];
-  MPI_Session session;
   MPI_Request request;
   MPI_Comm comm;
   int level;
-  if (strcmp(what, "MPI_Session_init") == 0) MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
   if (strcmp(what, "MPI_T_init_thread") == 0) MPI_T_init_thread(MPI_THREAD_SINGLE, &level);
   begin();
-  if (strcmp(what, "MPI_Psend_init") == 0) MPI_Psend_init(&rank, 1, 1, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
   if (strcmp(what, "MPI_Comm_spawn") == 0)
     MPI_Comm_spawn("a", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &comm, &level);
   for (int i = 0; i < 3000 && strcmp(what, "profiled") == 0; ++i) MPI_Comm_dup(WORLD, &comm);
