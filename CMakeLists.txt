@@ -22,7 +22,7 @@ option(HEADROOM_WERROR "Treat warnings as errors" OFF)
 option(HEADROOM_TESTS "Build the tests" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${HEADROOM_WERROR}>:-Werror>)
 
-find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(PkgConfig REQUIRED)

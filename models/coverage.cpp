@@ -29,7 +29,8 @@ struct CoverageKeys : param::KeyTable {
        {"2.2", MpiVersion::V2_2},
        {"3.0", MpiVersion::V3_0},
        {"3.1", MpiVersion::V3_1},
-       {"4.0", MpiVersion::V4_0}},
+       {"4.0", MpiVersion::V4_0},
+       {"4.1", MpiVersion::V4_1}},
       "The library has the calls of this version of MPI. If it is unknown, those after 2.1 are unjudged."};
   const CallListKey also_has{this, "also_has", "Later calls that it has too."};
   const CallListKey lacks{this, "lacks", "Calls of its version that it lacks."};
@@ -114,7 +115,7 @@ class CoverageModel final : public Model {
     const MpiVersion version = version_of(call);
     if (version <= standard_.value_or(MpiVersion::V2_1) || also_has_.names(call)) return "";
     const std::string since = name + " came with MPI " + std::string(name_of(version));
-    if (!standard_) return since + ", and whether the library has it is unknown";
+    if (!standard_ || standard_ == MpiVersion::V4_0) return since + ", and whether the library has it is unknown";
     return since + ", and the library has MPI " + std::string(name_of(*standard_));
   }
 

@@ -168,9 +168,8 @@ Site Symbols::resolve(std::span<const capture::CodeAddress> stack, const std::ve
   }
   // Above a Fortran program stands a main of the compiler's, and above that the C start-up code.
   if (!site.stack.empty() && site.stack.back().function == "_start") site.stack.pop_back();
-  if (const std::size_t depth = site.stack.size();
-      depth > 1 && site.stack.back().function == "main" &&
-      std::regex_search(site.stack.back().file, std::regex(R"(\.[fF]\w*$)")))
+  if (site.stack.size() > 1 && site.stack.back().function == "main" &&
+      std::tolower(fs::path(site.stack.back().file).extension().string().append("  ")[1]) == 'f')
     site.stack.pop_back();
   if (site.stack.empty()) return site;
 

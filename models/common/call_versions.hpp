@@ -10,10 +10,10 @@
 
 namespace headroom {
 
-enum class MpiVersion : std::uint8_t { V2_1, V2_2, V3_0, V3_1, V4_0 };
+enum class MpiVersion : std::uint8_t { V2_1, V2_2, V3_0, V3_1, V4_0, V4_1 };
 
 constexpr std::string_view name_of(MpiVersion version) {
-  constexpr std::string_view kVersions[] = {"2.1", "2.2", "3.0", "3.1", "4.0"};
+  constexpr std::string_view kVersions[] = {"2.1", "2.2", "3.0", "3.1", "4.0", "4.1"};
   return kVersions[static_cast<unsigned>(version)];
 }
 
@@ -23,8 +23,11 @@ inline MpiVersion version_of(const Call& call) {
     return std::ranges::any_of(starts, [&](std::string_view start) { return call.name.starts_with(start); });
   };
   const bool is_collective = call.action == Action::Collective;
-  if (call.has(Call::Trait::LargeCount) || (is_collective && call.timing == Timing::Persistent) ||
-      starts_with_any({"MPI_Isendrecv", "MPI_Comm_idup_with_info", "MPI_Info_create_env"}))
+  if (starts_with_any({"MPI_Request_get_status_", "MPI_Get_hw_resource_info"})) return MpiVersion::V4_1;
+  if (call.has(Call::Trait::LargeCount) || call.has(Call::Trait::Partitioned) ||
+      (is_collective && call.timing == Timing::Persistent) ||
+      starts_with_any({"MPI_Isendrecv", "MPI_Comm_idup_with_info", "MPI_Info_create_env", "MPI_Session",
+                       "MPI_Group_from_session", "MPI_Comm_create_from"}))
     return MpiVersion::V4_0;
   if (call.action == Action::FileAccess && call.returns_request() && call.has(Call::Trait::AllMembers))
     return MpiVersion::V3_1;

@@ -23,6 +23,8 @@ void read_dynamic_tags(Elf* elf, const GElf_Shdr& section, Elf_Data* data, ElfFa
   for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
     if (entry.d_tag == DT_NEEDED) facts.needed.push_back(string_at(elf, section, entry.d_un.d_val));
     if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) facts.executable = true;
+    if ((entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_STATIC_TLS) != 0) || entry.d_tag == DT_TLSDESC_PLT)
+      facts.has_static_thread_locals = facts.has_thread_locals;
     if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) {
       facts.run_path = string_at(elf, section, entry.d_un.d_val);
       facts.run_path_is_inherited = entry.d_tag == DT_RPATH;

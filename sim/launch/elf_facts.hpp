@@ -19,7 +19,8 @@ struct ElfFacts {
   bool defines_malloc = false;
   bool uses_mpi = false; ///< It imports a symbol of MPI's.
   bool has_thread_locals = false;
-  bool has_device_code = false; ///< For a GPU.
+  bool has_static_thread_locals = false; ///< It reaches some without a call of __tls_get_addr.
+  bool has_device_code = false;          ///< For a GPU.
   bool truncated = false;
   std::vector<std::string> needed{};
   std::set<std::string> variables{};     ///< Exported. An executable also exports its copy relocations.

@@ -63,7 +63,7 @@ std::vector<smpi::LoadedFile> prepare_copies(const std::vector<ElfFile>& files, 
   std::vector<smpi::LoadedFile> copies;
   for (const ElfFile& file : files)
     copies.push_back({file.path, file.path,
-                      supervisor.scratch() / fmt::format("part-{}-{}", copies.size(), smpi::LoadedFile::kRankMark),
+                      supervisor.scratch() / fmt::format("part-{}-{}", copies.size(), smpi::LoadedFile::kProcessMark),
                       is_binding(file.name)});
   for (std::size_t i = 0; i < files.size(); ++i) {
     const bool is_program = i + 1 == files.size();

@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <thread>
 
 namespace headroom::launch {
 namespace {
@@ -41,8 +42,8 @@ Ending ending_without_report(const process::ChildResult& end) {
 }
 
 /// All that is known of a run that died without a report.
-Report report_without_answer(const process::ChildResult& end, const smpi::Job& job, int ranks) {
-  Report report{.mode = job.enact ? Report::Mode::Run : Report::Mode::Survey, .ranks = ranks};
+Report report_without_answer(const process::ChildResult& end, const smpi::Job& job) {
+  Report report{.mode = job.enact ? Report::Mode::Run : Report::Mode::Survey, .ranks = job.ranks};
   const Ending ending = ending_without_report(end);
   for (const Profile& profile : job.profiles)
     report.verdicts.push_back(
@@ -65,6 +66,31 @@ std::int64_t usual_stack(int ranks) {
   return std::clamp(wanted, kSmallestStack, std::min(kLargestStack, kForAllRanks / ranks));
 }
 
+std::filesystem::path output_of_observer(const smpi::Job& job, std::size_t observer) {
+  return job.scratch / fmt::format("output-{}", observer);
+}
+
+void simulate_and_reply(smpi::Job job, const process::Reply& reply) {
+  job.on_report = [&](const Report& report) {
+    for (std::size_t i = 0; i < job.observers.size(); ++i)
+      if (!(std::ofstream(output_of_observer(job, i)) << job.observers[i]->conclude(report) << std::flush))
+        return reply.refuse("cannot write to the temporary folder; set TMPDIR to another");
+    reply.answer(render_json(report));
+  };
+  job.on_refusal = [&](const std::string& cause) { reply.refuse(cause); };
+  job.on_unloadable = [&](const std::string& cause) { reply.answer(kUnloadable + cause); };
+  smpi::simulate(job);
+}
+
+/// All that differs between the runs of one command.
+std::string name_of(const RunOrder& order) {
+  const ShortRun short_run = order.short_run.value_or(ShortRun{});
+  std::string name = fmt::format("{} {} {} {} {}", order.layout.ranks, order.layout.machine.node.ranks.value_or(0),
+                                 order.mode == LaunchMode::Enact, short_run.steps, short_run.trace.string());
+  for (const Profile& profile : order.profiles) name += ' ' + profile.name;
+  return name;
+}
+
 } // namespace
 
 Launcher::Launcher(Words command, LaunchSettings settings)
@@ -81,6 +107,7 @@ Launcher::Launcher(Words command, LaunchSettings settings)
   }
   job_.late = settings_.late;
   job_.scratch = supervisor_.scratch();
+  if (settings_.repeats) job_.file_lock = supervisor_.scratch() / "changes-files";
   if (settings_.repeats || job_.interface >= smpi::Interface::Mpich) input_.emplace(supervisor_.scratch() / "input");
 }
 
@@ -91,45 +118,77 @@ void Launcher::record_instead(const std::string& why) {
   real_runs_.emplace(command_, settings_.launcher, why, supervisor_);
 }
 
-Report Launcher::launch(const platform::JobLayout& layout, const std::vector<Profile>& profiles, LaunchMode mode,
-                        const std::optional<ShortRun>& short_run) {
-  HEADROOM_INVARIANT(mode == LaunchMode::Observe || profiles.size() == 1, "an enacted run has one profile");
-  const platform::Cluster cluster = platform::prepare_cluster(layout, supervisor_);
-  const bool first = runs_++ == 0;
-  const auto output = first || settings_.verbose ? process::OutputMode::Inherited : process::OutputMode::Discarded;
+smpi::Job Launcher::job_for(const RunOrder& order) {
+  HEADROOM_INVARIANT(order.mode == LaunchMode::Observe || order.profiles.size() == 1, "an enacted run has one profile");
+  const platform::Cluster cluster = platform::prepare_cluster(order.layout, supervisor_);
   smpi::Job job = job_;
-  job.node = layout.machine.node;
-  job.profiles = profiles;
-  job.enact = mode == LaunchMode::Enact;
-  job.trace = short_run ? short_run->trace : first ? settings_.trace : "";
-  if (first) job.observers = settings_.observers;
+  job.node = order.layout.machine.node;
+  job.profiles = order.profiles;
+  job.enact = order.mode == LaunchMode::Enact;
+  job.trace = order.short_run ? order.short_run->trace : runs_ == 0 ? settings_.trace : "";
+  if (runs_ == 0) job.observers = settings_.observers;
   job.arguments.assign(command_.begin() + 1, command_.end());
   for (std::string& argument : job.arguments) {
     boost::replace_all(argument, kRanksPlaceholder, std::to_string(cluster.ranks));
-    if (short_run) boost::replace_all(argument, kStepsPlaceholder, std::to_string(short_run->steps));
+    if (order.short_run) boost::replace_all(argument, kStepsPlaceholder, std::to_string(order.short_run->steps));
   }
+  job.ranks = cluster.ranks;
+  job.platform = cluster.platform;
+  job.node_of = cluster.node_of;
+  job.smpi_options = cluster.smpi_options;
+  job.stack_bytes = settings_.stack_bytes.value_or(usual_stack(cluster.ranks));
+  return job;
+}
+
+Report Launcher::launch(const RunOrder& order) {
+  const smpi::Job job = job_for(order);
+  const bool first = runs_++ == 0;
+  if (first) first_ranks_ = job.ranks;
+  const auto output = first || settings_.verbose ? process::OutputMode::Inherited : process::OutputMode::Discarded;
   const Words command = Words{command_.front()} + job.arguments;
+  const auto start = process::Clock::now();
+  const auto made = made_ahead_.extract(name_of(order));
 
   if (!first && input_) input_->rewind();
-  std::optional<Report> report = real_runs_ ? std::nullopt : simulate(job, cluster, output);
-  if (!report) report = real_runs_->run({command, layout, profiles, job.trace, job.observers, output});
-  if (report->unwritten_trace && short_run) throw UserError(*report->unwritten_trace);
+  std::optional<Report> report =
+      real_runs_ ? std::nullopt : report_of(made ? made.mapped() : run_child(job, output), job);
+  if (!report) report = real_runs_->run({command, order.layout, order.profiles, job.trace, job.observers, output});
+  last_duration_ = made ? made.mapped().took : process::Clock::now() - start;
+  if (report->unwritten_trace && order.short_run) throw UserError(*report->unwritten_trace);
   report->command = command;
   return *report;
 }
 
-std::optional<Report> Launcher::simulate(smpi::Job job, const platform::Cluster& cluster,
-                                         process::OutputMode output_mode) {
-  job.ranks = cluster.ranks;
-  job.platform = cluster.platform;
-  job.generated_platform = cluster.generated;
-  job.smpi_options = cluster.smpi_options;
-  job.stack_bytes = settings_.stack_bytes.value_or(usual_stack(cluster.ranks));
-  spdlog::debug("run {}: {} {} profile(s) on {} with {}", runs_, job.enact ? "enacting" : "observing",
-                job.profiles.size(), job.program.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));
-  const process::ChildResult end = run_child(job, output_mode);
+void Launcher::launch_ahead(const std::vector<RunOrder>& orders) {
+  if (runs_ == 0 || orders.size() < 2 || real_runs_ || settings_.verbose || exists(job_.file_lock)) return;
+  const std::size_t width = runs_that_fit(
+      std::ranges::max(orders, {}, [](const RunOrder& order) { return order.layout.ranks; }).layout.ranks);
+  if (width < 2) return;
+  input_->rewind();
+  std::vector<process::ChildFunction> runs;
+  runs.reserve(orders.size());
+  for (const RunOrder& order : orders)
+    runs.emplace_back([this, job = job_for(order)](const process::Reply& reply) {
+      input_->reopen();
+      simulate_and_reply(job, reply);
+    });
+  auto ends = supervisor_.run_side_by_side(runs, width);
+  for (std::size_t i = 0; i < orders.size(); ++i)
+    if (ends[i]) made_ahead_.insert_or_assign(name_of(orders[i]), std::move(*ends[i]));
+}
+
+/// By the cores, and by a quarter of the memory if each rank takes as much as in the runs so far.
+std::size_t Launcher::runs_that_fit(int ranks) const {
+  rusage so_far{};
+  getrusage(RUSAGE_CHILDREN, &so_far);
+  const double each = 1024.0 * static_cast<double>(so_far.ru_maxrss) * std::max(1.0 * ranks / first_ranks_, 1.0);
+  const auto room = static_cast<double>(sysconf(_SC_PHYS_PAGES) * getpagesize()) / 4;
+  return std::min<std::size_t>(std::thread::hardware_concurrency(), static_cast<std::size_t>(room / each));
+}
+
+std::optional<Report> Launcher::report_of(const process::ChildResult& end, const smpi::Job& job) {
   spdlog::debug("run {} ended with status {}, signal {}", runs_, end.status, end.signal);
-  if (!end.answer) return report_without_answer(end, job, cluster.ranks);
+  if (!end.answer) return report_without_answer(end, job);
 
   std::optional<Report> report;
   std::string why = end.answer->substr(1);
@@ -155,22 +214,12 @@ std::optional<Report> Launcher::simulate(smpi::Job job, const platform::Cluster&
 process::ChildResult Launcher::run_child(smpi::Job job, process::OutputMode output_mode) {
   const ProgressLine line;
   if (settings_.progress && line.wanted()) job.on_progress = [&](const Progress& progress) { line.draw(progress); };
-  const auto output = [&](std::size_t i) { return job.scratch / fmt::format("output-{}", i); };
-  process::ChildResult end = supervisor_.run(
-      [&](const process::Reply& reply) {
-        job.on_report = [&](const Report& report) {
-          for (std::size_t i = 0; i < job.observers.size(); ++i)
-            if (!(std::ofstream(output(i)) << job.observers[i]->conclude(report) << std::flush))
-              return reply.refuse("cannot write to the temporary folder; set TMPDIR to another");
-          reply.answer(render_json(report));
-        };
-        job.on_refusal = [&](const std::string& cause) { reply.refuse(cause); };
-        job.on_unloadable = [&](const std::string& cause) { reply.answer(kUnloadable + cause); };
-        smpi::simulate(job);
-      },
-      {.output = output_mode});
+  spdlog::debug("run {}: {} {} profile(s) on {} with {}", runs_, job.enact ? "enacting" : "observing",
+                job.profiles.size(), job.program.string(), fmt::format("{}", fmt::join(job.smpi_options, " ")));
+  process::ChildResult end =
+      supervisor_.run([&](const process::Reply& reply) { simulate_and_reply(job, reply); }, {.output = output_mode});
   for (std::size_t i = 0; end.answer && !end.answer->starts_with(kUnloadable) && i < job.observers.size(); ++i)
-    job.observers[i]->output = read_bytes(output(i), "temporary file", kLargestObserverOutput);
+    job.observers[i]->output = read_bytes(output_of_observer(job, i), "temporary file", kLargestObserverOutput);
   return end;
 }
 

@@ -6,6 +6,8 @@
 #include "sim/platform/cluster.hpp"
 #include "sim/smpi/job.hpp"
 
+#include <map>
+
 namespace headroom::launch {
 
 inline constexpr std::int64_t kSmallestStack = 256 << 10;
@@ -37,14 +39,24 @@ struct ShortRun {
   std::filesystem::path trace{};
 };
 
+struct RunOrder {
+  platform::JobLayout layout;
+  std::vector<Profile> profiles;
+  LaunchMode mode = LaunchMode::Observe;
+  std::optional<ShortRun> short_run{};
+};
+
 class Launcher {
  public:
   /// `command` is the program and its arguments. Throws UserError if it cannot be run.
   Launcher(Words command, LaunchSettings settings);
 
   /// Only the first run shows the program's output. Throws UserError.
-  Report launch(const platform::JobLayout& layout, const std::vector<Profile>& profiles, LaunchMode mode,
-                const std::optional<ShortRun>& short_run = {});
+  Report launch(const RunOrder& order);
+  /// Makes these runs side by side, if they cannot disturb each other. `launch` then has their reports at once.
+  void launch_ahead(const std::vector<RunOrder>& orders);
+  /// Of the run whose report `launch` gave last.
+  [[nodiscard]] process::Seconds last_duration() const { return last_duration_; }
 
   /// The program runs on its own library. That may show only in the first run.
   [[nodiscard]] bool is_recording() const { return real_runs_.has_value(); }
@@ -54,8 +66,10 @@ class Launcher {
 
  private:
   void record_instead(const std::string& why);
+  smpi::Job job_for(const RunOrder& order);
+  [[nodiscard]] std::size_t runs_that_fit(int ranks) const;
   /// Empty if the program has to be recorded after all.
-  std::optional<Report> simulate(smpi::Job job, const platform::Cluster& cluster, process::OutputMode output_mode);
+  std::optional<Report> report_of(const process::ChildResult& end, const smpi::Job& job);
   process::ChildResult run_child(smpi::Job job, process::OutputMode output_mode);
 
   Words command_;
@@ -64,6 +78,9 @@ class Launcher {
   smpi::Job job_;
   std::optional<RepeatableInput> input_;
   std::optional<RealRuns> real_runs_;
+  std::map<std::string, process::ChildResult> made_ahead_;
+  process::Seconds last_duration_{};
+  int first_ranks_ = 0;
   int runs_ = 0;
 };
 

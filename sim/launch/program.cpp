@@ -170,7 +170,8 @@ void prepare_program(const std::string& name, process::Supervisor& supervisor, s
   job.interface = interface_of(files);
   check_loadable(files);
   job.uses_threads =
-      facts->has_thread_locals || needs(files, "libgomp") || needs(files, "libomp") || needs(files, "libiomp");
+      facts->has_thread_locals || needs(files, "libgomp") || needs(files, "libomp") || needs(files, "libiomp") ||
+      std::ranges::any_of(files, [](const ElfFile& file) { return file.facts.has_static_thread_locals; });
   if (thread_local_room.end() == __builtin_thread_pointer()) job.thread_local_room = thread_local_room.size();
   add_variables(files, job.interface);
   job.files = prepare_copies(files, supervisor);

@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int kMostRealRanks = 256;
+
 /// The ranks that were asked for are started on this machine, whatever its cores and its user.
 void let_open_mpi_start() {
   for (const char* name :
@@ -33,6 +35,7 @@ RealRuns::RealRuns(const Words& command, Words launcher, std::string why, proces
   if (!found)
     throw UserError(why_ + ". To record it takes the launcher of its MPI library, and none was found: give --launcher");
   launcher_ = {*found};
+  is_launcher_found_ = true;
 }
 
 Words RealRuns::launch_words(int ranks) const {
@@ -42,6 +45,10 @@ Words RealRuns::launch_words(int ranks) const {
 }
 
 int RealRuns::record(const Order& order, const fs::path& logs) {
+  if (is_launcher_found_ && order.layout.ranks > kMostRealRanks)
+    throw UserError(fmt::format("{}. It can be recorded instead, but more than {} real processes are started only with "
+                                "--launcher; --target-ranks forecasts a wide job from small ones",
+                                why_, kMostRealRanks));
   const Words job = launch_words(order.layout.ranks) + order.command;
   if (runs_ > 1)
     fmt::print(stderr, "headroom: for the forecast, running {}\n", report::printable(report::command_line(job)));

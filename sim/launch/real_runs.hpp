@@ -33,6 +33,7 @@ class RealRuns {
   RealMpi mpi_;
   Words launcher_;
   std::string why_;
+  bool is_launcher_found_ = false; ///< The user has not named it.
   int runs_ = 0;
 };
 

@@ -44,4 +44,10 @@ void RepeatableInput::rewind() {
   if (start_ >= 0) lseek(STDIN_FILENO, start_, SEEK_SET);
 }
 
+void RepeatableInput::reopen() const {
+  if (start_ < 0) return;
+  become_input(open("/proc/self/fd/0", O_RDONLY));
+  lseek(STDIN_FILENO, start_, SEEK_SET);
+}
+
 } // namespace headroom::launch

@@ -18,6 +18,8 @@ class RepeatableInput {
 
   /// Call before each later run.
   void rewind();
+  /// In a child, after `rewind`: gives it a place in the input that no other run moves.
+  void reopen() const;
 
  private:
   std::filesystem::path copy_;

@@ -64,6 +64,17 @@ class RankRuns {
     accepted.push_back(ranks);
   }
 
+  void sample_all(std::span<const int> counts) {
+    std::vector<RunOrder> orders;
+    for (const int ranks : counts)
+      for (const std::int64_t steps : lengths_)
+        if (ranks <= target_.ranks)
+          orders.insert(orders.begin(),
+                        order_of(ranks, target_.per_node, profiles_, recording_of(ranks, target_.per_node, steps)));
+    launcher_.launch_ahead(orders);
+    for (const int ranks : counts) sample(ranks);
+  }
+
   /// Makes the first cheap run that a verdict wants, those of current libraries first. False if there is none.
   bool run_wanted(const Report& report, const std::map<std::string, std::vector<WantedRun>>& wanted) {
     for (const Verdict* verdict : report::in_reading_order(report)) {
@@ -98,16 +109,19 @@ class RankRuns {
            time_per_rank_ * run.ranks <= kMostTimeOfARun;
   }
 
+  [[nodiscard]] RunOrder order_of(int ranks, int per_node, const std::vector<Profile>& profiles,
+                                  const forecast::Recording& recording) const {
+    platform::JobLayout layout{ranks, {.node = target_.node}};
+    layout.machine.node.ranks = per_node;
+    return {layout, profiles, LaunchMode::Observe, ShortRun{recording.steps, recording.trace}};
+  }
+
   /// Empty unless the program got to its end, or to a limit.
   std::optional<Report> launch(int ranks, int per_node, const std::vector<Profile>& profiles,
                                const forecast::Recording& recording) {
-    platform::JobLayout layout{ranks, {.node = target_.node}};
-    layout.machine.node.ranks = per_node;
     try {
-      const auto start = process::Clock::now();
-      Report report =
-          launcher_.launch(layout, profiles, LaunchMode::Observe, ShortRun{recording.steps, recording.trace});
-      time_per_rank_ = process::Seconds(process::Clock::now() - start) / ranks;
+      Report report = launcher_.launch(order_of(ranks, per_node, profiles, recording));
+      time_per_rank_ = launcher_.last_duration() / ranks;
       cut_ = report::has_outcome(report, Outcome::Incomplete);
       if (!cut_ && !report::has_outcome(report, Outcome::ProgramFailed)) return report;
     } catch (const UserError& error) {
@@ -167,7 +181,7 @@ class RankRuns {
 };
 
 void sample_first_counts(RankRuns& runs, int given, int target) {
-  for (const int ranks : kFirstCounts) runs.sample(ranks);
+  runs.sample_all(kFirstCounts);
   if (target <= kFirstCounts.back()) runs.sample(target);
   const auto sample_if_short = [&](int ranks) {
     if (runs.accepted.size() < kCountsWanted && (!runs.refused.empty() || ranks < kFirstCounts.front()))

@@ -30,12 +30,17 @@ class StepRuns {
 
   /// False if the program failed by itself, or the run was cut short: then `live` has the story.
   bool run(std::int64_t steps) {
-    recording = {launcher_.scratch() / fmt::format("{}-steps.hrt", steps), steps};
-    const auto start = process::Clock::now();
-    live = launcher_.launch(layout_, profiles_, LaunchMode::Observe, ShortRun{steps, recording.trace});
-    took = process::Clock::now() - start;
+    recording = recording_of(steps);
+    live = launcher_.launch(order_of(steps));
+    took = launcher_.last_duration();
     return !launcher_.interrupted() && !report::has_outcome(live, Outcome::Incomplete) &&
            !report::has_outcome(live, Outcome::ProgramFailed);
+  }
+
+  void run_ahead(std::span<const std::int64_t> lengths) {
+    std::vector<RunOrder> orders;
+    for (const std::int64_t steps : lengths) orders.insert(orders.begin(), order_of(steps));
+    launcher_.launch_ahead(orders);
   }
 
   StepReport conclude() {
@@ -51,9 +56,16 @@ class StepRuns {
   forecast::StepForecast forecast;
   forecast::Recording recording;
   Report live;
-  process::Clock::duration took{};
+  process::Seconds took{};
 
  private:
+  [[nodiscard]] forecast::Recording recording_of(std::int64_t steps) const {
+    return {launcher_.scratch() / fmt::format("{}-steps.hrt", steps), steps};
+  }
+  [[nodiscard]] RunOrder order_of(std::int64_t steps) const {
+    return {layout_, profiles_, LaunchMode::Observe, ShortRun{steps, recording_of(steps).trace}};
+  }
+
   Launcher& launcher_;
   const platform::JobLayout& layout_;
   const std::vector<Profile>& profiles_;
@@ -73,6 +85,7 @@ StepReport forecast_over_steps(const StepTarget& target, Launcher& launcher, con
   const std::vector<std::int64_t> lengths = target.lengths.empty() ? first_lengths(target.steps) : target.lengths;
   for (const std::int64_t steps : lengths) {
     if (!runs.run(steps)) return without_forecast();
+    if (steps == lengths.front()) runs.run_ahead(std::span(lengths).subspan(1));
     if (steps != lengths.back()) runs.forecast.add_shorter(runs.recording);
   }
   StepReport result = runs.conclude();

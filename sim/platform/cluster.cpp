@@ -43,7 +43,7 @@ void write_hostfile(const fs::path& path, const Words& hosts) {
 
 /// Writes a flat cluster that fits the job. A host file only groups the ranks: its hosts become node-0, node-1 and so
 /// on.
-void generate(const JobLayout& layout, const fs::path& platform, const fs::path& hostfile) {
+void generate(const JobLayout& layout, Cluster& cluster, const fs::path& hostfile) {
   const MachineSpec& machine = layout.machine;
   const Words named = machine.hostfile.empty()
                           ? Words{}
@@ -56,9 +56,10 @@ void generate(const JobLayout& layout, const fs::path& platform, const fs::path&
     const int node = named.empty() ? rank / machine.node.ranks.value_or(kDefaultRanksPerNode)
                                    : numbers.try_emplace(named[rank], numbers.size()).first->second;
     cores = std::max(cores, ++ranks_on[node]);
+    cluster.node_of.push_back(node);
     hosts.push_back(fmt::format("node-{}", node));
   }
-  write_file(platform, fmt::format(kGeneratedPlatform, ranks_on.size() - 1, cores));
+  write_file(cluster.platform, fmt::format(kGeneratedPlatform, ranks_on.size() - 1, cores));
   write_hostfile(hostfile, hosts);
 }
 
@@ -149,13 +150,13 @@ Words cluster_names() {
 }
 
 Cluster prepare_cluster(const JobLayout& layout, process::Supervisor& supervisor) {
-  const fs::path hostfile = supervisor.scratch() / "hosts";
-  Cluster cluster{.platform = supervisor.scratch() / "platform.xml",
-                  .generated = layout.machine.platform.empty(),
+  static int prepared = 0;
+  const fs::path hostfile = supervisor.scratch() / fmt::format("hosts-{}", ++prepared);
+  Cluster cluster{.platform = supervisor.scratch() / fmt::format("platform-{}.xml", prepared),
                   .ranks = layout.ranks,
                   .smpi_options = layout.smpirun_options.value_or(Words{})};
-  if (cluster.generated) {
-    generate(layout, cluster.platform, hostfile);
+  if (layout.machine.platform.empty()) {
+    generate(layout, cluster, hostfile);
   } else {
     adopt_platform(find_platform(layout.machine.platform), cluster);
     cluster.ranks = place_on_platform(layout, cluster, hostfile, supervisor);

@@ -16,7 +16,7 @@ struct JobLayout {
 /// What SMPI is started with.
 struct Cluster {
   std::filesystem::path platform;
-  bool generated = false;
+  std::vector<int> node_of{}; ///< By rank, if the platform is generated.
   int ranks = 0;
   Words smpi_options{}; ///< With smpi/np and smpi/hostfile.
 };
@@ -24,7 +24,7 @@ struct Cluster {
 /// The shipped clusters.
 Words cluster_names();
 
-/// Writes its files into the scratch folder, over those of an earlier call. Throws UserError.
+/// Writes its files into the scratch folder. Throws UserError.
 Cluster prepare_cluster(const JobLayout& layout, process::Supervisor& supervisor);
 
 } // namespace headroom::platform

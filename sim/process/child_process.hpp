@@ -4,6 +4,7 @@
 #include "output_capture.hpp"
 #include "sim/core/support/words.hpp"
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -34,6 +35,7 @@ struct ChildResult {
   int status = 0;       ///< The exit status, if it exited.
   int signal = 0;       ///< The signal that ended it, if one did.
   int stopped_by = 0;   ///< Why a supervisor stopped it: SIGINT, SIGTERM, or SIGALRM for the time limit.
+  std::chrono::duration<double> took{};
 
   [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
 };

@@ -1,5 +1,7 @@
 #include "supervisor.hpp"
 
+#include "sim/core/support/user_error.hpp"
+
 #include <algorithm>
 #include <fcntl.h>
 #include <unistd.h>
@@ -50,55 +52,99 @@ int ask_to_stop(const ChildProcess& child, const ChildOptions& options, std::opt
 Supervisor::Supervisor(std::optional<Seconds> timeout, const ScratchLocation& scratch)
     : timeout_(timeout), signals_(stop_signals()), scratch_(scratch) {}
 
-ChildResult Supervisor::run(const ChildFunction& function, const ChildOptions& options) {
-  std::optional<OutputPipe> output;
-  if (options.output == OutputMode::Captured) output.emplace(options.most_output);
-  ChildProcess child(
+struct Supervisor::Supervised {
+  explicit Supervised(ChildOptions its_options, std::size_t its_number = 0)
+      : options(std::move(its_options)), number(its_number) {}
+
+  ChildOptions options;
+  std::size_t number;
+  std::optional<OutputPipe> output{};
+  std::optional<ChildProcess> process{};
+  Clock::time_point started = Clock::now();
+  Clock::time_point deadline = options.deadline;
+  int stopped_by = 0;
+
+  [[nodiscard]] bool has_ended() const { return process->has_ended(); }
+
+  void react(std::optional<ReceivedSignal> signal) {
+    if (output) output->drain();
+    if (has_ended() || (!signal && Clock::now() < deadline)) return;
+    if (stopped_by == 0) {
+      stopped_by = ask_to_stop(*process, options, signal);
+      deadline = Clock::now() + (options.own_session ? kSessionGrace : kReportGrace);
+    } else if (!signal) {
+      process->send_signal(SIGKILL);
+      deadline = kNoDeadline;
+    }
+  }
+};
+
+void Supervisor::start(Supervised& child, const ChildFunction& function) {
+  const ChildOptions& options = child.options;
+  if (options.output == OutputMode::Captured) child.output.emplace(options.most_output);
+  if (timeout_)
+    child.deadline = std::min(child.deadline, child.started + std::chrono::duration_cast<Clock::duration>(*timeout_));
+  child.process.emplace(
       [&](const Reply& reply) {
         signals_.unblock_in_child();
-        set_up_child(options, output);
+        set_up_child(options, child.output);
         function(reply);
       },
       options.own_session ? OnParentDeath::Survive : OnParentDeath::Die);
-  const int stopped_by = await_end(child, options, output);
-  if (options.own_session) child.send_signal_to_group(SIGKILL);
-  // A child that got the same signal as headroom may have ended before the signal was taken here.
-  while (signals_.take()) interrupted_ = true;
+}
 
-  ChildResult result = child.wait();
-  result.stopped_by = stopped_by;
-  if (output) {
-    output->drain();
-    result.output = output->text();
+void Supervisor::await_any(std::list<Supervised>& children) {
+  while (std::ranges::none_of(children, &Supervised::has_ended)) {
+    const std::optional<OutputPipe>& output = children.front().output;
+    signals_.wait(std::ranges::min_element(children, {}, &Supervised::deadline)->deadline,
+                  output ? output->read_end() : -1);
+    const std::optional<ReceivedSignal> signal = signals_.take();
+    interrupted_ = interrupted_ || signal;
+    for (Supervised& child : children) child.react(signal);
+  }
+}
+
+ChildResult Supervisor::reap(Supervised& child) {
+  if (child.options.own_session) child.process->send_signal_to_group(SIGKILL);
+  ChildResult result = child.process->wait();
+  result.stopped_by = child.stopped_by;
+  result.took = Clock::now() - child.started;
+  if (child.output) {
+    child.output->drain();
+    result.output = child.output->text();
   }
   return result;
 }
 
-ChildResult Supervisor::run_command(const Words& command, const ChildOptions& options) {
-  return run([&](const Reply& /*reply*/) { exec_command(command); }, options);
+ChildResult Supervisor::run(const ChildFunction& function, const ChildOptions& options) {
+  std::list<Supervised> children;
+  start(children.emplace_back(options), function);
+  await_any(children);
+  // A child that got the same signal as headroom may have ended before the signal was taken here.
+  while (signals_.take()) interrupted_ = true;
+  return reap(children.front());
 }
 
-int Supervisor::await_end(const ChildProcess& child, const ChildOptions& options, std::optional<OutputPipe>& output) {
-  Clock::time_point deadline = options.deadline;
-  if (timeout_) deadline = std::min(deadline, Clock::now() + std::chrono::duration_cast<Clock::duration>(*timeout_));
-  int stopped_by = 0;
-  while (!child.has_ended()) {
-    signals_.wait(deadline, output ? output->read_end() : -1);
-    if (output) output->drain();
-    const std::optional<ReceivedSignal> signal = signals_.take();
-    if (signal)
-      interrupted_ = true;
-    else if (Clock::now() < deadline || child.has_ended())
-      continue;
-    if (stopped_by == 0) {
-      stopped_by = ask_to_stop(child, options, signal);
-      deadline = Clock::now() + (options.own_session ? kSessionGrace : kReportGrace);
-    } else if (!signal) {
-      child.send_signal(SIGKILL);
-      deadline = kNoDeadline;
+std::vector<std::optional<ChildResult>> Supervisor::run_side_by_side(const std::vector<ChildFunction>& functions,
+                                                                     std::size_t width) {
+  std::vector<std::optional<ChildResult>> results(functions.size());
+  std::list<Supervised> children;
+  for (std::size_t next = 0;;) {
+    for (; next < functions.size() && children.size() < width && !interrupted_; ++next)
+      start(children.emplace_back(ChildOptions{.output = OutputMode::Discarded}, next), functions[next]);
+    if (children.empty()) return results;
+    await_any(children);
+    const auto ended = std::ranges::find_if(children, &Supervised::has_ended);
+    try {
+      results[ended->number] = reap(*ended);
+    } catch (const UserError&) { // NOLINT(bugprone-empty-catch): the caller repeats it alone, and then hears why.
     }
+    children.erase(ended);
   }
-  return stopped_by;
+}
+
+ChildResult Supervisor::run_command(const Words& command, const ChildOptions& options) {
+  return run([&](const Reply& /*reply*/) { exec_command(command); }, options);
 }
 
 } // namespace headroom::process

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <list>
 #include <optional>
 
 namespace headroom::process {
@@ -42,12 +43,20 @@ class Supervisor {
 
   /// Throws UserError if the function refuses or throws.
   ChildResult run(const ChildFunction& function, const ChildOptions& options = {});
+  /// Runs up to `width` at a time, with their output discarded. One that refuses, or that a signal kept from starting,
+  /// has no result.
+  std::vector<std::optional<ChildResult>> run_side_by_side(const std::vector<ChildFunction>& functions,
+                                                           std::size_t width);
   /// Throws UserError if the command cannot be started.
   ChildResult run_command(const Words& command, const ChildOptions& options = {});
 
  private:
-  /// Gives `ChildResult::stopped_by`.
-  int await_end(const ChildProcess& child, const ChildOptions& options, std::optional<OutputPipe>& output);
+  struct Supervised;
+
+  void start(Supervised& child, const ChildFunction& function);
+  /// Returns once one of them has ended.
+  void await_any(std::list<Supervised>& children);
+  ChildResult reap(Supervised& child);
 
   std::optional<Seconds> timeout_;
   BlockedSignals signals_; ///< Before `scratch_`, so that no signal ends headroom while the folder exists.

@@ -47,11 +47,13 @@ target_compile_options(headroom_smpi_native PRIVATE -fno-optimize-sibling-calls)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${native_sources} ${CMAKE_CURRENT_SOURCE_DIR}/abi/generate_constants.cpp)
 add_library(headroom_smpi SHARED ${sources} ${from_table})
+# It defines functions of the C library under names of its own, which the other files must not see.
+set_source_files_properties(libc/file_changes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(headroom_smpi headroom_constants)
 set_target_properties(headroom_smpi PROPERTIES OUTPUT_NAME headroom-smpi)
 target_include_directories(headroom_smpi PRIVATE mpi/include)
 target_link_libraries(headroom_smpi PUBLIC headroom_api PRIVATE headroom_capture headroom_survey headroom_formats
-                                                                headroom_smpi_native PkgConfig::SIMGRID)
+                                                                headroom_smpi_native PkgConfig::SIMGRID Boost::context)
 target_link_options(headroom_smpi PRIVATE LINKER:-z,defs LINKER:-Bsymbolic-functions)
 
 include(abi/fortran/fortran.cmake)

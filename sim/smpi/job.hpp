@@ -18,11 +18,11 @@ namespace headroom::smpi {
 
 /// The program, or a shared library of which each rank needs a copy too.
 struct LoadedFile {
-  /// In a file's name, and so in the files that need it, this stands for the number of the rank.
-  static constexpr std::string_view kRankMark = "@rank";
+  /// In a file's name, and so in the files that need it, this stands for the id of the process that loads it.
+  static constexpr std::string_view kProcessMark = "@number";
 
   std::filesystem::path original; ///< Source lines come from it.
-  std::filesystem::path pattern;  ///< What each rank's copy is made from.
+  std::filesystem::path pattern;  ///< What the copy is made from.
   std::string copy;               ///< Where that goes.
   bool is_mpi = false;            ///< It belongs to the MPI library, and is left out of call stacks.
 };
@@ -45,9 +45,10 @@ struct Job {
   int ranks = 0;
   std::filesystem::path platform{};
   std::filesystem::path scratch{};         ///< A folder for the ranks' copies. The caller removes it.
+  std::filesystem::path file_lock{};       ///< If given: made and locked once the program changes any file.
   std::vector<std::string> smpi_options{}; ///< Each "--cfg=..." or "--log=...", with smpi/np and smpi/hostfile.
-  bool generated_platform = false;         ///< Only the order of events matters, not their exact times.
-  NodeShape node{};                        ///< It overrides the hosts' "memory" and "shm" properties.
+  std::vector<int> node_of{}; ///< By rank, on the generated cluster, where only the order of events matters.
+  NodeShape node{};           ///< It overrides the hosts' "memory" and "shm" properties.
 
   std::vector<Profile> profiles{};
   bool enact = false;         ///< The program meets the decisions of the only profile. Otherwise they are just noted.

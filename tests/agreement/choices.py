@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from script import Block
 
-POLLS = ("MPI_Test", "MPI_Testall", "MPI_Testany", "MPI_Testsome", "MPI_Request_get_status", "MPI_Iprobe",
-         "MPI_Improbe", "MPI_Win_test")
+INSPECTIONS = tuple(f"MPI_Request_get_status{suffix}" for suffix in ("", "_all", "_any", "_some"))
+POLLS = ("MPI_Test", "MPI_Testall", "MPI_Testany", "MPI_Testsome", *INSPECTIONS, "MPI_Iprobe", "MPI_Improbe",
+         "MPI_Win_test")
 TIMING_DEPENDENT = (*POLLS, "MPI_Waitany", "MPI_Waitsome")
 """The calls whose result may depend on timing, so that a verdict may say "could differ"."""
 
@@ -18,7 +19,8 @@ def with_large_counts(calls: Iterable[str]) -> list[str]:
 
 def needs_mpi_4(call: str) -> bool:
     persistent_collective = call.endswith("_init") and not call.lower().endswith(("send_init", "recv_init"))
-    return persistent_collective or call.endswith("_c") or call.startswith(("MPI_Isendrecv", "MPI_Comm_idup_with"))
+    return persistent_collective or call.endswith("_c") or call.startswith((
+        "MPI_Isendrecv", "MPI_Comm_idup_with", "MPI_Psend", "MPI_Comm_create_from", "MPI_Request_get_status_"))
 
 
 @dataclass(frozen=True)

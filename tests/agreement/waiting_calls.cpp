@@ -1,4 +1,4 @@
-// Prints the rows of the call table that can wait, one a line.
+// Prints the rows of the call table that can wait in a live run, one a line.
 #include "models/api/call.hpp"
 #include "traces/capture/calls.hpp"
 
@@ -6,5 +6,6 @@
 
 int main() {
   for (const headroom::Call* call : headroom::calls::kAll)
-    if (call->waits_for != headroom::Call::Wait::Nothing) std::cout << call->name << '\n';
+    if (call->waits_for != headroom::Call::Wait::Nothing && !call->has(headroom::Call::Trait::JoinsOtherJob))
+      std::cout << call->name << '\n';
 }

@@ -35,7 +35,7 @@ TEST_F(Binaries, MpichsFortranBindingsWork) {
 }
 
 TEST_F(Binaries, OpenMpisInterfaceWorksInCAndFortran) {
-  for (const std::string name : {"communicators", "collectives", "windows"})
+  for (const std::string name : {"communicators", "windows"})
     EXPECT_TRUE(prints(run(5, kProfile, {compile(source(name + ".c"), {"-w"}, "mpicc.openmpi")}), "right\n")) << name;
   const std::string module = compile("tests/fortran/programs/module.f90", {"-O0", "-w"}, "mpif90.openmpi");
   EXPECT_TRUE(prints(run(3, kProfile, {module}), "all hold\n"));

@@ -132,9 +132,9 @@ TEST_P(Endings, AMistypedNameGetsTheNearest) {
   EXPECT_TRUE(exits(wrapped() ? wrap(2, "mpich-3.04", program) : run(2, "mpich-3.04", program), 2, "'mpich-3.0.4'"));
 }
 
-TEST_P(Endings, AnOrdinaryExecutableGetsTheCommandThatRebuildsIt) {
+TEST_P(Endings, AnExecutableWithoutMpiIsNoPass) {
   const std::string program = compile(write("plain.c", "int main(void) { return 0; }"), {}, "gcc");
-  EXPECT_TRUE(exits(launch({program}), 2, "headroom-cc -o plain "));
+  EXPECT_TRUE(exits(launch({program}), 2, "it is not linked with an MPI library"));
 }
 
 class Signals : public EndToEnd {

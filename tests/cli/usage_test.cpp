@@ -57,7 +57,7 @@ TEST_F(Usage, MistakesNameTheirCause) {
       {run + Words{"-n", "2", "./absent"}, "No such file"},
       {run + Words{"-n", "2", "."}, "not a regular file"},
       {run + Words{"-n", "2", write("my app.f90", "end")}, "headroom-fort -o 'my app' "},
-      {run + Words{"-n", "2", write("job.sh", "#!/bin/sh\n")}, "not a compiled program"},
+      {run + Words{"-n", "2", write("job.sh", "#!/bin/sh\n")}, "give its interpreter first"},
   };
   for (const auto& [command, cause] : mistakes) EXPECT_TRUE(exits(execute(command), 2, cause));
 }

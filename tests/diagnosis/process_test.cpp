@@ -40,7 +40,8 @@ TEST_F(OneProcess, ACountOfMinusOneIsAMistakeAndNoOverflow) {
 TEST_F(OneProcess, AForkedChildIsNoRank) { EXPECT_TRUE(exits(run(2, "unlimited", {program_, "fork"}), 0)); }
 
 TEST_F(OneProcess, AStackOverflowIsNamed) {
-  EXPECT_TRUE(exits(run(2, "unlimited", {program_, "stack"}), 1, "stack overflowed"));
+  EXPECT_TRUE(
+      exits(run(2, "unlimited", {program_, "stack"}, {"--stack-size", "8MiB"}), 1, "stack of 8 MiB overflowed"));
 }
 
 TEST_F(OneProcess, TheProgramsOwnHandlerGetsARealSigbus) {

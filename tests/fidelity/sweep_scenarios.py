@@ -15,6 +15,8 @@ LEFT_OUT = {
     r"Abort": "it ends the job",
     r"Get_count|Get_elements|Status_set_elements(_x)?|Type_size|Type_get_(true_)?extent|Type_get_envelope_c"
     r"|Pack(_external)?_size|Win_shared_query|File_get_type_extent": "it only reports a size, and raises no event",
+    r"P(send|recv)_init|Pready\w*|Session_\w+|Group_from_session_pset|Comm_create_from_group|Get_hw_resource_info"
+    r"|Request_get_status_\w+": "it has no scenario; it is charged as the older call that does the same",
     r"(Pack|Unpack)_external": "it raises no event, so no profile can judge it",
 }
 LIFETIMES = {

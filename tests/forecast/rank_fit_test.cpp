@@ -48,10 +48,15 @@ TEST(RankFit, RoundedFormulasGiveARangeWithTheTruthInIt) {
 }
 
 TEST(RankFit, OtherGrowthIsAPoorFitThatCannotFail) {
-  for (const Use& use : std::vector<Use>{[](auto n) { return n * n * n; }, [](auto n) { return n % 5 * 100; }}) {
-    EXPECT_EQ(fit(use).quality(), RankFit::Quality::Poor);
-    EXPECT_EQ(fit(use).at(1000).low, 0);
-  }
+  const RankFit cubic = fit([](auto n) { return n * n * n; });
+  EXPECT_EQ(cubic.quality(), RankFit::Quality::Poor);
+  EXPECT_EQ(cubic.at(1000).low, 0);
+}
+
+TEST(RankFit, ValuesThatOnlyGoUpAndDownStayInTheirBounds) {
+  const Range range = fit([](auto n) { return n % 5 * 100; }).at(1000);
+  EXPECT_EQ(range.low, 0);
+  EXPECT_EQ(range.high, 400);
 }
 
 } // namespace

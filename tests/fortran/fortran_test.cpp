@@ -93,7 +93,7 @@ TEST_F(Fortran, TheMasterThreadMayCallMpiAndNoOther) {
   EXPECT_EQ(read_file(folder() / "out.2"), "2\n2\n2\n");
   const Result refused = run(4, kProfile, {hybrid, "all"});
   expect_ending(refused, Ending::Type::Unsupported, "hybrid.f90", "in the region");
-  EXPECT_THAT(refused.verdict().ending.message, testing::ContainsRegex("MPI_Allreduce.*headroom record"));
+  EXPECT_THAT(refused.verdict().ending.message, testing::ContainsRegex("MPI_Allreduce.*is recorded"));
 }
 
 TEST_F(Fortran, AThreadsCallInCIsRefusedAndNoDeadlock) {

@@ -198,8 +198,8 @@ TEST_P(RecordOnOpenMpi, TagsThatFollowTheLibrarysBoundAreNotJudged) {
 }
 
 TEST_P(RecordOnOpenMpi, WorksFromAPathWithASpace) {
-  for (const fs::path file :
-       {"bin/headroom-record", "lib/libheadroom-preload.so", "lib/libheadroom-record-openmpi.so"}) {
+  for (const fs::path file : {"bin/headroom-record", "lib/libheadroom-preload.so", "lib/libheadroom-record-openmpi.so",
+                              "lib/libheadroom-record-mpich.so", "lib/libheadroom-record-standard.so"}) {
     fs::create_directories(folder() / "my tools" / file.parent_path());
     fs::copy(HEADROOM_BINARY_DIR / file, folder() / "my tools" / file);
   }

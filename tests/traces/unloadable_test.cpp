@@ -35,6 +35,7 @@ TEST_F(Unloadable, AFixedAddressOrAWrapperScriptIsRecordedAtOnce) {
     expect_leak(result);
     EXPECT_THAT(result.err, Not(HasSubstr("second time")));
   }
+  EXPECT_TRUE(exits(judged({fixed, "plain", "1"}, {}, 257), 2, "only with --launcher"));
   EXPECT_TRUE(exits(judged({fixed, "plain", "1"}, {"--late", "0"}), 2, "can only be recorded"));
   EXPECT_TRUE(exits(judged({fixed, "plain", "1"}, {"--launcher", "true"}), 2, "no process called MPI_Init"));
 }
@@ -46,7 +47,7 @@ TEST_F(Unloadable, ASecondRunIsAnnounced) {
 }
 
 TEST_F(Unloadable, AJobThatSpawnsIsJudgedForTheParent) {
-  const Result result = judged({built(), "spawn", "60"}, {}, 1);
+  const Result result = judged({built({}, "openmpi"), "spawn", "60"}, {}, 1);
   expect_leak(result);
   EXPECT_THAT(unjudged(result), testing::Contains("other-jobs"));
 }
@@ -89,9 +90,13 @@ TEST_F(Unloadable, AJobScriptKeepsEachLaunch) {
 }
 
 TEST_F(Unloadable, ARecordingThatCannotBeWrittenIsNoSuccess) {
-  const Result result = execute({"headroom", "run", "-n2", "--profile=unlimited", "--record=/dev/full", "--overwrite",
-                                 "--", built(), "plain", "1"});
-  EXPECT_EQ(result.exit_code, 2) << result;
+  std::filesystem::create_directory(folder() / "gone");
+  const std::string program = compile(write("removes.c", R"(#include <mpi.h>
+#include <unistd.h>
+int main(void) { rmdir("gone"); MPI_Init(0, 0); return MPI_Finalize(); })"));
+  const Result result = run(2, "unlimited", {program}, {"--record", "gone/job.hrt"});
+  EXPECT_TRUE(exits(result, 2, "the recording is incomplete"));
+  EXPECT_EQ(result.verdict().outcome, Outcome::Ok);
 }
 
 } // namespace

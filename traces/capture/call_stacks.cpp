@@ -21,7 +21,6 @@ struct Search {
 
 int find_object(dl_phdr_info* object, std::size_t /*size*/, void* data) {
   Search& search = *static_cast<Search*>(data);
-  if (search.address < object->dlpi_addr) return 0; // Thousands of ranks' copies then cost no page each.
   for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
     const std::uintptr_t start = object->dlpi_addr + segment.p_vaddr;
     if (segment.p_type != PT_LOAD || search.address - start >= segment.p_memsz) continue;
@@ -82,6 +81,7 @@ std::vector<CallStacks::RawFrame> CallStacks::raw_frames() {
 }
 
 SiteId CallStacks::intern(const std::vector<RawFrame>& frames) {
+  const std::scoped_lock lock(growing_);
   std::vector<CodeAddress> stack;
   for (const RawFrame& frame : frames)
     if (const Range* range = range_of(frame.address); range != nullptr && range->module != 0)

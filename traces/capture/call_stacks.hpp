@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -52,6 +53,11 @@ class CallStacks {
   /// Innermost first.
   [[nodiscard]] const std::vector<CodeAddress>& stack(SiteId site) const { return stacks_.at(site); }
   [[nodiscard]] const std::vector<std::string>& modules() const { return modules_; }
+  /// Calls `visit` with those two, in a thread other than the one that identifies stacks.
+  template <class Visit> void read(SiteId site, Visit visit) {
+    const std::scoped_lock lock(growing_);
+    visit(stack(site), modules_);
+  }
 
  private:
   struct Range {
@@ -70,6 +76,7 @@ class CallStacks {
   const Range* range_of(std::uintptr_t address);
 
   std::function<std::string(const std::string&)> name_of_;
+  std::recursive_mutex growing_;
   std::vector<std::string> modules_{""};
   std::map<std::uintptr_t, Range> ranges_; ///< By their end.
   std::vector<std::vector<CodeAddress>> stacks_{{}};

@@ -58,7 +58,8 @@ std::optional<Key> key_at(Kind kind, const void* place) {
 }
 
 Description::Description(Sink& sink, const Call& call, const Arguments& given)
-    : event{.call = &call, .rank = sink.rank}, sink_(sink), given_(given) {}
+    : event{.call = &call, .rank = sink.rank}, list(sink.spare_arrays.list), requests(sink.spare_arrays.requests),
+      spent(sink.spare_arrays.spent), sink_(sink), given_(given) {}
 
 Handle Description::known(Kind kind, Key key) {
   const Handle handle = sink_.handles.find(kind, key);

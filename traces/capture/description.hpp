@@ -1,6 +1,7 @@
 // Puts a call's arguments into the vendor-neutral terms of its enter event.
 #pragma once
 
+#include "borrowed.hpp"
 #include "models/api/views.hpp"
 #include "sink.hpp"
 
@@ -8,11 +9,6 @@ namespace headroom::capture {
 
 class Description {
  public:
-  struct PassedRequest {
-    Key key;
-    Handle handle;
-  };
-
   Description(Sink& sink, const Call& call, const Arguments& given);
 
   /// Finds the handles that the call uses. `unknown` then tells of one that is not alive.
@@ -24,9 +20,9 @@ class Description {
 
   Event event;
   Kind unknown = Kind::None;
-  std::vector<std::int64_t> list;
-  std::vector<PassedRequest> requests; ///< In the places of the program's array.
-  std::vector<Handle> spent;           ///< To give back once the call is complete.
+  Borrowed<std::int64_t> list;
+  Borrowed<PassedRequest> requests; ///< In the places of the program's array.
+  Borrowed<Handle> spent;           ///< To give back once the call is complete.
   Key freed = 0;
 
  private:

@@ -48,9 +48,10 @@ class Handles {
   /// Unassigns the newest handle of a key and returns it, still reserved.
   Handle take(Kind kind, Key key) {
     const auto found = newest(kind).find(key);
-    if (found == newest(kind).end()) return kNoHandle;
+    if (found == newest(kind).end() || found->second == kNoHandle) return kNoHandle;
     const Handle handle = std::exchange(found->second, below_[found->second]);
-    if (found->second == kNoHandle) newest(kind).erase(found);
+    // Libraries use the same few values over and over, so a small table keeps its entries.
+    if (found->second == kNoHandle && newest(kind).size() > kSmallTable) newest(kind).erase(found);
     return handle;
   }
 
@@ -63,6 +64,8 @@ class Handles {
   }
 
  private:
+  static constexpr std::size_t kSmallTable = 256;
+
   std::unordered_map<Key, Handle>& newest(Kind kind) { return newest_[static_cast<std::size_t>(kind)]; }
 
   std::array<std::unordered_map<Key, Handle>, static_cast<std::size_t>(Kind::Memory) + 1> newest_;

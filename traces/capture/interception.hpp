@@ -28,7 +28,7 @@ class Interception {
   int refusal_ = MPI_SUCCESS;
   bool entered_ = false;
   MPI_Status status_;
-  std::vector<MPI_Status> statuses_;
+  Borrowed<MPI_Status> statuses_{sink_.spare_arrays.statuses};
 };
 
 } // namespace headroom::capture

@@ -20,6 +20,19 @@ struct Neighbors {
   std::vector<int> destinations{};
 };
 
+struct PassedRequest {
+  Key key;
+  Handle handle;
+};
+
+/// For the arrays of one call at a time.
+struct SpareArrays {
+  std::vector<std::int64_t> list;
+  std::vector<PassedRequest> requests;
+  std::vector<Handle> spent;
+  std::vector<MPI_Status> statuses;
+};
+
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -56,6 +69,7 @@ class Sink {
 
   Rank rank = 0;
   Handles handles;
+  SpareArrays spare_arrays;
   bool has_started = false;
   int open_sessions = 0; ///< MPI_Init counts as one.
   /// Set by a binding that passes a temporary for the next call's new handle: the program's own variable.

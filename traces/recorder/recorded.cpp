@@ -135,7 +135,9 @@ int RecordedCall::finish(int code) {
   if (!interception_ && !after_success_) return code;
   const RecorderLock turn(this_thread());
   if (after_success_ && code == MPI_SUCCESS) after_success_();
-  return interception_ ? interception_->finish(code) : code;
+  if (interception_) code = interception_->finish(code);
+  interception_.reset(); // It gives its arrays back to the rank.
+  return code;
 }
 
 extern "C" [[gnu::visibility("default")]] void headroom_attach(HeadroomLink* link) {

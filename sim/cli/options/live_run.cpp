@@ -41,10 +41,16 @@ void confirm_verdicts(Report& report, launch::Launcher& launcher, const platform
     report.notes.emplace_back("--confirm does nothing for a program that can only be recorded");
     return;
   }
+  std::vector<launch::RunOrder> orders;
+  for (const Verdict& verdict : report.verdicts)
+    if (!verdict.could_differ.empty())
+      orders.push_back(
+          {layout, {*std::ranges::find(profiles, verdict.profile, &Profile::name)}, launch::LaunchMode::Enact});
+  launcher.launch_ahead(orders);
   for (Verdict& verdict : report.verdicts)
     for (const Profile& profile : profiles) {
       if (profile.name != verdict.profile || verdict.could_differ.empty() || launcher.interrupted()) continue;
-      Verdict enacted = launcher.launch(layout, {profile}, launch::LaunchMode::Enact).verdicts.at(0);
+      Verdict enacted = launcher.launch({layout, {profile}, launch::LaunchMode::Enact}).verdicts.at(0);
       if (enacted.outcome == Outcome::Incomplete) {
         report.notes.push_back(fmt::format("{} is not confirmed: {}.", profile.name, enacted.ending.message));
         // The run that would have shown a hang did not end.
@@ -92,7 +98,7 @@ Report simulate_lengths(const LiveRun& run, const Words& command, const std::vec
 Report simulate(LiveRun& run, const Words& command, const std::vector<Profile>& profiles) {
   if (run.steps.target) return simulate_lengths(run, command, profiles);
   launch::Launcher launcher(command, run.settings);
-  Report report = launcher.launch(run.layout, profiles, run.mode);
+  Report report = launcher.launch({run.layout, profiles, run.mode});
   run.observers.leave_terminal();
   if (run.confirm) confirm_verdicts(report, launcher, run.layout, profiles);
   if (run.target_ranks) launch::forecast_over_ranks(report, *run.target_ranks, launcher, run.layout, profiles);

@@ -9,13 +9,31 @@
 namespace headroom {
 namespace {
 
-constexpr std::size_t kExamined = 64; // Each may cost a pass over all objects.
+constexpr std::size_t kMostHolders = 32; // Each may cost a pass over all objects.
 
-bool same_lines(const Site& a, const Site& b) {
-  const auto same = [](const Frame& x, const Frame& y) {
-    return x.line > 0 ? x.line == y.line && x.path == y.path : x == y;
-  };
-  return same(a, b) && std::ranges::equal(a.stack, b.stack, same);
+/// Holdings that a report shows as one.
+struct HolderGroup {
+  const Holding* largest = nullptr;
+  std::int64_t count = 0;
+  std::int64_t returned = 0;
+  std::vector<Origin> origins{};
+};
+
+using CountedHoldings = std::vector<std::pair<std::int64_t, const Holding*>>;
+
+std::vector<HolderGroup> grouped(const CountedHoldings& holdings, int RunEvidence::LineNumbers::*by, RunEvidence& run) {
+  std::vector<HolderGroup> groups;
+  std::map<std::tuple<const Call*, Role, int>, std::size_t> places;
+  for (const auto& [count, holding] : holdings) {
+    const auto& [origin, role] = holding->claim;
+    const auto [place, is_new] = places.try_emplace({origin.call, role, run.lines_of(origin.site).*by}, groups.size());
+    HolderGroup& group = is_new ? groups.emplace_back(HolderGroup{holding}) : groups[place->second];
+    group.count += count;
+    group.returned += holding->returned - (count - holding->amount);
+    if (origin.call != nullptr) group.origins.push_back(origin);
+  }
+  std::ranges::stable_sort(groups, std::greater{}, &HolderGroup::count);
+  return groups;
 }
 
 LiveObjects population_of(const Survivors& by_age) {
@@ -138,32 +156,24 @@ HolderEvidence evidence_on(const Holding& holding, const Resource& resource, int
 
 std::vector<HolderEvidence> suspects_of(const ResourceAccount& account, int owner, RunEvidence& run,
                                         const std::function<std::int64_t(const Holding&)>& count_of) {
-  std::vector<std::pair<std::int64_t, const Holding*>> holdings;
+  CountedHoldings holdings;
   for (const Holding& holding : account.balance(owner).holdings)
     if (const std::int64_t count = count_of(holding); count > 0) holdings.emplace_back(count, &holding);
   std::ranges::stable_sort(holdings, std::greater{}, [](const auto& counted) { return counted.first; });
 
-  std::vector<std::pair<HolderEvidence, std::vector<Origin>>> lines;
-  for (const auto& [count, holding] : holdings) {
-    HolderEvidence next = unexamined(*holding, run);
-    const auto known = std::ranges::find_if(lines, [&](const auto& line) {
-      const Holder& other = line.first.holder;
-      return other.call == next.holder.call && other.role == next.holder.role &&
-             same_lines(other.site, next.holder.site);
-    });
-    auto& [suspect, origins] =
-        known != lines.end() ? *known : lines.emplace_back(std::move(next), std::vector<Origin>{});
-    suspect.holder.count += count;
-    suspect.holder.returned += holding->returned - (count - holding->amount);
-    if (holding->claim.origin.call != nullptr) origins.push_back(holding->claim.origin);
-  }
-  std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) { return line.first.holder.count; });
+  std::vector<HolderGroup> groups = grouped(holdings, &RunEvidence::LineNumbers::of_stack, run);
+  if (groups.size() > kMostHolders) groups = grouped(holdings, &RunEvidence::LineNumbers::of_line, run);
 
   std::vector<HolderEvidence> suspects;
-  for (auto& [suspect, origins] : lines) {
-    if (suspects.size() < kExamined && !origins.empty())
-      examine(suspect, origins, receiver_of(account.resource(), owner), run);
-    suspects.push_back(std::move(suspect));
+  for (const HolderGroup& group : groups) {
+    if (suspects.size() <= kMostHolders) suspects.push_back(unexamined(*group.largest, run));
+    Holder& holder = suspects.back().holder;
+    holder.count += group.count;
+    holder.returned += group.returned;
+    if (suspects.size() > kMostHolders)
+      holder = {"other calls", holder.count, {}, holder.role, holder.returned};
+    else if (!group.origins.empty())
+      examine(suspects.back(), group.origins, receiver_of(account.resource(), owner), run);
   }
   return suspects;
 }

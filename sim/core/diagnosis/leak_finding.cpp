@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace headroom {
 namespace {
@@ -118,8 +119,11 @@ Finding finding_on(const ResourceAccount& account, int owner, const std::vector<
 Finding leak_finding(const GrowingHolders& growing, RunEvidence& run) {
   const ResourceAccount& account = *growing.account;
   const Holding& first = *growing.holdings.front();
+  std::set<std::tuple<SiteId, const Call*, Role>> claims;
+  for (const Holding* each : growing.holdings)
+    claims.emplace(each->claim.origin.site, each->claim.origin.call, each->claim.role);
   const auto is_growing = [&](const Claim& claim) {
-    return std::ranges::count(growing.holdings, claim, &Holding::claim) > 0;
+    return claims.contains({claim.origin.site, claim.origin.call, claim.role});
   };
   const auto count_when_grown = [&](const Holding& holding) {
     const Trend& trend = holding.trend;

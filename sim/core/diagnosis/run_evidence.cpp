@@ -16,6 +16,22 @@ RunEvidence::RunEvidence(const RunState& run_state, const SiteResolver& resolver
     if (const auto number = number_in(word); number >= kLeastStated) stated_numbers_.push_back(*number);
 }
 
+RunEvidence::LineNumbers RunEvidence::lines_of(SiteId site) {
+  const auto [known, is_new] = lines_.try_emplace(site);
+  if (!is_new) return known->second;
+  const auto number_of = [&](const std::string& text) {
+    return numbers_.try_emplace(text, numbers_.size()).first->second;
+  };
+  const auto line_of = [&](const Frame& frame) {
+    return number_of(frame.line > 0 ? frame.path + ':' + std::to_string(frame.line)
+                                    : frame.object + ':' + frame.function + '+' + std::to_string(frame.offset));
+  };
+  const Site resolved = resolve(site);
+  std::string stack = std::to_string(line_of(resolved));
+  for (const Frame& frame : resolved.stack) stack += ' ' + std::to_string(line_of(frame));
+  return known->second = {number_of(stack), line_of(resolved)};
+}
+
 const Phases& RunEvidence::phases(Rank rank) {
   const auto [known, is_new] = phases_.try_emplace(rank);
   if (is_new) known->second = phases_of(state.activities[rank], stated_numbers_);

@@ -19,12 +19,23 @@ inline Balance& ResourceAccount::own_balance(int owner) {
 }
 
 inline Holding& ResourceAccount::holding_of(Balance& balance, const Claim& claim, Rank rank) const {
-  for (Holding& held : balance.holdings)
-    if (held.claim == claim) return held;
-  return add_holding(balance, claim, rank);
+  if (!balance.index) [[likely]]
+    for (Holding& held : balance.holdings)
+      if (held.claim == claim) return held;
+  return later_holding(balance, claim, rank);
 }
 
-Holding& ResourceAccount::add_holding(Balance& balance, const Claim& claim, Rank rank) const {
+Holding& ResourceAccount::later_holding(Balance& balance, const Claim& claim, Rank rank) const {
+  const auto indexed = [&](const Claim& of, std::size_t place) {
+    return balance.index->try_emplace({of.origin.site, of.origin.call, of.role}, place).first->second;
+  };
+  const std::size_t count = balance.holdings.size();
+  if (!balance.index && count == kSearchedHoldings) {
+    balance.index = std::make_unique<decltype(balance.index)::element_type>();
+    for (std::size_t place = 0; place < count; ++place) indexed(balance.holdings[place].claim, place);
+  }
+  if (const std::size_t place = balance.index ? indexed(claim, count) : count; place < count)
+    return balance.holdings[place];
   return balance.holdings.emplace_back(
       Holding{claim, rank, claim.role == Role::Unexpected ? activities_.caller : rank});
 }

@@ -8,6 +8,7 @@
 #include "trend.hpp"
 
 #include <deque>
+#include <map>
 #include <memory>
 
 namespace headroom {
@@ -39,6 +40,8 @@ struct Balance {
   std::vector<Holding> holdings;
   std::vector<Rise> rises; ///< The latest. A run that does not grow adds none.
   std::unique_ptr<Limit> limit;
+  /// Into `holdings`, once those are too many to search.
+  std::unique_ptr<std::map<std::tuple<SiteId, const Call*, Role>, std::size_t>> index;
 };
 
 class ResourceAccount;
@@ -96,11 +99,12 @@ class ResourceAccount final : public Account {
   };
 
   static constexpr std::size_t kSamples = 256;
+  static constexpr std::size_t kSearchedHoldings = 32;
 
   static const Balance kUnused;
 
   Balance& own_balance(int owner);
-  [[gnu::noinline]] Holding& add_holding(Balance& balance, const Claim& claim, Rank rank) const;
+  [[gnu::noinline]] Holding& later_holding(Balance& balance, const Claim& claim, Rank rank) const;
   Holding& holding_of(Balance& balance, const Claim& claim, Rank rank) const;
   /// `held` is what the holding now has, and `in_use` what is to be logged as the owner's use.
   void note_rise(Balance& balance, Rank rank, Holding& holding, std::int64_t held, std::int64_t in_use);

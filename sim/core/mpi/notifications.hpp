@@ -33,6 +33,7 @@ struct Notifications {
   std::vector<WildcardMatch> wildcard_matches;
   bool refused = false; ///< A model has refused the present call.
 
+  [[nodiscard]] bool is_empty() const { return woken.empty() && sent.empty() && posted.empty() && matches.empty(); }
   void clear() {
     woken.clear();
     sent.clear();

@@ -2,6 +2,7 @@
 
 #include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/mpi/datatypes/datatypes.hpp"
+#include "sim/smpi/mpi/point_to_point/request.hpp"
 #include "sim/smpi/runtime/process.hpp"
 
 #include <fmt/core.h>
@@ -32,16 +33,46 @@ template <class Value> Value* CCall::room_for(std::size_t count) {
   return reinterpret_cast<Value*>(more_room_.emplace_back(std::make_unique_for_overwrite<Word[]>(words)).get());
 }
 
+MPI_Fint CCall::number_at(Kind kind, const void* place, std::size_t index) const {
+  return interface_.handle_to_layer(kind, interface_.is_pointer(kind) ? static_cast<const Word*>(place)[index]
+                                                                      : static_cast<const int*>(place)[index]);
+}
+
+void CCall::narrow_to_finished(int& count, void*& requests, int* index) {
+  constexpr int kLongArray = 256;
+  constexpr std::size_t kFirstLook = 16;
+  constexpr double kSecondsForEach = 1e-9;
+  if (count < kLongArray || requests == nullptr || index == nullptr) return;
+  const std::size_t all = length_of(count);
+  std::size_t& place = process_.last_finished_request;
+  const auto finds_one_in = [&](std::size_t most) {
+    // Requests tend to finish in the order of the array, or in the opposite one.
+    for (std::size_t step = 0; step < most; ++step) {
+      const std::size_t i = (place % all + (step % 2 == 0 ? all - step / 2 : step / 2 + 1)) % all;
+      if (!is_ready(MPI_Request{number_at(Kind::Request, requests, i)})) continue;
+      place = i;
+      return true;
+    }
+    return false;
+  };
+  if (!finds_one_in(kFirstLook)) {
+    const InLayer in_layer(process_);
+    process_.sleep_for(count * kSecondsForEach); // A library's own search takes time too, in which more finish.
+    if (!finds_one_in(all)) return;
+  }
+  requests =
+      static_cast<std::byte*>(requests) + place * (interface_.is_pointer(Kind::Request) ? sizeof(Word) : sizeof(int));
+  count = 1;
+  results_.push_back({WriteBack::Type::Offset, index, nullptr, place, Intent::Out});
+}
+
 MPI_Fint* CCall::numbers(Kind kind, void* place, MPI_Count count, Intent intent) {
   if (place == nullptr) return nullptr;
   const std::span converted(room_for<MPI_Fint>(length_of(count)), length_of(count));
   if (intent == Intent::Out) {
     std::ranges::fill(converted, kUnwrittenHandle);
   } else {
-    const bool is_pointer = interface_.is_pointer(kind);
-    for (std::size_t i = 0; i < converted.size(); ++i)
-      converted[i] =
-          interface_.handle_to_layer(kind, is_pointer ? static_cast<Word*>(place)[i] : static_cast<int*>(place)[i]);
+    for (std::size_t i = 0; i < converted.size(); ++i) converted[i] = number_at(kind, place, i);
   }
   if (intent != Intent::In)
     results_.push_back({WriteBack::Type::Handles, place, converted.data(), converted.size(), intent, kind});
@@ -136,6 +167,9 @@ void CCall::write(const WriteBack& result, bool succeeded) const {
       if (!succeeded && result.intent == Intent::Out) return;
       for (int& value : std::span(static_cast<int*>(result.place), result.count))
         value = interface_.constant_to_program(result.meaning, value);
+      return;
+    case WriteBack::Type::Offset:
+      if (int& index = *static_cast<int*>(result.place); index == 0) index = static_cast<int>(result.count);
       return;
     case WriteBack::Type::Large:
       if (auto& value = *static_cast<MPI_Count*>(result.place); value == MPI_UNDEFINED)

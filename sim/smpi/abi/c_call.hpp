@@ -51,6 +51,10 @@ class CCall {
   [[nodiscard]] int sources(Word comm) const;
   [[nodiscard]] int destinations(Word comm) const;
 
+  /// Turns a call that ends any one request of a long array into a call on one that is finished, if there is one. A
+  /// loop over the array then takes linear time.
+  void narrow_to_finished(int& count, void*& requests, int* index);
+
   /// Where the program keeps the handle that the call makes. A leak overwrites one such place.
   void note_variable(const void* place) const;
 
@@ -63,7 +67,7 @@ class CCall {
 
  private:
   struct WriteBack {
-    enum class Type : std::uint8_t { Handles, Statuses, Constants, Large } type;
+    enum class Type : std::uint8_t { Handles, Statuses, Constants, Large, Offset } type;
     void* place;
     void* converted;
     std::size_t count;
@@ -73,6 +77,7 @@ class CCall {
   };
 
   MPI_Fint* numbers(Kind kind, void* place, MPI_Count count, Intent intent);
+  [[nodiscard]] MPI_Fint number_at(Kind kind, const void* place, std::size_t index) const;
   template <class Value> Value* room_for(std::size_t count);
   void write_handles(const WriteBack& result) const;
   void write(const WriteBack& result, bool succeeded) const;

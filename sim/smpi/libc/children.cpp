@@ -1,5 +1,6 @@
 #include "children.hpp"
 
+#include "file_changes.hpp"
 #include "interposition.hpp"
 
 #include <poll.h>
@@ -53,6 +54,7 @@ pid_t fork() noexcept {
   static const auto next = HEADROOM_NEXT(fork);
   Process* process = program();
   if (process == nullptr) return next();
+  note_file_change();
   std::fflush(nullptr); // The child would write the other ranks' output once more.
   const pid_t child = next();
   if (child == 0) become_child(*process);

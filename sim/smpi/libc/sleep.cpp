@@ -1,7 +1,6 @@
 // A rank sleeps in simulated time.
 #include "interposition.hpp"
 #include "sim/smpi/runtime/spinning.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -13,7 +12,7 @@ namespace {
 
 bool slept(double seconds) {
   return program() != nullptr && outside_program([&] {
-           sleep_simulated(me(), seconds);
+           me().sleep_for(seconds);
            run().check_interrupt();
            return true;
          });

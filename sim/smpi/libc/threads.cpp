@@ -22,6 +22,18 @@ thread_local Process* starter = nullptr;
 
 void let_others_run() { poll(nullptr, 0, kGraceMilliseconds); } // The sleep functions take simulated time.
 
+/// A thread of headroom's own belongs to no rank, and must not take the signals that are meant for one.
+template <class Start> int without_signals(Start start) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  const int error = start();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
+
 struct ThreadStart {
   Process* process;
   void* (*routine)(void*);
@@ -70,6 +82,8 @@ extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread, 
   using namespace headroom::smpi::threads;
   static const auto next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
   if (owner() == nullptr) return next(thread, attributes, routine, argument);
+  if (starter == nullptr && !owner()->in_program)
+    return without_signals([&] { return next(thread, attributes, routine, argument); });
   any_started = true;
   auto* start = new (std::nothrow) ThreadStart{owner(), routine, argument};
   const int error = start != nullptr ? next(thread, attributes, enter, start) : EAGAIN;

@@ -1,10 +1,8 @@
 #include "image.hpp"
 
-#include "library_copy.hpp"
 #include "sim/smpi/job.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,21 +15,38 @@ namespace {
 
 #ifdef __aarch64__
 constexpr unsigned kCopyRelocation = R_AARCH64_COPY;
-constexpr unsigned kIndirectRelocation = R_AARCH64_IRELATIVE;
+constexpr unsigned kCallRelocation = R_AARCH64_JUMP_SLOT;
+constexpr unsigned kRelativeRelocation = R_AARCH64_RELATIVE;
 #else
 constexpr unsigned kCopyRelocation = R_X86_64_COPY;
-constexpr unsigned kIndirectRelocation = R_X86_64_IRELATIVE;
+constexpr unsigned kCallRelocation = R_X86_64_JUMP_SLOT;
+constexpr unsigned kRelativeRelocation = R_X86_64_RELATIVE;
 #endif
-constexpr std::size_t kWorthSharing = 64 << 10;
 
-void stamp(char* mark, int rank) { fmt::format_to(mark, "{:0{}}", rank, LoadedFile::kRankMark.size()); }
+void stamp(char* mark) { fmt::format_to(mark, "{:0{}}", getpid(), LoadedFile::kProcessMark.size()); }
 
 } // namespace
 
-std::string for_rank(std::string name, int rank) {
-  stamp(&name.at(name.rfind(LoadedFile::kRankMark)), rank);
+std::string for_this_process(std::string name) {
+  stamp(&name.at(name.rfind(LoadedFile::kProcessMark)));
   return name;
 }
+
+// NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers.
+void Routines::construct(Address base, std::span<char*> arguments) const {
+  using Constructor = void(int, char**, char**);
+  const auto count = static_cast<int>(arguments.size()) - 1;
+  if (single != 0) reinterpret_cast<Constructor*>(base + single)(count, arguments.data(), environ);
+  for (Constructor* each : std::span(reinterpret_cast<Constructor**>(base + array), bytes / sizeof(Address)))
+    each(count, arguments.data(), environ);
+}
+
+void Routines::destroy(Address base) const {
+  const std::span all(reinterpret_cast<void (**)()>(base + array), bytes / sizeof(Address));
+  std::for_each(all.rbegin(), all.rend(), [](auto* each) { each(); });
+  if (single != 0) reinterpret_cast<void (*)()>(base + single)();
+}
+// NOLINTEND(performance-no-int-to-ptr)
 
 template <class Entry> std::span<Entry> Image::table(std::size_t offset, std::size_t bytes) {
   if (offset > bytes_.size() || bytes > bytes_.size() - offset)
@@ -48,37 +63,15 @@ Image::Image(std::filesystem::path file) : file_(std::move(file)), bytes_(file_s
   const auto sections = table<const ElfW(Shdr)>(header.e_shoff, header.e_shnum * sizeof(ElfW(Shdr)));
   for (const auto& section : sections) read_section(section, sections);
 
+  const std::string mark = std::string(LoadedFile::kProcessMark) + '\0';
   const std::string_view names(names_.data(), names_.size());
-  for (std::size_t at = 0; (at = names.find(LoadedFile::kRankMark, at)) != std::string_view::npos; ++at)
-    if (names.substr(at + LoadedFile::kRankMark.size()).starts_with('\0')) rank_marks_.push_back(at);
+  for (std::size_t at = 0; (at = names.find(mark, at)) != std::string_view::npos; ++at) stamp(&names_[at]);
   // C++'s inline variables and static locals would be one for the whole process.
   for (ElfSymbol& symbol : symbols_)
     if (ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE)
       symbol.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
-  table_ends_.push_back(header.e_phoff + segments_.size_bytes());
-  std::ranges::sort(table_ends_);
-  find_unedited_parts();
-}
-
-void Image::find_unedited_parts() {
-  const auto page = static_cast<std::size_t>(getpagesize());
-  for (ProgramHeader segment : segments_) {
-    const std::size_t end = segment.p_offset + segment.p_filesz;
-    std::size_t start = segment.p_offset;
-    for (const std::size_t table_end : table_ends_)
-      if (table_end > start && table_end <= end) start = (table_end + page - 1) / page * page;
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0 || has_text_relocations_ ||
-        start + kWorthSharing > end)
-      continue;
-    segment.p_vaddr += start - std::exchange(segment.p_offset, start);
-    segment.p_filesz = end - start;
-    unedited_.push_back(segment);
-  }
-  for (const auto& section : relocations_)
-    for (const Relocation& relocation : section)
-      runs_while_loaded_ = runs_while_loaded_ || ELF64_R_TYPE(relocation.r_info) == kIndirectRelocation;
-  for (const ElfSymbol& symbol : symbols_)
-    runs_while_loaded_ = runs_while_loaded_ || ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
+  if (!binds_at_once_ && std::ranges::any_of(slots(), &Slot::is_for_calls))
+    throw std::runtime_error(file_.filename().string() + " has no start-up code, and was linked without -z now");
 }
 
 void Image::read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)> all) {
@@ -90,10 +83,9 @@ void Image::read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)>
   } else if (section.sh_type == SHT_DYNSYM && section.sh_link < all.size()) {
     symbols_ = table<ElfSymbol>(section.sh_offset, section.sh_size);
     names_ = table<char>(all[section.sh_link].sh_offset, all[section.sh_link].sh_size);
-  } else if (section.sh_type == SHT_PROGBITS || section.sh_type == SHT_NOBITS || section.sh_type == SHT_X86_64_UNWIND) {
-    return;
+  } else if (section.sh_type == SHT_RELR) {
+    packed_relocations_ = table<const Address>(section.sh_offset, section.sh_size);
   }
-  table_ends_.push_back(section.sh_offset + section.sh_size);
 }
 
 void Image::take_over(ElfW(Dyn) & tag) {
@@ -101,9 +93,11 @@ void Image::take_over(ElfW(Dyn) & tag) {
   switch (tag.d_tag) {
     case DT_FLAGS_1:
       is_executable = (value & DF_1_PIE) != 0;
+      binds_at_once_ = binds_at_once_ || (value & DF_1_NOW) != 0;
       value &= ~ElfW(Xword){DF_1_PIE | DF_1_NOOPEN};
       return;
-    case DT_TEXTREL: has_text_relocations_ = true; return;
+    case DT_TEXTREL: has_text_relocations = true; return;
+    case DT_RELACOUNT: break; // Only a hint.
     case DT_PREINIT_ARRAY: early_constructors.array = value; break;
     case DT_PREINIT_ARRAYSZ: early_constructors.bytes = value; break;
     case DT_INIT: constructors.single = value; break;
@@ -114,7 +108,8 @@ void Image::take_over(ElfW(Dyn) & tag) {
     case DT_FINI_ARRAYSZ: destructors.bytes = value; break;
     default: return;
   }
-  tag.d_tag = DT_CHECKSUM; // The dynamic linker ignores it.
+  tag.d_tag = DT_BIND_NOW; // The dynamic linker cannot bind a clone later.
+  binds_at_once_ = true;
 }
 
 std::string_view Image::name_of(const ElfSymbol& symbol) const {
@@ -144,34 +139,44 @@ void Image::bind(ElfSymbol& symbol, const void* address) {
   symbol.st_value = reinterpret_cast<Address>(address);
 }
 
-// Only what the dynamic linker reads is written. The code is mapped afterwards, and lines come from the original.
-void Image::write_copy(const std::string& path, int rank) {
-  for (const std::size_t mark : rank_marks_) stamp(&names_[mark], rank);
-  std::ofstream out(path, std::ios::binary);
-  for (const ProgramHeader& segment : segments_) {
-    std::size_t bytes = segment.p_type == PT_LOAD ? segment.p_filesz : 0;
-    for (const ProgramHeader& part : unedited_)
-      if (!runs_while_loaded_ && bytes > 0 && part.p_offset + part.p_filesz == segment.p_offset + segment.p_filesz)
-        bytes -= part.p_filesz;
-    out.seekp(static_cast<std::streamoff>(segment.p_offset))
-        .write(table<char>(segment.p_offset, bytes).data(), static_cast<std::streamsize>(bytes));
+std::vector<Slot> Image::slots() const {
+  std::vector<Slot> found;
+  for (const auto& section : relocations_)
+    for (const auto& [place, info, addend] : section)
+      if (const std::size_t symbol = ELF64_R_SYM(info); info != 0 && ELF64_R_TYPE(info) != kCopyRelocation)
+        found.push_back({place, symbol != 0 && symbol < symbols_.size() ? &symbols_[symbol] : nullptr, addend,
+                         ELF64_R_TYPE(info) == kCallRelocation, ELF64_R_TYPE(info) == kRelativeRelocation});
+  // An even entry is a place. An odd one has a bit for each of the next 63 words.
+  for (Address next = 0; const Address entry : packed_relocations_) {
+    const bool is_place = entry % 2 == 0;
+    if (is_place) next = entry;
+    for (Address bits = is_place ? 1 : entry >> 1, place = next; bits != 0; bits >>= 1, place += sizeof(Address))
+      if (bits % 2 != 0) found.push_back({.place = place, .is_relative = true});
+    next += (is_place ? 1 : 63) * sizeof(Address);
   }
+  return found;
+}
+
+std::vector<Slot> Image::make_calls_optional() {
+  std::vector<Slot> calls = slots();
+  std::erase_if(calls, [](const Slot& slot) {
+    return !slot.is_for_calls || slot.symbol == nullptr || slot.symbol->st_shndx != SHN_UNDEF ||
+           ELF64_ST_BIND(slot.symbol->st_info) != STB_GLOBAL;
+  });
+  for (const Slot& slot : calls) slot.symbol->st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(slot.symbol->st_info));
+  return calls;
+}
+
+// Source lines come from the original, so only the segments are written.
+void Image::write(const std::string& path) {
+  std::ofstream out(path, std::ios::binary);
+  for (const ProgramHeader& segment : segments_)
+    if (segment.p_type == PT_LOAD)
+      out.seekp(static_cast<std::streamoff>(segment.p_offset))
+          .write(table<char>(segment.p_offset, segment.p_filesz).data(),
+                 static_cast<std::streamsize>(segment.p_filesz));
   if (!out.flush())
     throw std::runtime_error(fmt::format("cannot write to the temporary folder: {}", std::strerror(errno)));
-}
-
-void Image::share_pages(const link_map& copy) const {
-  if (!unedited_.empty()) share_code(file_.c_str(), unedited_, copy);
-}
-
-void Image::join_mappings(const link_map& copy) const {
-  for (const ProgramHeader& segment : segments_) {
-    if (segment.p_type != PT_LOAD) continue;
-    const std::size_t lead = segment.p_vaddr % static_cast<std::size_t>(getpagesize());
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as integers.
-    mprotect(reinterpret_cast<void*>(copy.l_addr + segment.p_vaddr - lead), segment.p_memsz + lead,
-             PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : PROT_EXEC));
-  }
 }
 
 } // namespace headroom::smpi::loader

@@ -1,4 +1,4 @@
-// The bytes of a program or library, edited in memory so that every rank can load a copy of its own.
+// The bytes of a program or library, edited in memory so that the dynamic linker binds all of it and runs none.
 #pragma once
 
 #include <link.h>
@@ -20,6 +20,19 @@ struct Routines {
   Address single = 0;
   Address array = 0;
   std::size_t bytes = 0;
+
+  /// `arguments` end with a null pointer.
+  void construct(Address base, std::span<char*> arguments) const;
+  void destroy(Address base) const;
+};
+
+/// A word that the dynamic linker fills in.
+struct Slot {
+  Address place = 0;
+  ElfSymbol* symbol = nullptr;
+  std::int64_t addend = 0;
+  bool is_for_calls = false;
+  bool is_relative = false; ///< To the base of its own image.
 };
 
 /// Its functions throw std::runtime_error on a damaged file or a full disk.
@@ -38,14 +51,13 @@ class Image {
   /// The symbol will stand for this address, whatever is loaded.
   static void bind(ElfSymbol& symbol, const void* address);
 
-  void write_copy(const std::string& path, int rank);
-  /// Has a loaded copy use the pages of the file where they are the same, so that it costs only its data.
-  void share_pages(const link_map& copy) const;
-
-  /// Gives neighbouring segments of a loaded copy the same access, so that the kernel counts them as one mapping.
-  void join_mappings(const link_map& copy) const;
+  [[nodiscard]] std::vector<Slot> slots() const;
+  /// A function that the dynamic linker would look for only when it is called need not exist. Gives their slots.
+  std::vector<Slot> make_calls_optional();
+  void write(const std::string& path);
 
   bool is_executable = false;
+  bool has_text_relocations = false;
   Address entry = 0;
   Routines early_constructors;
   Routines constructors;
@@ -54,7 +66,6 @@ class Image {
  private:
   template <class Entry> std::span<Entry> table(std::size_t offset, std::size_t bytes);
   void read_section(const ElfW(Shdr) & section, std::span<const ElfW(Shdr)> all);
-  void find_unedited_parts();
   void take_over(ElfW(Dyn) & tag);
 
   std::filesystem::path file_;
@@ -63,14 +74,11 @@ class Image {
   std::span<ElfSymbol> symbols_;
   std::span<char> names_;
   std::vector<std::span<Relocation>> relocations_;
-  std::vector<std::size_t> rank_marks_; ///< In `names_`.
-  std::vector<std::size_t> table_ends_; ///< Of the tables that the dynamic linker reads.
-  std::vector<ProgramHeader> unedited_; ///< The ends of read-only segments, after their last table.
-  bool has_text_relocations_ = false;
-  bool runs_while_loaded_ = false; ///< The dynamic linker calls functions of it that choose between implementations.
+  std::span<const Address> packed_relocations_;
+  bool binds_at_once_ = false;
 };
 
-/// With the rank's number in place of LoadedFile::kRankMark, which is as long.
-std::string for_rank(std::string name, int rank);
+/// With this process's id in place of LoadedFile::kProcessMark, which is as long.
+std::string for_this_process(std::string name);
 
 } // namespace headroom::smpi::loader

@@ -1,11 +1,10 @@
 #include "linkage.hpp"
 
+#include "dynamic_linker.hpp"
 #include "sim/smpi/abi/binary_interface.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csetjmp>
@@ -44,6 +43,7 @@ Linkage::Linkage(const Job& job) {
   for (Relocation* relocation : program.copy_relocations()) plan_copy(*relocation);
   if (program.is_executable) plan_thread_locals(job);
   bind_imports(job);
+  for (Image& image : images) bind_linker_functions(image, !job.uses_threads);
 }
 
 static std::set<std::string_view> mpi_names_defined_in(auto& images, const BinaryInterface& interface) {
@@ -106,17 +106,20 @@ void Linkage::plan_thread_locals(const Job& job) {
         refuse(fmt::format("it shares the thread-local variable {} with a library", image.name_of(symbol)));
 }
 
-void Linkage::fill_copies(const std::vector<Address>& bases) const {
-  // The copies of constants lie where the dynamic linker has since taken the right to write away.
-  const auto page = static_cast<Address>(getpagesize());
-  for (const ProgramHeader& segment : images.back().segments())
-    if (const Address start = bases.back() + segment.p_vaddr; segment.p_type == PT_GNU_RELRO && !copies_.empty())
-      mprotect(reinterpret_cast<void*>(start / page * page), start % page + segment.p_memsz, PROT_READ | PROT_WRITE);
+void Linkage::note_mirrors(const Clones& clones) {
+  for (CopyRelocation& mirror : mirrors_)
+    mirror.first_value.assign(reinterpret_cast<char*>(clones.base(0, images.size() - 1) + mirror.place), mirror.bytes);
+}
+
+void Linkage::fill_copies(const Clones& clones, Rank rank) const {
+  char* const program = reinterpret_cast<char*>(clones.base(rank, images.size() - 1));
   for (const Copy& copy : copies_)
-    std::memcpy(reinterpret_cast<void*>(bases.back() + copy.place),
-                reinterpret_cast<void*>(bases[copy.image] + copy.source), copy.bytes);
+    std::memcpy(program + copy.place, reinterpret_cast<void*>(clones.base(rank, copy.image) + copy.source), copy.bytes);
+  for (const CopyRelocation& mirror : mirrors_)
+    std::memcpy(program + mirror.place, mirror.variable != nullptr ? mirror.variable : mirror.first_value.data(),
+                mirror.bytes);
   // The C library would not tell this copy of a new thread.
-  if (single_threaded_ != 0) *reinterpret_cast<char*>(bases.back() + single_threaded_) = 0;
+  if (single_threaded_ != 0) program[single_threaded_] = 0;
 }
 
 void Linkage::fill_thread_locals(Address base) const {

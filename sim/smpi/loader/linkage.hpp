@@ -1,7 +1,7 @@
 // What the dynamic linker and the C library do for a process's own executable, done for one that a rank loads.
 #pragma once
 
-#include "image.hpp"
+#include "clones.hpp"
 #include "sim/smpi/job.hpp"
 
 #include <deque>
@@ -15,6 +15,7 @@ struct CopyRelocation {
   const void* variable;
   Address place;
   std::size_t bytes;
+  std::string first_value{}; ///< As the dynamic linker has copied it for rank 0.
 };
 
 class Linkage {
@@ -22,8 +23,9 @@ class Linkage {
   /// Throws std::runtime_error with the reason why the program cannot run.
   explicit Linkage(const Job& job);
 
-  /// `bases` tells where a rank's images are loaded.
-  void fill_copies(const std::vector<Address>& bases) const;
+  /// Before any code of the program has run.
+  void note_mirrors(const Clones& clones);
+  void fill_copies(const Clones& clones, Rank rank) const;
   /// For the calling thread.
   void fill_thread_locals(Address base) const;
   [[nodiscard]] Main* main_at(Address base) const;

@@ -1,14 +1,14 @@
 // Gives each rank its own copy of the program and of the libraries that keep a rank's state, and runs it.
 #pragma once
 
+#include "clones.hpp"
 #include "sim/smpi/job.hpp"
 
 #include <initializer_list>
 
 namespace headroom::smpi::loader {
 
-/// Whether the kernel's limit on memory mappings is too low for this job, unless it goes without guard pages.
-bool is_short_of_mappings(const Job& job);
+Mappings mappings_for(const Job& job);
 
 /// Once, before the ranks start. Throws std::runtime_error with the reason why the program cannot run.
 void prepare(const Job& job);

@@ -1,31 +1,35 @@
-// The profiles that only observe a live run. They get its events in batches, which keeps their state in the cache.
+// The profiles that only observe a live run. They get its events in batches, and judge one on another core while the
+// run fills the next.
 #pragma once
 
 #include "sim/smpi/job.hpp"
 #include "sim/survey/multi_profile_judge.hpp"
 
+#include <future>
+
 namespace headroom::smpi {
 
 class BatchedSurvey {
  public:
-  BatchedSurvey(const Job& job, const Machine& machine, SiteResolver resolve)
-      : judges_(job.profiles, machine, std::move(resolve), {job.observers}) {}
+  /// `resolve` must be safe for threads.
+  BatchedSurvey(const Job& job, const Machine& machine, SiteResolver resolve);
 
   void note(const Event& event, std::span<const Notifications::WildcardMatch> wildcard_matches) {
-    batch_.add(event, wildcard_matches);
-    if (batch_.is_full()) judges();
+    filling_.add(event, wildcard_matches);
+    if (filling_.is_full()) hand_over();
   }
 
   /// They have had every event so far.
-  MultiProfileJudge& judges() {
-    if (!batch_.empty()) judges_.process(batch_);
-    batch_.clear();
-    return judges_;
-  }
+  MultiProfileJudge& judges();
 
  private:
+  void hand_over();
+
   MultiProfileJudge judges_;
-  EventBatch batch_;
+  bool has_own_thread_;
+  EventBatch filling_;
+  EventBatch handed_over_;
+  std::future<void> judging_;
 };
 
 } // namespace headroom::smpi

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kAddressSpace = std::size_t{1} << 46;
 constexpr std::size_t kFoldBytes = 64 << 20;
+constexpr std::size_t kHugePage = 2 << 20;
 constexpr std::size_t kSmallestFolded = 1 << 20; // Small blocks tend to hold indices, and a mapping each is too many.
 
 std::optional<std::int64_t> number_after(const std::string& path, std::string_view label) {
@@ -38,6 +39,29 @@ std::int64_t available_memory() {
         available = std::min(available, *most - number_after(group / "memory.stat", "anon").value_or(0));
   }
   return available - available / 8; // For page tables, small blocks and headroom itself.
+}
+
+/// On huge pages if the kernel can, since a first touch of each small one takes ten times as long as filling it.
+int make_fold_file() {
+  constexpr int kCollapse = 25; // MADV_COLLAPSE, of Linux 6.1.
+  const int file = memfd_create("folded", MFD_CLOEXEC);
+  std::byte* const room = map_untouched(kFoldBytes + kHugePage);
+  if (room == nullptr || ftruncate(file, kFoldBytes) != 0)
+    run().refuse("cannot make the pages that large blocks are folded onto");
+  std::byte* const start = room + kHugePage - reinterpret_cast<std::uintptr_t>(room) % kHugePage;
+  if (mmap(start, kFoldBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED) {
+    for (std::size_t page = 0; page < kFoldBytes; page += kHugePage) start[page] = {};
+    madvise(start, kFoldBytes, kCollapse);
+  }
+  munmap(room, kFoldBytes + kHugePage);
+  return file;
+}
+
+std::span<std::byte> pages_inside(const void* block, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* start = const_cast<void*>(block);
+  std::align(page, 0, start, bytes);
+  return {static_cast<std::byte*>(start), bytes / page * page};
 }
 
 void raise_both(Process& process, Event event) {
@@ -71,12 +95,34 @@ bool Memory::reserve_real(std::int64_t bytes) {
 // SMPI's own folding first maps the whole block, and aborts if that is more than the machine has.
 void Memory::fold(std::byte* start, std::size_t bytes) {
   has_folded_ = true;
-  if (fold_file_ < 0 && ftruncate(fold_file_ = memfd_create("folded", 0), kFoldBytes) != 0)
-    run().refuse("cannot make the pages that large blocks are folded onto");
-  for (std::size_t done = 0; done < bytes; done += kFoldBytes)
-    if (mmap(start + done, std::min(kFoldBytes, bytes - done), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-             fold_file_, 0) == MAP_FAILED)
+  if (fold_file_ < 0) fold_file_ = make_fold_file();
+  // A huge page can be mapped only at an address that is as far into one as its place in the file.
+  std::size_t offset = reinterpret_cast<std::uintptr_t>(start) % kHugePage;
+  for (std::size_t done = 0; done < bytes; done += kFoldBytes - std::exchange(offset, 0))
+    if (mmap(start + done, std::min(kFoldBytes - offset, bytes - done), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+             fold_file_, static_cast<off_t>(offset)) == MAP_FAILED)
       run().refuse("the program's memory takes more mappings than this machine allows (vm.max_map_count)");
+}
+
+/// If all ranks doing as this one would not fit, they get their turn before it touches the block. So a job that cannot
+/// fit mostly shows that before it has taken the machine's memory.
+void Memory::let_others_allocate(Process& process, std::size_t bytes) {
+  constexpr double kPause = 1e-3;
+  if (bytes >= kSmallestFolded && !has_folded_ && process.large_bytes > first_room_ / run().machine.ranks() &&
+      !process.is_in_call())
+    process.sleep_for(kPause);
+}
+
+/// The job's results are lost anyway. Smaller blocks stay real, since they tend to hold indices.
+void Memory::fold_real_blocks(std::size_t smallest) {
+  if (std::exchange(smallest_folded_, std::min(smallest, smallest_folded_)) <= smallest) return;
+  for (auto& [start, block] : blocks_) {
+    if (block.folded || block.bytes < smallest) continue;
+    const std::span<std::byte> pages = pages_inside(start, block.bytes);
+    fold(pages.data(), pages.size());
+    block.folded = true;
+    release_real(static_cast<std::int64_t>(block.bytes));
+  }
 }
 
 void* Memory::allocate(std::size_t bytes, std::size_t alignment, bool zeroed) {
@@ -92,18 +138,27 @@ void* Memory::allocate(std::size_t bytes, std::size_t alignment, bool zeroed) {
   run().segments.count_before(event);
   raise_both(*process, event);
   run().segments.reconsider(run().machine.node(block.rank));
-  return place(block, alignment, zeroed);
+  void* const start = place(block, alignment, zeroed);
+  if (start != nullptr && bytes >= kSmallestFolded) process->large_bytes += event.size;
+  let_others_allocate(*process, bytes);
+  return start;
 }
 
 void* Memory::place(Block block, std::size_t alignment, bool zeroed) {
   const std::size_t bytes = block.bytes;
   if (bytes < kLargeBlock) return libc::allocate(bytes, alignment, zeroed);
-  block.folded = std::cmp_greater(bytes, real_room_) && bytes >= kSmallestFolded;
-  auto* start = block.folded ? map_untouched(bytes) : static_cast<std::byte*>(libc::allocate(bytes, alignment, zeroed));
-  if (start == nullptr) return nullptr;
-  if (block.folded) fold(start, bytes);
   const std::scoped_lock lock(mutex_);
-  if (!block.folded) take_real(static_cast<std::int64_t>(bytes));
+  block.folded = bytes >= kSmallestFolded && (std::cmp_greater(bytes, real_room_) || bytes >= smallest_folded_);
+  block.is_mapped = block.folded;
+  auto* start =
+      block.is_mapped ? map_untouched(bytes) : static_cast<std::byte*>(libc::allocate(bytes, alignment, zeroed));
+  if (start == nullptr) return nullptr;
+  if (block.folded) {
+    fold(start, bytes);
+    fold_real_blocks(std::max(bytes / 2, kFoldBytes / 4));
+  } else {
+    take_real(static_cast<std::int64_t>(bytes));
+  }
   blocks_[start] = block;
   return start;
 }
@@ -116,7 +171,7 @@ void* Memory::resize(void* block, std::size_t bytes) {
   if (resized == nullptr && bytes > 0) {
     const std::scoped_lock lock(mutex_);
     if (!old.folded) take_real(static_cast<std::int64_t>(old.bytes));
-    blocks_[static_cast<std::byte*>(block)] = {old.bytes, old.folded, old.rank, kNoHandle};
+    blocks_[static_cast<std::byte*>(block)] = {old.bytes, old.folded, old.rank, kNoHandle, old.is_mapped};
     return nullptr;
   }
   if (resized != nullptr && !is_folded(resized)) std::memcpy(resized, block, std::min(bytes, old.bytes));
@@ -144,15 +199,21 @@ std::optional<Memory::Block> Memory::forget(void* block) {
         *process,
         {.call = &calls::free, .rank = freed.rank, .site = process->site_of(HEADROOM_CALLER), .handle = freed.handle});
     process->handles.give_back(freed.handle);
+    if (freed.bytes >= kSmallestFolded) process->large_bytes -= static_cast<std::int64_t>(freed.bytes);
   }
   return freed;
 }
 
 void Memory::release(void* start, const Block& block) {
-  if (block.folded)
+  if (block.is_mapped) {
     munmap(start, block.bytes);
-  else
-    libc::free(start);
+    return;
+  }
+  // The C library may use these addresses again.
+  if (const std::span<std::byte> pages = pages_inside(start, block.bytes); block.folded)
+    std::ignore =
+        mmap(pages.data(), pages.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  libc::free(start);
 }
 
 std::optional<std::size_t> Memory::size_of(const void* block) {

@@ -15,6 +15,8 @@ inline constexpr std::size_t kLargeBlock = 64 << 10;
 /// Pages that cost nothing until they are touched, or null.
 std::byte* map_untouched(std::size_t bytes);
 
+class Process;
+
 class Memory {
  public:
   Memory();
@@ -47,8 +49,11 @@ class Memory {
     bool folded = false;
     Rank rank = 0;
     Handle handle = kNoHandle;
+    bool is_mapped = false; ///< It was folded from the start, and is not the C library's.
   };
 
+  void let_others_allocate(Process& process, std::size_t bytes);
+  void fold_real_blocks(std::size_t smallest);
   void* place(Block block, std::size_t alignment, bool zeroed);
   std::optional<Block> forget(void* block);
   static void release(void* start, const Block& block);
@@ -56,6 +61,8 @@ class Memory {
   std::recursive_mutex mutex_; // Any thread of the program may free.
   std::map<const std::byte*, Block> blocks_;
   std::int64_t real_room_;
+  std::int64_t first_room_ = real_room_;
+  std::size_t smallest_folded_ = SIZE_MAX;
   int fold_file_ = -1;
   bool has_folded_ = false;
 };

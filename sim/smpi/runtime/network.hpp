@@ -25,7 +25,7 @@ struct BlockTransfer {
   std::int64_t bytes;
 };
 
-/// Whatever is not const may let other ranks run. simgrid/networks.hpp has the two implementations.
+/// Whatever is not const may let other ranks run.
 class Network {
  public:
   virtual ~Network() = default;
@@ -43,7 +43,11 @@ class Network {
   virtual void pass_time(const std::vector<BlockTransfer>& blocks, std::int64_t sent) = 0;
 
   /// Whether a blocking collective should run SMPI's algorithm, where SMPI has a right one.
-  [[nodiscard]] virtual bool prefers_smpi(Form form, int members) const = 0;
+  [[nodiscard]] virtual bool prefers_smpi() const = 0;
 };
+
+/// The generated cluster: a transfer takes a fixed latency plus its size over a fixed bandwidth, and none
+/// slows another. A verdict needs the order of events and not their exact times, and this spares SimGrid's solver.
+std::unique_ptr<Network> make_uniform_network(int ranks);
 
 } // namespace headroom::smpi

@@ -1,10 +1,10 @@
 #include "process.hpp"
 
 #include "sim/smpi/abi/binary_interface.hpp"
+#include "sim/smpi/libc/file_changes.hpp"
 #include "sim/smpi/libc/threads.hpp"
 #include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/mpi/environment/info.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 #include "spinning.hpp"
 #include "traces/capture/description.hpp"
 
@@ -32,10 +32,10 @@ void Process::forget_current() {
 Process::Process(Rank world_rank) { rank = world_rank; }
 Process::~Process() = default;
 
-Process* Process::ask_simgrid() {
+Process* Process::ask_scheduler() {
   if (Run::started == nullptr || is_in_child) return nullptr;
-  const auto actor = static_cast<std::size_t>(running_actor());
-  return actor < run().processes.size() ? run().processes[actor].get() : nullptr;
+  const auto running = static_cast<std::size_t>(run().scheduler->running_rank());
+  return running < run().processes.size() ? run().processes[running].get() : nullptr;
 }
 
 Process& calling_process(const Call& call) {
@@ -76,6 +76,7 @@ int Process::check_arguments(const Call& call, const capture::Arguments& given) 
     if (const int error = check_buffers(given); error != MPI_SUCCESS) return error;
   if (given.info && *given.info != MPI_INFO_NULL && find_info(*given.info) == nullptr) return reject(Kind::Info);
   if (given.session && !objects.sessions.find(*given.session)) return reject(Kind::Session);
+  errors.has_given_handler = errors.has_given_handler || given.errhandler;
   if (given.errhandler && !is_error_handler(*given.errhandler)) return reject(Kind::ErrorHandler);
   if (call.action == Action::Free && !capture::key_at(call.kind, given.freed) && call.kind != Kind::Group &&
       call.kind != Kind::ErrorHandler)
@@ -100,6 +101,7 @@ int Process::enter(Event& event) {
   if (the_run.judge.has_no_calls_left(rank)) park();
   if (call.kind == Kind::Window) the_run.segments.count_before(event);
   if (call.kind == Kind::Window) watch_for_spinning();
+  if (call.kind == Kind::File) note_file_change();
   if (call.timing != Timing::Polling) clock.note_call();
   if (begins_send(call)) the_run.network->before_send(std::max<std::int64_t>(event.send.bytes(), 0));
 
@@ -171,7 +173,7 @@ void Process::exit(int status) {
          rank, "", site != 0 ? std::optional(run().resolve(site)) : std::nullopt, status});
   }
   // Only now, since a session may follow MPI_Finalize.
-  if (objects.world && !early) suspend(native::finalize);
+  if (objects.world && !early) run().scheduler->end_library(*this);
   RuntimeState::reset();
   stop_running(State::Parked);
 }

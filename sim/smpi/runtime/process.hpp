@@ -18,7 +18,6 @@ namespace headroom::smpi {
 
 class Communicator;
 class Info;
-class WakeSignal;
 struct OpenFile;
 struct ProbedMessage;
 struct ProcessGroup;
@@ -59,7 +58,7 @@ class Process final : public capture::Sink {
   explicit Process(Rank world_rank);
   ~Process() override;
   /// Null in SimGrid's own code, and in a thread that the program has started.
-  static Process* current() { return in_mpi_ != nullptr ? in_mpi_ : ask_simgrid(); }
+  static Process* current() { return in_mpi_ != nullptr ? in_mpi_ : ask_scheduler(); }
 
   int admit(const Call& call, const capture::Arguments& given) override;
   int reject(Kind kind) override;
@@ -89,7 +88,7 @@ class Process final : public capture::Sink {
 
   // In waiting.cpp.
 
-  /// The one way in which a rank lets others run: `simcall` is any call of SimGrid's that may switch to another actor.
+  /// The one way in which a rank lets others run: `simcall` is any call that may switch to another rank.
   template <class Simcall> void suspend(Simcall simcall) {
     const bool was_in_program = std::exchange(in_program, false);
     Process* const was_in_mpi = std::exchange(in_mpi_, nullptr);
@@ -103,6 +102,8 @@ class Process final : public capture::Sink {
     in_program = was_in_program;
   }
 
+  /// In simulated time.
+  void sleep_for(double seconds) { run().scheduler->sleep_for(*this, seconds); }
   /// Waits until the core lets the present call return. Gives the error of a decision that came meanwhile, if any.
   int wait_for_call();
   /// Whether the present poll succeeds.
@@ -151,11 +152,13 @@ class Process final : public capture::Sink {
   RuntimeState runtime;
   RankClock clock;
   std::vector<pid_t> children;
+  std::int64_t large_bytes = 0;          ///< Of its blocks that are large enough to be folded.
+  std::size_t last_finished_request = 0; ///< Its place in a long array.
 
  private:
   enum class State : std::uint8_t { Running, Asleep, BlockedInSmpi, Parked };
 
-  static Process* ask_simgrid();
+  static Process* ask_scheduler();
   int check_arguments(const Call& call, const capture::Arguments& given);
   /// The error code of a decision which applies to the present call, or MPI_SUCCESS. A fatal one parks the rank.
   int take_error();
@@ -169,7 +172,6 @@ class Process final : public capture::Sink {
 
   boost::container::small_vector<ActiveCall, 2> active_calls_;
   capture::CallStacks::Cache stack_cache_;
-  std::unique_ptr<WakeSignal> wake_signal_;
   State state_ = State::Running;
   bool is_in_smpi_ = false;
   bool exited_ = false;

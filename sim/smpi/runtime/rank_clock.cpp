@@ -2,7 +2,6 @@
 
 #include "comparisons.hpp"
 #include "process.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -25,12 +24,12 @@ double RankClock::read(Process& process) {
   pause();
   double passed = std::exchange(real_time_, {}).count();
   // A loop that only waits for the clock must move it itself.
-  step_ = simulated_time() == last_ ? std::clamp(step_ * 1.01, 1e-8, 1e-3) : 0;
+  step_ = run().scheduler->now() == last_ ? std::clamp(step_ * 1.01, 1e-8, 1e-3) : 0;
   if ((passed = std::max(passed, step_)) > 0) {
-    sleep_simulated(process, passed);
+    process.sleep_for(passed);
     run().check_interrupt();
   }
-  last_ = simulated_time();
+  last_ = run().scheduler->now();
   if (process.rank >= kFollowedRanks || counts_real_time_) return last_;
 
   if (earlier_.size() == kFirstReadingsKept + kLastReadingsKept) earlier_.erase(earlier_.begin() + kFirstReadingsKept);

@@ -8,7 +8,6 @@
 #include "sim/smpi/abi/fortran/runtime.hpp"
 #include "sim/smpi/libc/threads.hpp"
 #include "sim/smpi/loader/loader.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 #include "traces/gpu_runtimes.hpp"
 
 #include <fcntl.h>
@@ -29,7 +28,7 @@ constexpr std::int64_t kPollsOfEachBeforeDeadlock = 100'000;
 
 /// The file that stands for a loaded object in call stacks.
 std::string module_name(const Job& job, const std::string& loaded) {
-  if (loaded.starts_with((job.scratch / "libgfortran-").string())) return "";
+  if (loaded.starts_with((job.scratch / "libgfortran").string())) return "";
   if (const LoadedFile* part = loader::file_named(loaded)) return part->is_mpi ? "" : part->original;
   const std::string name = std::filesystem::path(loaded).filename();
   return name.starts_with("libsimgrid") || name.starts_with("libheadroom") || name.starts_with("libboost_context")
@@ -52,13 +51,15 @@ double fullness(const Gauge& gauge) {
 
 Run* Run::started = nullptr;
 
-Run::Run(const Job& the_job, Machine the_machine, std::unique_ptr<Network> the_network)
+Run::Run(const Job& the_job, Machine the_machine, std::unique_ptr<Scheduler> the_scheduler,
+         std::unique_ptr<Network> the_network)
     : job(the_job), machine(std::move(the_machine)), interface(binary_interface(job.interface)),
-      network(std::move(the_network)), stacks([this](const std::string& loaded) { return module_name(job, loaded); }),
-      segments(machine.nodes.size()), no_limits_(without_limits(job.profiles.front())), no_caps_(without_caps(machine)),
-      symbols_(job.program), judge(
-                                 job.enact ? job.profiles.front() : no_limits_, job.enact ? machine : no_caps_,
-                                 [this](SiteId site) { return resolve(site); }, job.enact),
+      scheduler(std::move(the_scheduler)), network(std::move(the_network)),
+      stacks([this](const std::string& loaded) { return module_name(job, loaded); }), segments(machine.nodes.size()),
+      no_limits_(without_limits(job.profiles.front())), no_caps_(without_caps(machine)), symbols_(job.program),
+      judge(
+          job.enact ? job.profiles.front() : no_limits_, job.enact ? machine : no_caps_,
+          [this](SiteId site) { return resolve(site); }, job.enact),
       running_(machine.ranks()) {
   for (Rank rank = 0; rank < machine.ranks(); ++rank) processes.push_back(std::make_unique<Process>(rank));
   if (job.uses_cxx) RuntimeState::start();
@@ -99,6 +100,7 @@ void Run::raise(const Event& event) {
 }
 
 void Run::settle() {
+  if (judge.state().notifications.is_empty() && transport.is_idle()) return;
   for (const Rank rank : transport.carry(judge.state().notifications)) wake(rank);
 }
 
@@ -186,7 +188,7 @@ void Run::end(Ending ending) {
                 static_cast<int>(machine.nodes.size())};
   report.command.insert(report.command.end(), job.arguments.begin(), job.arguments.end());
   judge.set_command(report.command);
-  report.simulated_seconds = simulated_time();
+  report.simulated_seconds = scheduler->now();
   report.folded = memory.has_folded();
   if (job.enact) report.verdicts.push_back(judge.conclude(ending));
   if (survey_)
@@ -239,8 +241,12 @@ bool Run::raises_errors_on_self() {
 }
 
 Site Run::resolve(SiteId site) {
+  const std::scoped_lock lock(resolving_);
   const auto [known, is_new] = sites_.try_emplace(site);
-  if (is_new) known->second = symbols_.resolve(stacks.stack(site), stacks.modules());
+  if (is_new)
+    stacks.read(site, [&, &into = known->second](const auto& stack, const auto& modules) {
+      into = symbols_.resolve(stack, modules);
+    });
   return known->second;
 }
 

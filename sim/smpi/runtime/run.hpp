@@ -4,6 +4,7 @@
 #include "late_rank.hpp"
 #include "memory.hpp"
 #include "network.hpp"
+#include "scheduler.hpp"
 #include "shared_segments.hpp"
 #include "sim/core/judging/judge.hpp"
 #include "sim/smpi/job.hpp"
@@ -23,7 +24,7 @@ class Recording;
 
 class Run {
  public:
-  Run(const Job& job, Machine machine, std::unique_ptr<Network> network);
+  Run(const Job& job, Machine machine, std::unique_ptr<Scheduler> scheduler, std::unique_ptr<Network> network);
   ~Run();
 
   /// Null before the ranks start, and in a process that simulates nothing.
@@ -57,6 +58,7 @@ class Run {
   [[nodiscard]] std::int64_t tag_bound();
   /// Whether an error of a call without an object goes to the handler of MPI_COMM_SELF, as MPI 4 has it.
   [[nodiscard]] bool raises_errors_on_self();
+  /// From any thread.
   [[nodiscard]] Site resolve(SiteId site);
   /// The bytes of shared windows that a node can touch before some judge objects.
   [[nodiscard]] std::optional<std::int64_t> touch_allowance(int node);
@@ -64,6 +66,7 @@ class Run {
   const Job& job;
   const Machine machine;
   const BinaryInterface& interface;
+  const std::unique_ptr<Scheduler> scheduler;
   const std::unique_ptr<Network> network;
   capture::CallStacks stacks;
   Memory memory;
@@ -79,6 +82,7 @@ class Run {
  private:
   const Profile no_limits_; ///< With these two, a survey's own judge sees what the whole run needs.
   const Machine no_caps_;
+  std::recursive_mutex resolving_;
   Symbols symbols_;
   std::map<SiteId, Site> sites_;
 

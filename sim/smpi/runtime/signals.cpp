@@ -22,10 +22,16 @@ std::string log_path() {
   return fmt::format("/proc/self/fd/{}", log);
 }
 
-bool is_near_stack_pointer(const void* address, const void* context) {
+/// One large frame may have taken the stack pointer far beyond the address that faults.
+bool is_beyond_stack(const void* address, const void* context) {
 #ifdef __x86_64__
   const auto pointer = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RSP];
-  return std::abs(reinterpret_cast<std::intptr_t>(address) - static_cast<std::intptr_t>(pointer)) < (1 << 16);
+  const std::intptr_t above = reinterpret_cast<std::intptr_t>(address) - static_cast<std::intptr_t>(pointer);
+  unsigned char resident = 0;
+  const auto page = reinterpret_cast<std::uintptr_t>(address) / getpagesize() * getpagesize();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a guard is mapped, unlike most wild addresses.
+  const bool is_mapped = mincore(reinterpret_cast<void*>(page), 1, &resident) == 0;
+  return std::abs(above) < (1 << 16) || (is_mapped && above > 0 && above < kGuardBytes);
 #else
   return false;
 #endif
@@ -52,7 +58,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
   ending.message = fmt::format("{} was killed by SIG{} ({})",
                                process != nullptr ? fmt::format("rank {}", process->rank) : "the program",
                                sigabbrev_np(signal), strsignal(signal));
-  if (signal == SIGSEGV && is_near_stack_pointer(fault->si_addr, context))
+  if (signal == SIGSEGV && is_beyond_stack(fault->si_addr, context))
     ending.message += fmt::format(": its stack of {} overflowed; 'ulimit -s' or --stack-size gives it more",
                                   format_size(run().job.stack_bytes));
   if (process != nullptr) ending.rank = process->rank;
@@ -86,7 +92,7 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
 
 // The next MPI call ends the run, with everything in order. A rank that makes none is stopped where it is.
 void on_interrupt(int signal) {
-  constexpr int kMostTicks = 20;
+  constexpr int kMostTicks = 5;
   static int ticks = 0;
   if (run().interrupt == 0) {
     run().interrupt = signal;

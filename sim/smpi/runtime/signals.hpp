@@ -6,6 +6,9 @@
 
 namespace headroom::smpi {
 
+/// One large frame can reach far beyond its stack, and would write into another rank's. A guard takes only addresses.
+inline constexpr long kGuardBytes = 128 << 20;
+
 /// After SimGrid has started, since it installs handlers of its own.
 void install_signal_handlers();
 /// What the program has asked to be done about SIGSEGV.

@@ -1,7 +1,6 @@
 // How a rank of a live run waits. What it waits for is the core's to say (sim/core/mpi/wait_rules.hpp).
 #include "process.hpp"
 #include "sim/smpi/mpi/communicators/duplication.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 
 #include <algorithm>
 
@@ -62,14 +61,9 @@ void Process::stop_running(State state) {
   run().check_standstill();
 }
 
-/// It may return without having been woken, so the caller checks its condition again.
 void Process::sleep_until_woken() {
-  if (!wake_signal_) {
-    wake_signal_ = std::make_unique<WakeSignal>(*this);
-    return;
-  }
   stop_running(State::Asleep);
-  wake_signal_->wait(*this);
+  run().scheduler->sleep_until_woken(*this);
 }
 
 void Process::wake() {
@@ -77,7 +71,7 @@ void Process::wake() {
   if (!is_asleep && (state_ != State::BlockedInSmpi || !is_call_satisfied())) return;
   state_ = State::Running;
   run().count_running(1);
-  if (is_asleep) wake_signal_->post(me());
+  if (is_asleep) run().scheduler->wake(me(), rank);
 }
 
 // The data that a root sends ahead takes memory, and in SMPI a linear search.
@@ -87,7 +81,7 @@ void Process::keep_in_step() {
   if (on == nullptr || !is_call_satisfied()) return;
   const auto is_ahead = [&] { return on->collectives > on->membership.context->closed + lead_; };
   double pause = 1e-6;
-  for (int tries = 0; tries < 16 && is_ahead(); ++tries) sleep_simulated(*this, pause *= 2);
+  for (int tries = 0; tries < 16 && is_ahead(); ++tries) sleep_for(pause *= 2);
   if (is_ahead()) lead_ *= 2;
 }
 
@@ -104,14 +98,14 @@ int Process::pause_after_poll() {
   // Short at first, so that a busy receiver keeps up. Long later, so that a sleeping peer costs few polls.
   poll_pause_ = std::clamp(poll_pause_ * 1.05, 1e-6, 1e-2);
   run().note_fruitless_poll();
-  sleep_simulated(*this, poll_pause_);
+  sleep_for(poll_pause_);
   return take_error();
 }
 
 void Process::park() {
   in_program = false;
   if (state_ != State::Parked) stop_running(State::Parked);
-  stop_actor(*this);
+  for (;;) run().scheduler->sleep_until_woken(*this);
 }
 
 } // namespace headroom::smpi

@@ -1,5 +1,4 @@
-#include "actors.hpp"
-#include "networks.hpp"
+#include "platform_network.hpp"
 #include "sim/smpi/runtime/process.hpp"
 
 #include <boost/container/deque.hpp>
@@ -55,14 +54,14 @@ class PlatformNetwork final : public Network {
 
   void pass_time(const std::vector<BlockTransfer>& blocks, std::int64_t /*sent*/) override {
     constexpr double kLeastSeconds = 1e-6; // So that a rank that polls through such calls lets the others run.
-    if (blocks.empty()) return sleep_simulated(me(), kLeastSeconds);
+    if (blocks.empty()) return me().sleep_for(kLeastSeconds);
     std::vector<NetworkTransferPtr> under_way;
     under_way.reserve(blocks.size());
     for (const BlockTransfer& block : blocks) under_way.push_back(cross(block));
     for (const NetworkTransferPtr& transfer : under_way) transfer->wait();
   }
 
-  [[nodiscard]] bool prefers_smpi(Form /*form*/, int /*members*/) const override { return true; }
+  [[nodiscard]] bool prefers_smpi() const override { return true; }
 
  private:
   NetworkTransferPtr cross(const BlockTransfer& block) {

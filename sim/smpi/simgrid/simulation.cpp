@@ -1,12 +1,14 @@
 // Starts SimGrid and SMPI in this process.
-#include "networks.hpp"
+#include "actor_scheduler.hpp"
 #include "placement.hpp"
+#include "platform_network.hpp"
 #include "sim/smpi/job.hpp"
 #include "sim/smpi/simgrid/native/smpi_calls.hpp"
 
 #include "sim/core/support/argv.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/smpi/loader/loader.hpp"
+#include "sim/smpi/runtime/coroutine_scheduler.hpp"
 #include "sim/smpi/runtime/process.hpp"
 #include "sim/smpi/runtime/signals.hpp"
 
@@ -14,6 +16,7 @@
 #include <fmt/format.h>
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Host.hpp>
 #include <simgrid/version.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
@@ -27,12 +30,16 @@ namespace s4u = simgrid::s4u;
 
 const Job* the_job = nullptr;
 
-/// One large frame can reach far beyond its stack, and would write into another rank's. A guard takes only addresses.
+/// A program from smpicc may call SimGrid itself.
+bool needs_actors(const Job& job) {
+  return job.node_of.empty() || job.uses_threads || job.interface == Interface::Smpi;
+}
+
 std::int64_t guard_bytes(const Job& job) {
-  if (loader::is_short_of_mappings(job)) return 0;
+  if (loader::mappings_for(job) != loader::Mappings::Plenty) return 0;
   rlimit addresses{};
   getrlimit(RLIMIT_AS, &addresses);
-  return addresses.rlim_cur == RLIM_INFINITY ? 128 << 20 : getpagesize();
+  return addresses.rlim_cur == RLIM_INFINITY ? kGuardBytes : getpagesize();
 }
 
 /// Later options win, so the user's come between the defaults and what a verdict depends on.
@@ -49,6 +56,8 @@ std::vector<std::string> command_line(const Job& job) {
   words.push_back(fmt::format("--cfg=contexts/stack-size:{}", job.stack_bytes >> 10));
   if (job.uses_threads) words.emplace_back("--cfg=contexts/factory:thread");
   words.insert(words.end(), job.smpi_options.begin(), job.smpi_options.end());
+  if (!needs_actors(job))
+    words.insert(words.end(), {"--cfg=smpi/np:1", "--cfg=contexts/stack-size:1024", "--cfg=contexts/guard-size:1"});
   words.insert(words.end(), {"--cfg=smpi/privatization:no", "--cfg=contexts/nthreads:1", job.platform, "--"});
   words.insert(words.end(), job.arguments.begin(), job.arguments.end());
   return words;
@@ -59,12 +68,23 @@ std::vector<std::string> command_line(const Job& job) {
   _exit(0);
 }
 
-/// SMPI has placed the ranks, and none has run.
-void start_run(const std::vector<s4u::Host*>& hosts) try {
-  auto network = the_job->generated_platform ? make_uniform_network(the_job->ranks) : make_platform_network(hosts);
+/// Before any rank has run.
+void start_run(const std::vector<s4u::Host*>& hosts, std::unique_ptr<Scheduler> scheduler) {
+  auto network = the_job->node_of.empty() ? make_platform_network(hosts) : make_uniform_network(the_job->ranks);
   // It is never destroyed: the process ends with the report.
-  Run::started = new Run(*the_job, machine_of(*the_job, hosts), std::move(network));
+  Run::started = new Run(*the_job, machine_of(*the_job, hosts), std::move(scheduler), std::move(network));
   install_signal_handlers();
+}
+
+[[noreturn]] void run_coroutines(const Job& job) try {
+  native::initialize(nullptr, nullptr);
+  std::vector<s4u::Host*> hosts;
+  hosts.reserve(job.node_of.size());
+  for (const int node : job.node_of) hosts.push_back(s4u::Host::by_name(fmt::format("node-{}", node)));
+  auto scheduler = std::make_unique<CoroutineScheduler>(job.ranks, job.stack_bytes, guard_bytes(job));
+  CoroutineScheduler& coroutines = *scheduler;
+  start_run(hosts, std::move(scheduler));
+  coroutines.run_ranks();
 } catch (const std::exception& error) {
   refuse(error.what());
 }
@@ -93,17 +113,20 @@ void set_stack_of_threads(const Job& job) {
   pthread_attr_destroy(&attributes);
 }
 
-void watch_engine() {
+void watch_actors() {
   static std::vector<s4u::Host*> hosts;
   s4u::Actor::on_creation_cb([](s4u::Actor& actor) {
     hosts.push_back(actor.get_host());
-    if (std::ssize(hosts) == the_job->ranks) start_run(hosts);
+    try {
+      if (std::ssize(hosts) == the_job->ranks) start_run(hosts, make_actor_scheduler(the_job->ranks));
+    } catch (const std::exception& error) {
+      refuse(error.what());
+    }
   });
   s4u::Engine::on_deadlock_cb([] { run().end(ending_of_engine_deadlock()); });
   s4u::Actor::on_termination_cb([](const s4u::Actor& actor) {
     run().processes.at(static_cast<std::size_t>(actor.get_pid()) - 1)->note_return();
   });
-  std::signal(SIGABRT, [](int) { refuse("SimGrid cannot start the job: " + simgrid_last_words()); });
 }
 
 } // namespace
@@ -115,7 +138,7 @@ void simulate(const Job& job) {
   spdlog::debug("smpi_main {}", fmt::join(words, " "));
   std::vector<char*> arguments = pointers_to(words);
   Dl_info layer{};
-  dladdr(reinterpret_cast<void*>(&watch_engine), &layer);
+  dladdr(reinterpret_cast<void*>(&watch_actors), &layer);
   try {
     loader::prepare(job);
   } catch (const std::exception& error) {
@@ -123,7 +146,8 @@ void simulate(const Job& job) {
     _exit(0);
   }
   if (job.uses_threads) set_stack_of_threads(job);
-  watch_engine();
+  if (needs_actors(job)) watch_actors();
+  std::signal(SIGABRT, [](int) { refuse("SimGrid cannot start the job: " + simgrid_last_words()); });
   try {
     native::run_main(layer.dli_fname, static_cast<int>(words.size()), arguments.data());
   } catch (const std::exception& error) {
@@ -135,7 +159,8 @@ void simulate(const Job& job) {
 
 } // namespace headroom::smpi
 
-// To SMPI this library is the program, and each rank starts here.
+// To SMPI this library is the program, and each actor starts here.
 extern "C" [[gnu::visibility("default")]] void user_main_() noexcept { // NOLINT(readability-identifier-naming)
-  headroom::smpi::loader::run_rank();
+  using namespace headroom::smpi;
+  needs_actors(*the_job) ? loader::run_rank() : run_coroutines(*the_job);
 }

@@ -24,6 +24,7 @@ FAMILIES = [
     Family(messages.shift, messages.SEND_RECEIVES, 1),
     Family(messages.two_senders, [], 1),
     Family(requests.generalized_request, ["MPI_Grequest_start"], 1),
+    Family(requests.partitioned_message, ["MPI_Psend_init"], 1),
     Family(collectives.collective, collectives.COLLECTIVES, 5),
     Family(collectives.neighborhood_collective, collectives.NEIGHBORHOOD_COLLECTIVES, 2),
     Family(communicators.construction, [*communicators.CONSTRUCTORS, "MPI_Comm_disconnect"], 3),

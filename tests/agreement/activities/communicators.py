@@ -184,7 +184,7 @@ GRAPHS = ["MPI_Graph_create", "MPI_Dist_graph_create", "MPI_Dist_graph_create_ad
 DUPLICATES = ["MPI_Comm_dup", "MPI_Comm_dup_with_info", "MPI_Comm_idup", "MPI_Comm_idup_with_info"]
 CONSTRUCTORS: dict[str, Callable[[Builder, str], Communicator]] = {
     **dict.fromkeys(DUPLICATES, Builder.duplicate),
-    **dict.fromkeys(["MPI_Comm_create", "MPI_Comm_create_group"], Builder.from_group),
+    **dict.fromkeys(["MPI_Comm_create", "MPI_Comm_create_group", "MPI_Comm_create_from_group"], Builder.from_group),
     **dict.fromkeys(GRAPHS, Builder.graph),
     "MPI_Comm_split": lambda builder, _: builder.any_split(),
     "MPI_Comm_split_type": lambda builder, _: builder.by_node(),

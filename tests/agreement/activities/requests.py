@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from choices import Choices
+from choices import INSPECTIONS, Choices
 from script import Activity, Round, Step, Value, step
 
 COMPLETIONS = ["MPI_Wait", "MPI_Waitall", "MPI_Waitany", "MPI_Waitsome", "MPI_Test", "MPI_Testall", "MPI_Testany",
-               "MPI_Testsome", "MPI_Request_get_status"]
+               "MPI_Testsome", *INSPECTIONS]
 
 
 def is_persistent(call: str) -> bool:
@@ -21,7 +21,7 @@ def returns_request(call: str) -> bool:
 def complete(choices: Choices, slots: list[int]) -> list[Step]:
     call = choices.call(COMPLETIONS)
     steps = [step(call, list=slots, verify=slots)]
-    return [*steps, step("MPI_Wait", list=slots)] if call == "MPI_Request_get_status" else steps
+    return [*steps, step("MPI_Wait", list=slots)] if call in INSPECTIONS else steps
 
 
 @dataclass
@@ -61,3 +61,17 @@ def generalized_request(choices: Choices) -> Activity:
     signal = [] if choices.may_hang and choices.chance(0.15) else [step("MPI_Grequest_complete", list=[request])]
     return Activity(body=[{owner: begin}, {sender: [step("MPI_Send", peer=owner, tag=receive, data=[block])],
                                            owner: signal + complete(choices, [request, receive])}])
+
+
+def partitioned_message(choices: Choices) -> Activity:
+    """If the sender never marks its partition as ready, no library ends."""
+    sender, receiver = choices.pair
+    send, receive, block = choices.number(), choices.number(), choices.block(sender, receiver)
+    begin = {sender: [step("MPI_Psend_init", slot=send, peer=receiver, tag=send, data=[block]),
+                      step("MPI_Start", list=[send])],
+             receiver: [step("MPI_Precv_init", slot=receive, source=sender, tag=send, expect=[block]),
+                        step("MPI_Start", list=[receive])]}
+    ready = [] if choices.may_hang and choices.chance(0.15) else [step("MPI_Pready", list=[send])]
+    finish = {rank: [*complete(choices, [slot]), step("MPI_Request_free", list=[slot])]
+              for rank, slot in ((sender, send), (receiver, receive))}
+    return Activity(body=[begin, {sender: ready + finish[sender], receiver: finish[receiver]}])

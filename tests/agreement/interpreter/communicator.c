@@ -1,12 +1,20 @@
 /* Makes and frees communicators and topologies. */
 #include "step.h"
 
+#include <stdio.h>
+
 static bool from_group(const struct Step* step, MPI_Comm comm, MPI_Comm* made) {
-  if (!IS(MPI_Comm_create) && !IS(MPI_Comm_create_group)) return false;
+  if (!IS(MPI_Comm_create) && !IS(MPI_Comm_create_group) && !IS(MPI_Comm_create_from_group)) return false;
   MPI_Group group;
   MPI_Comm_group(comm, &group);
   group = group_of(group, &step->list);
-  IS(MPI_Comm_create) ? MPI_Comm_create(comm, group, made) : MPI_Comm_create_group(comm, group, step->tag, made);
+  if (IS(MPI_Comm_create)) MPI_Comm_create(comm, group, made);
+  if (IS(MPI_Comm_create_group)) MPI_Comm_create_group(comm, group, step->tag, made);
+#if MPI_VERSION >= 4
+  char tag[16];
+  snprintf(tag, sizeof tag, "%d", step->tag);
+  if (IS(MPI_Comm_create_from_group)) MPI_Comm_create_from_group(group, tag, MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, made);
+#endif
   return succeeded(MPI_Group_free(&group));
 }
 

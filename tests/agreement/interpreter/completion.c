@@ -26,7 +26,16 @@ static int call_once(const struct Step* step, MPI_Request* requests, int done) {
   if (IS(MPI_Testall)) return MPI_Testall(size, requests, &flag, statuses), flag ? size : 0;
   if (IS(MPI_Testany)) return MPI_Testany(size, requests, indices, &flag, statuses), flag != 0;
   if (IS(MPI_Testsome)) return MPI_Testsome(size, requests, &count, indices, statuses), count;
-  if (IS(MPI_Request_get_status)) return MPI_Request_get_status(*next, &flag, statuses), flag != 0;
+#if MPI_VERSION >= 4
+  if (IS(MPI_Pready)) return MPI_Pready(0, *next), 1;
+#endif
+#ifdef HEADROOM_MPI_H /* These are of MPI 4.1. Real libraries get the call on one request. */
+  if (IS(MPI_Request_get_status_all))
+    return MPI_Request_get_status_all(size, requests, &flag, statuses), flag ? size : 0;
+  if (IS(MPI_Request_get_status_any)) return MPI_Request_get_status_any(1, next, indices, &flag, statuses), flag != 0;
+  if (IS(MPI_Request_get_status_some)) return MPI_Request_get_status_some(1, next, &count, indices, statuses), count;
+#endif
+  if (strstr(step->call, "_get_status") != NULL) return MPI_Request_get_status(*next, &flag, statuses), flag != 0;
   if (IS(MPI_Request_free)) return MPI_Request_free(next), 1;
   if (IS(MPI_Grequest_complete)) return MPI_Grequest_complete(*next), 1;
   return -1;

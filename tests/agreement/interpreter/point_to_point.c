@@ -17,6 +17,10 @@ static bool send_or_receive(const struct Step* step, struct Slot* on, struct Slo
   CALL_BOTH(MPI_Recv, RECEIVED, FROM, on->comm, MPI_STATUS_IGNORE);
   CALL_BOTH(MPI_Irecv, RECEIVED, FROM, on->comm, &own->request);
   CALL_BOTH(MPI_Recv_init, RECEIVED, FROM, on->comm, &own->request);
+  CALL_SINCE_4(MPI_Psend_init, own->send, 1, total_bytes(&step->data), MPI_BYTE, TO, on->comm, MPI_INFO_NULL,
+               &own->request);
+  CALL_SINCE_4(MPI_Precv_init, own->receive, 1, total_bytes(&step->expect), MPI_BYTE, FROM, on->comm, MPI_INFO_NULL,
+               &own->request);
   CALL_BOTH(MPI_Mrecv, RECEIVED, &on->message, MPI_STATUS_IGNORE);
   CALL_BOTH(MPI_Imrecv, RECEIVED, &on->message, &own->request);
   return false;

@@ -87,6 +87,8 @@ void write_body(const Row& row, std::ostream& out) {
   // MPI_Wtime and the like work on any thread.
   if (row.result.empty() || std::ranges::any_of(row.parameters, is_handle) || signature.result == "Word")
     out << "  CCall call(calls::" << row.name << ", language);\n";
+  if (row.name == "Waitany" || row.name == "Testany")
+    out << "  call.narrow_to_finished(count, array_of_requests, index);\n";
   std::string arguments;
   std::string variable;
   for (const CallParameter& parameter : row.parameters) {

@@ -2,11 +2,12 @@
 
 #include "sim/core/support/argv.hpp"
 #include "sim/smpi/libc/threads.hpp"
-#include "sim/smpi/loader/library_copy.hpp"
+#include "sim/smpi/loader/loader.hpp"
 #include "sim/smpi/runtime/process.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -17,7 +18,7 @@ namespace headroom::smpi::fortran {
 namespace {
 
 struct Copy {
-  std::atomic<void*> library = nullptr;
+  std::atomic<char*> base = nullptr;
   bool has_generator = false;
 };
 
@@ -38,10 +39,37 @@ std::vector<Copy>& copies() {
   return by_rank;
 }
 
-void set_options(void* library) {
+const link_map& map_of_original() {
+  static const link_map* const map = [] {
+    const link_map* found = nullptr;
+    dlinfo(original(), RTLD_DI_LINKMAP, static_cast<void*>(&found));
+    return found;
+  }();
+  return *map;
+}
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as integers.
+char* base_of_original() { return reinterpret_cast<char*>(map_of_original().l_addr); }
+
+/// A function lies at one distance from the base in every copy.
+std::ptrdiff_t distance_of(const char* name) {
+  return static_cast<char*>(dlsym(original(), name)) - base_of_original();
+}
+
+void set_options(char* base) {
   if (options.empty()) return;
-  reinterpret_cast<void (*)(int, int*)>(dlsym(library, "_gfortran_set_options"))(static_cast<int>(options.size()),
-                                                                                 options.data());
+  reinterpret_cast<void (*)(int, int*)>(base + distance_of("_gfortran_set_options"))(static_cast<int>(options.size()),
+                                                                                     options.data());
+}
+
+loader::Clones& clones() {
+  static auto* const made = [] {
+    auto* images = new std::deque<loader::Image>;
+    images->emplace_back(map_of_original().l_name);
+    return new loader::Clones(*images, {run().job.scratch / fmt::format("libgfortran-{}.so", getpid())},
+                              RTLD_LAZY | RTLD_LOCAL, run().job.ranks, loader::mappings_for(run().job));
+  }();
+  return *made;
 }
 
 pthread_key_t next_thread_key() {
@@ -54,42 +82,35 @@ pthread_key_t next_thread_key() {
 void load(Copy& copy, Rank rank) try {
   constexpr pthread_key_t kKeysLeftForOthers = 64;
   const pthread_key_t key = next_thread_key();
-  void* library = loader::load_copy(original(), run().job.scratch / fmt::format("libgfortran-{}.so", rank));
+  std::optional<InLayer> in_layer;
+  if (Process* process = Process::current()) in_layer.emplace(*process);
+  clones().make(rank);
+  std::array<char*, 1> no_arguments{};
+  clones().image(0).constructors.construct(clones().base(rank, 0), no_arguments);
+  char* const base = reinterpret_cast<char*>(clones().base(rank, 0)); // NOLINT(performance-no-int-to-ptr)
   copy.has_generator = key < PTHREAD_KEYS_MAX - kKeysLeftForOthers;
   if (!copy.has_generator) pthread_key_delete(key);
-  set_options(library);
-  copy.library = library;
+  set_options(base);
+  copy.base = base;
 } catch (const std::exception& error) {
   run().refuse(fmt::format("cannot give rank {} Fortran units of its own: {}", rank, error.what()));
 }
 
-void* library_for(Uses uses) {
+char* base_for(Uses uses) {
   const Process* owner = threads::owner();
-  if (owner == nullptr) return original();
+  if (owner == nullptr) return base_of_original();
   Copy& copy = copies()[static_cast<std::size_t>(owner->rank)];
-  if (copy.library == nullptr) {
+  if (copy.base == nullptr) {
     static std::mutex loading;
     const std::scoped_lock lock(loading);
-    if (copy.library == nullptr) load(copy, owner->rank);
+    if (copy.base == nullptr) load(copy, owner->rank);
   }
-  return uses == Uses::Units || copy.has_generator ? copy.library.load() : original();
+  return uses == Uses::Units || copy.has_generator ? copy.base.load() : base_of_original();
 }
 
 /// Each function that is passed on takes at most this many pointers and integers, and returns at most one.
 using Register = std::uintptr_t;
 using Function = Register(Register, Register, Register, Register, Register, Register);
-
-/// A function lies at one distance from the base in every copy.
-class RuntimeFunction {
- public:
-  explicit RuntimeFunction(const char* name)
-      : distance_(static_cast<char*>(dlsym(original(), name)) - loader::base_of(original())) {}
-
-  Function* in(void* library) const { return reinterpret_cast<Function*>(loader::base_of(library) + distance_); }
-
- private:
-  std::ptrdiff_t distance_;
-};
 
 } // namespace
 
@@ -103,7 +124,8 @@ void set_command_line() {
 
 void close_units() {
   for (Copy& copy : copies())
-    if (void* library = copy.library.exchange(nullptr)) loader::finalize(library);
+    if (char* base = copy.base.exchange(nullptr))
+      clones().image(0).destructors.destroy(reinterpret_cast<loader::Address>(base));
 }
 
 } // namespace headroom::smpi::fortran
@@ -120,7 +142,7 @@ void _gfortran_set_options(int count, const int* given) {
   if (!options.empty()) return;
   options.assign(given, given + count);
   options.at(kBacktrace) = options.at(kExceptionSummary) = 0;
-  set_options(original());
+  set_options(base_of_original());
 }
 
 // With -ffpe-trap, the simulator's own arithmetic would trap.
@@ -134,8 +156,8 @@ void _gfortran_set_args(int count, char** given) {
 // The transfer of each item finds its unit through the statement, so any copy can carry it out.
 #define HEADROOM_PASS_ON(uses, name)                                                                                   \
   Register _gfortran_##name(Register a, Register b, Register c, Register d, Register e, Register f) {                  \
-    static const RuntimeFunction entry("_gfortran_" #name);                                                            \
-    return entry.in(library_for(Uses::uses))(a, b, c, d, e, f);                                                        \
+    static const std::ptrdiff_t distance = distance_of("_gfortran_" #name);                                            \
+    return reinterpret_cast<Function*>(base_for(Uses::uses) + distance)(a, b, c, d, e, f);                             \
   }
 #define HEADROOM_UNITS(name) HEADROOM_PASS_ON(Units, name)
 #define HEADROOM_UNITS_OF_ANY_KIND(name)                                                                               \

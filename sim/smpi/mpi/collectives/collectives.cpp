@@ -14,9 +14,8 @@ using capture::Arguments;
 
 /// All members must come to the same answer, so it rests only on what they have to agree in.
 bool suits_smpi(const CollectivePlan& plan) {
-  if (!run().network->prefers_smpi(plan.form, plan.own.count) || plan.own.first != plan.peers.first ||
-      plan.form == Form::Neighbor || plan.form == Form::ReduceScatter ||
-      me().active_call().call->has(Call::Trait::CountPerPeer))
+  if (!run().network->prefers_smpi() || plan.own.first != plan.peers.first || plan.form == Form::Neighbor ||
+      plan.form == Form::ReduceScatter || me().active_call().call->has(Call::Trait::CountPerPeer))
     return false;
   const Buffer& block = plan.sends.size > 0 ? plan.sends.row : plan.receives.row;
   if (plan.form == Form::Barrier) return true;

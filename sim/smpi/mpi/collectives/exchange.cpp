@@ -2,7 +2,6 @@
 #include "collective.hpp"
 #include "shared_state.hpp"
 #include "sim/smpi/runtime/process.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 
 #include <algorithm>
 
@@ -34,12 +33,14 @@ struct Exchange {
   void receive(Member& receiver, std::size_t into, const Buffer& data, Rank from);
   void add_up(const CollectivePlan& plan);
   void share_result(Member& receiver);
+  void gather_for_all(Member& entering);
   Sum& sum_of(CollectivePlan::Members side) { return sums.at(side.first == 0 ? 0 : 1); }
   Member& operator[](int index) { return members[static_cast<std::size_t>(index)]; }
 
   std::vector<Member> members;
   std::size_t entered = 0;
   std::array<Sum, 2> sums;
+  Buffer gathered;
   int entering_now = 0; ///< Members whose own reduction function is running. It may let other ranks run.
 };
 
@@ -93,6 +94,22 @@ void Exchange::add_up(const CollectivePlan& plan) {
     if (Member& receiver = (*this)[plan.peers.first + peer]; receiver.missing > 0) share_result(receiver);
 }
 
+/// The blocks go into one array, so that each member takes one copy and not one from every other.
+void Exchange::gather_for_all(Member& entering) {
+  const auto count = static_cast<std::int64_t>(members.size());
+  if (gathered.bytes() == 0) gathered = Buffer::allocate(count * entering.plan->receives.row.bytes(), MPI_BYTE);
+  const std::int64_t each = gathered.bytes() / count;
+  entering.error = entering.plan->sends.row.deliver_to(gathered.slice(entering.plan->member * each, each));
+  entering.missing = 1;
+  if (entered < members.size()) return;
+  for (Member& receiver : members) {
+    if (!receiver.is_gone && gathered.deliver_to(receiver.plan->receives.whole()) != MPI_SUCCESS)
+      receiver.error = MPI_ERR_TRUNCATE;
+    receiver.transfers.push_back({entering.rank, receiver.rank, gathered.bytes() - each});
+    receiver.missing = 0;
+  }
+}
+
 void Exchange::enter(std::size_t index) {
   Member& entering = members[index];
   const CollectivePlan& plan = *entering.plan;
@@ -104,6 +121,9 @@ void Exchange::enter(std::size_t index) {
     if (entering.missing > 0 && sum_of(plan.peers).is_complete) share_result(entering);
     return;
   }
+  if (plan.form == Form::Allgather && plan.own.first == plan.peers.first && plan.receives.row.bytes() > 0 &&
+      !run().network->prefers_smpi())
+    return gather_for_all(entering);
   if (plan.in_place && plan.form == Form::Alltoall) entering.copy = plan.sends.packed();
   plan.for_each_inflow([&](IncomingBlock inflow) {
     Member& sender = (*this)[inflow.member];
@@ -138,7 +158,7 @@ int Participation::leave() {
   constexpr double kPause = 1e-6;
   Exchange::Member& member = exchange_->members[member_];
   if (std::exchange(has_left_, true)) return member.error;
-  while (member.missing > 0 && exchange_->entering_now > 0) sleep_simulated(me(), kPause);
+  while (member.missing > 0 && exchange_->entering_now > 0) me().sleep_for(kPause);
   // Some member entered, but gave no data: its call failed on a wrong argument.
   if (member.missing > 0) member.error = MPI_ERR_OTHER;
   const Blocks& sent = member.plan->sends;

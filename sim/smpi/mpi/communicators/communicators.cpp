@@ -85,7 +85,7 @@ int construct(MPI_Comm parent, MPI_Comm* made) {
   if (record == nullptr) return MPI_SUCCESS;
   Communicator& added = add_communicator(record->membership, parent, made);
   // All members are here now. Later, making SMPI's communicator would hold a root until the others had come.
-  if (run().network->prefers_smpi(Form::Broadcast, added.size())) added.in_smpi();
+  if (run().network->prefers_smpi()) added.in_smpi();
   return MPI_SUCCESS;
 }
 

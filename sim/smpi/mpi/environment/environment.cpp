@@ -4,7 +4,6 @@
 #include "sim/smpi/mpi/communicators/communicator.hpp"
 #include "sim/smpi/own_calls.hpp"
 #include "sim/smpi/runtime/process.hpp"
-#include "sim/smpi/simgrid/actors.hpp"
 #include "sim/smpi/simgrid/native/predefined.hpp"
 
 #include <fmt/core.h>
@@ -28,8 +27,7 @@ int start_library() {
   Process& process = me();
   if (process.objects.world) return MPI_SUCCESS;
   run().initialized = true;
-  int error = MPI_SUCCESS;
-  process.suspend([&] { error = native::initialize(nullptr, nullptr); });
+  const int error = run().scheduler->start_library(process);
   process.objects.self = predefined_communicator(kSelf, MPI_COMM_SELF, "MPI_COMM_SELF");
   process.objects.world = predefined_communicator(kWorld, MPI_COMM_WORLD, "MPI_COMM_WORLD");
   return error;
@@ -103,7 +101,7 @@ int Pcontrol(int /*level*/) { return MPI_SUCCESS; }
 
 double Wtime() {
   Process* process = Process::current();
-  return process != nullptr ? process->clock.read(*process) : simulated_time();
+  return process != nullptr ? process->clock.read(*process) : Run::started != nullptr ? run().scheduler->now() : 0;
 }
 
 double Wtick() { return native::clock_resolution(); }

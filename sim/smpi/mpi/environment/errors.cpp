@@ -93,6 +93,7 @@ std::string shortened(std::string text, std::size_t room) {
 } // namespace
 
 MPI_Errhandler Errors::handler_for(Process& process) const {
+  if (!has_given_handler && process.active_call().call->subject != Kind::File) return MPI_ERRORS_ARE_FATAL;
   return process.objects.world ? *target_of_call(process, communicator_).handler : MPI_ERRORS_ARE_FATAL;
 }
 

@@ -29,6 +29,7 @@ class Errors {
 
   MPI_Errhandler for_new_files = MPI_ERRORS_RETURN;
   MPI_Errhandler for_this_call = MPI_ERRORS_ARE_FATAL;
+  bool has_given_handler = false;   ///< To any call. Until then, only files return their errors.
   bool is_to_be_thrown = false;     ///< The error of the call that is returning.
   std::map<int, int> added_classes; ///< By code.
   std::map<int, std::string> texts;

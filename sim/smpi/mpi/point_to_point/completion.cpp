@@ -26,9 +26,6 @@ bool is_active(MPI_Request request) {
   const std::shared_ptr<Request>& known = me().objects.requests.find(request);
   return known && known->active;
 }
-bool is_ready(MPI_Request request) {
-  return is_active(request) && is_finished(run().judge.state(), me().rank, request_of(request).handle);
-}
 
 int destroy(MPI_Request& handle) {
   const std::shared_ptr<Request> request = me().objects.requests.remove(handle);
@@ -86,6 +83,10 @@ int end_first(RequestArray requests, bool (*is_due)(MPI_Request), int* index, MP
 
 } // namespace
 
+bool is_ready(MPI_Request request) {
+  return is_active(request) && is_finished(run().judge.state(), me().rank, request_of(request).handle);
+}
+
 bool has_arrived(MPI_Request handle) {
   if (!is_ready(handle)) return false;
   const Request& request = request_of(handle);
@@ -97,7 +98,7 @@ bool has_arrived(MPI_Request handle) {
 Request& new_request(MPI_Request* place) {
   Process& process = me();
   const Process::ActiveCall& active = process.active_call();
-  *place = process.objects.requests.add(std::make_shared<Request>());
+  *place = process.objects.requests.add(make_pooled<Request>());
   Request& request = process.objects.requests[*place];
   request.handle = active.event->request;
   request.is_persistent = active.call->timing == Timing::Persistent;

@@ -52,6 +52,8 @@ struct ProbedMessage {};
 Request& new_request(MPI_Request* place);
 Request& request_of(MPI_Request request);
 
+/// Whether it is active, and a wait for it would return.
+bool is_ready(MPI_Request request);
 /// Whether a poll would find it finished.
 bool has_arrived(MPI_Request handle);
 

@@ -20,7 +20,7 @@ std::shared_ptr<Transmission> Transport::send(Buffer data, Form mode, std::size_
   const auto [message, sequence] = run().judge.state().notifications.sent.at(position++);
   if (sequence == 0) return nullptr;
 
-  auto transmission = std::make_shared<Transmission>();
+  auto transmission = make_pooled<Transmission>();
   transmission->bytes = data.bytes();
   transmission->lost = run().memory.is_folded(data.address());
   transmission->data = std::move(data);
@@ -37,7 +37,7 @@ std::shared_ptr<Transmission> Transport::send(Buffer data, Form mode, std::size_
 }
 
 std::shared_ptr<Reception> Transport::receive(Buffer data, bool from_nobody, std::size_t& position) {
-  auto reception = std::make_shared<Reception>();
+  auto reception = make_pooled<Reception>();
   reception->data = std::move(data);
   reception->done = from_nobody;
   reception->sequence = run().judge.state().notifications.posted.at(position++);

@@ -2,6 +2,7 @@
 // have one eager limit, so they could hold neither a million unexpected messages nor a library's protocol.
 #pragma once
 
+#include "message_pool.hpp"
 #include "sim/core/mpi/notifications.hpp"
 #include "sim/smpi/mpi/datatypes/datatypes.hpp"
 #include "sim/smpi/runtime/network.hpp"
@@ -56,6 +57,7 @@ class Transport {
   void copy(Transmission& transmission);
 
   void copy_sends_of(Rank rank);
+  [[nodiscard]] bool is_idle() const { return begun_.empty(); }
   /// Acts on the core's notifications and clears them. Returns the ranks that may be able to go on.
   Ranks carry(Notifications& notifications);
 
@@ -68,8 +70,12 @@ class Transport {
   void buffer_if_eager(Transmission& transmission);
   void buffer(Transmission& transmission);
 
-  std::unordered_map<std::uint64_t, std::shared_ptr<Transmission>> sent_; ///< Both unmatched, by their sequence number.
-  std::unordered_map<std::uint64_t, std::shared_ptr<Reception>> posted_;
+  template <class Side>
+  using BySequence = std::unordered_map<std::uint64_t, std::shared_ptr<Side>, std::hash<std::uint64_t>, std::equal_to<>,
+                                        PoolAllocator<std::pair<const std::uint64_t, std::shared_ptr<Side>>>>;
+
+  BySequence<Transmission> sent_; ///< Both unmatched.
+  BySequence<Reception> posted_;
   boost::container::small_vector<std::shared_ptr<Transmission>, 1> begun_; ///< By the present call.
   std::int64_t buffered_ = 0;
   bool has_spared_a_copy_ = false;

@@ -1,6 +1,5 @@
-#include "actors.hpp"
-#include "networks.hpp"
-#include "sim/smpi/runtime/process.hpp"
+#include "network.hpp"
+#include "process.hpp"
 
 namespace headroom::smpi {
 namespace {
@@ -28,20 +27,16 @@ class UniformNetwork final : public Network {
     transfer(blocks.empty() ? sent : blocks.front().bytes);
   }
 
-  // The layer copies every block of an allgather to every rank by itself, which SMPI's algorithm beats on many ranks.
-  [[nodiscard]] bool prefers_smpi(Form form, int members) const override {
-    constexpr int kWidestOwnAllgather = 256;
-    return form == Form::Allgather && members > kWidestOwnAllgather;
-  }
+  [[nodiscard]] bool prefers_smpi() const override { return false; }
 
  private:
   static void transfer(std::int64_t bytes) {
     constexpr double kLatency = 1e-6;
     constexpr double kBytesPerSecond = 1e10;
-    // Below the precision of SimGrid's clock, but enough for its heap: ranks that wake together do so in rank order.
+    // Below the precision of the clock, but enough for its heap: ranks that wake together do so in rank order.
     constexpr double kRankOrder = 1e-14;
     Process& process = me();
-    sleep_simulated(process, kLatency + kRankOrder * process.rank + static_cast<double>(bytes) / kBytesPerSecond);
+    process.sleep_for(kLatency + kRankOrder * process.rank + static_cast<double>(bytes) / kBytesPerSecond);
   }
 
   int ranks_;
