@@ -18,7 +18,8 @@ add_executable(headroom ${sources})
 # Programs are loaded into this process, and copy relocations would split variables such as stdout in two.
 target_compile_options(headroom PRIVATE -fPIC)
 target_compile_definitions(headroom PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(parsing/parser.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_compile_options(headroom PRIVATE -Og)
+set_source_files_properties(parsing/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The SMPI layer comes before SimGrid, so that its MPI_*, malloc and exit are found before SimGrid's and libc's.
 target_link_libraries(headroom PRIVATE headroom_launch headroom_platform headroom_smpi ${SIMGRID_LINK_LIBRARIES}
                                        headroom_profiles headroom_replay headroom_report headroom_probe headroom_watch

@@ -13,3 +13,4 @@ configure_file(all_formats.cpp.in all_formats.cpp @ONLY)
 target_sources(headroom_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_formats.cpp)
 
 headroom_embed(embedded_files.inc ${PROJECT_SOURCE_DIR}/docs/explain/*.md html/*.css)
+target_compile_options(headroom_report PRIVATE -O1) # A quarter less to compile, and little time is spent here.

@@ -5,6 +5,7 @@ Exit status: 0 if every target is met, 1 if not, 2 if something could not be run
 """
 
 import argparse
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -13,8 +14,8 @@ from cases import CASES
 from commands import ROOT, Bench, BenchError, Cost
 
 
-def cell(cost: Cost | None) -> str:
-    return f"{cost.seconds:.3f} s, {cost.mebibytes:,.0f} MiB" if cost else ""
+def cell(cost: Cost) -> str:
+    return f"{cost.seconds:.2f} s, {cost.mebibytes:,.0f} MiB"
 
 
 def main() -> int:
@@ -23,16 +24,19 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=7, metavar="N", help="runs of each short command")
     parser.add_argument("--cpu-time", action="store_true", help="compare CPU time, on a machine that is busy")
     parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="DIR", help="headroom's build folder")
+    parser.add_argument("--application", nargs=3, action="append", default=[], metavar=("NAME", "LAUNCHER", "COMMAND"),
+                        help="one more program to run on 64 ranks, by its full path, and its library's mpiexec")
     options = parser.parse_args()
-    bench = Bench(options.build.resolve(), options.repeats, options.cpu_time)
+    bench = Bench(options.build.resolve(), options.repeats, options.cpu_time,
+                  [(name, [*shlex.split(launcher)], [*shlex.split(job)]) for name, launcher, job in options.application])
     all_hold = True
-    print("| work | headroom | peer | result | at most | met |\n| --- | --- | --- | --- | --- | --- |")
+    print("| work | headroom | peer | ratio | at most | met |\n| --- | --- | --- | --- | --- | --- |")
     try:
         for name in options.case:
             for row in CASES[name](bench):
                 all_hold = all_hold and row.holds
-                print(f"| {row.work} | {cell(row.ours)} | {cell(row.peer)} | {row.figure} | {row.target} "
-                      f"| {'yes' if row.holds else '**no**'} |", flush=True)
+                print(f"| {row.work} | {cell(row.ours)} | {cell(row.peer)} | {row.ratio:.3g}×"
+                      f"{', ' if row.remark else ''}{row.remark} | {row.most}× | {'yes' if row.holds else '**no**'} |", flush=True)
     finally:
         shutil.rmtree(bench.folder)
     return 0 if all_hold else 1

@@ -46,26 +46,20 @@ static void collectives(int steps) {
   free(all);
 }
 
-static void unexpected(int count) {
-  int value = 0;
-  for (int i = 0; rank == 0 && i < count; ++i) MPI_Send(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
-  MPI_Barrier(MPI_COMM_WORLD);
-  for (int i = 0; rank == 1 && i < count; ++i) MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+static void sendrecv(int steps) {
+  int out = 0, in;
+  for (int step = 0; step < steps; ++step)
+    MPI_Sendrecv(&out, 1, MPI_INT, 1 - rank, 0, &in, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-static void communicators(int count) {
-  MPI_Comm* all = calloc((size_t)count, sizeof(MPI_Comm));
-  for (int i = 0; i < count; ++i) MPI_Comm_dup(MPI_COMM_WORLD, &all[i]);
-  for (int i = 0; i < count; ++i) MPI_Comm_free(&all[i]);
-  free(all);
-}
-
-static void windows(int count) {
-  MPI_Win* all = calloc((size_t)count, sizeof(MPI_Win));
-  int cell = 0;
-  for (int i = 0; i < count; ++i) MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &all[i]);
-  for (int i = 0; i < count; ++i) MPI_Win_free(&all[i]);
-  free(all);
+static void waitall(int steps) {
+  int out = 0, in;
+  for (int step = 0; step < steps; ++step) {
+    MPI_Request requests[2];
+    MPI_Irecv(&in, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(&out, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  }
 }
 
 static void ping_pong(int turns) {
@@ -77,17 +71,19 @@ static void ping_pong(int turns) {
       MPI_Recv(&ball, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void touch(int mebibytes) {
+  char* volatile block = malloc((size_t)mebibytes << 20);
+  memset(block, 1, (size_t)mebibytes << 20);
+  MPI_Barrier(MPI_COMM_WORLD);
+  free(block);
+}
+
 int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(int);
-  } kinds[] = {{"ring", ring},
-               {"halo", halo},
-               {"collectives", collectives},
-               {"unexpected", unexpected},
-               {"communicators", communicators},
-               {"windows", windows},
-               {"ping-pong", ping_pong}};
+  } kinds[] = {{"ring", ring},       {"halo", halo},   {"collectives", collectives}, {"sendrecv", sendrecv},
+               {"waitall", waitall}, {"touch", touch}, {"ping-pong", ping_pong}};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

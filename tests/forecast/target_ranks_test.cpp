@@ -103,7 +103,7 @@ TEST_F(TargetRanks, WhatIsUnknownBetweenNodesReachesTheVerdict) {
   EXPECT_FALSE(forecast("laws.c", "grow", "openmpi-4.1.4-ucx", 256).verdict().unjudged.empty());
 }
 
-// One communicator for each four ranks is left behind in every step, so 256 ranks take 64 of the 2,046 ids a step.
+// One communicator for each rank is left behind in every step, so 256 ranks take 256 of the 2,046 ids a step.
 TEST_F(TargetRanks, TheProblemAndTheRunCanGrowToo) {
   const std::string program = compile(write("both.c", R"(#include <mpi.h>
 #include <stdlib.h>
@@ -111,12 +111,12 @@ int main(int count, char** words) {
   MPI_Comm copy;
   MPI_Init(&count, &words);
   for (int step = 0; step < atoi(words[1]); ++step)
-    for (int i = 0; i < atoi(words[2]) / 4; ++i) MPI_Comm_dup(MPI_COMM_SELF, &copy);
+    for (int i = 0; i < atoi(words[2]); ++i) MPI_Comm_dup(MPI_COMM_SELF, &copy);
   return MPI_Finalize();
 })"));
   const Result result = survey(4, {program, "{steps}", "{ranks}"},
                                {"--profile", "mpich-4.0.2", "--target-ranks", "256", "--target-steps", "1000"});
-  EXPECT_TRUE(exits(result, 3, "step 32 "));
+  EXPECT_TRUE(exits(result, 3, "step 8 "));
 }
 
 TEST_F(TargetRanks, RecordingsGiveTheSameCount) {
