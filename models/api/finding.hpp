@@ -122,6 +122,7 @@ struct Wait {
   Site site{};
   std::vector<Rank> waits_for{}; ///< The first few, if there are many.
   std::string reason{};          ///< "for rank 1 to receive 8192 bytes with tag 0"
+  int ranks_here = 0;            ///< How many wait in this call at this place, listed or not.
 };
 
 /// The ids of one rank, as one character each: '.' is free and '#' is taken.

@@ -52,10 +52,11 @@ struct ResourceUse {
   bool known = true; ///< False if the limit is unknown, which is not the same as none.
   std::optional<std::int64_t> limit{};
   std::optional<Provenance> provenance{};
-  std::int64_t peak = 0;             ///< Of the fullest rank or node.
-  std::vector<std::int64_t> peaks{}; ///< By rank or node.
-  std::vector<Sample> history{};     ///< The highest use of any rank or node over time, in at most 256 points.
-  std::int64_t at_least = 0;         ///< Of an unknown limit: as much as is known to work.
+  std::int64_t peak = 0;                      ///< Of the fullest rank or node.
+  std::vector<std::int64_t> peaks{};          ///< By rank or node.
+  std::vector<Sample> history{};              ///< The highest use of any rank or node over time, in at most 256 points.
+  std::int64_t at_least = 0;                  ///< Of an unknown limit: as much as is known to work.
+  std::vector<std::int64_t> peaks_by_steps{}; ///< In each run of `Report::tried_steps`, if all have finished.
 };
 
 struct Unjudged {
@@ -139,7 +140,8 @@ struct Verdict {
   int suppressed = 0; ///< How many findings were left out.
   Timings timings = Timings::Observed;
   std::vector<Assumption> assumed{};
-  std::optional<int> launch{}; ///< In a recording of several, from 1.
+  std::optional<int> launch{};         ///< In a recording of several, from 1.
+  std::vector<std::string> machines{}; ///< The shipped ones that have this library. Only where profiles are compared.
 };
 
 /// One start of an MPI program by a recorded script.
@@ -166,6 +168,7 @@ struct Report {
   std::optional<std::string> machine{};    ///< The name of --machine.
   std::vector<Launch> launches{}; ///< If there are several. The command and the sizes above are then the first one's.
   std::optional<std::string> unwritten_trace{}; ///< Why --record has failed.
+  bool is_of_all_profiles = false;              ///< The user has named none.
 };
 template <> inline constexpr auto kNames<Report::Mode> = words("run", "survey", "replay");
 

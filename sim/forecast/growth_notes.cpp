@@ -10,6 +10,8 @@
 namespace headroom::forecast {
 namespace {
 
+constexpr std::size_t kMostNamed = 6;
+
 /// The argument that says how often the loop ran, or else the only number. False if there is no telling.
 bool mark_steps(Words& command, std::int64_t rounds) {
   const auto is_number = [](const std::string& word) { return number_in(word).has_value(); };
@@ -68,6 +70,11 @@ void name_libraries_hurt(Report& report, const std::function<std::vector<Profile
         for (const Profile& profile : *all)
           if (profile.current == current && is_hurt_by_request(profile, *finding.built_in_request_bytes))
             hurt.push_back(profile.name);
+      if (hurt.size() > kMostNamed) {
+        const std::size_t others = hurt.size() - kMostNamed;
+        hurt.resize(kMostNamed);
+        hurt.back() += fmt::format(" and {} more", others);
+      }
       finding.notes.push_back(fmt::format(
           "they will hurt under {}, whose profiles take a request for each, and under any library once the message is "
           "too large to be sent at once",

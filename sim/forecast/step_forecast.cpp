@@ -87,6 +87,14 @@ Report StepForecast::judge(const Recording& recording, bool forecasts) {
         else if (forecasts && recording.steps < target_)
           verdict.unjudged.push_back({"all", "a forecast needs two runs that finish"});
       });
+  for (Verdict& verdict : report.verdicts)
+    for (ResourceUse& use : verdict.resources) {
+      std::vector<std::int64_t>& peaks = peaks_[{verdict.profile, use.resource}];
+      peaks.resize(runs_.size());
+      peaks.back() = use.peak;
+      if (verdict.ending.type == Ending::Type::Finished && !first_limit_.contains(verdict.profile))
+        use.peaks_by_steps = peaks;
+    }
   if (report::has_outcome(report, Outcome::Limit)) add_steps(report, recording, clock(), stacks_);
   return report;
 }

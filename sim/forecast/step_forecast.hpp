@@ -29,6 +29,8 @@ class StepForecast {
   std::vector<CallCounts> runs_;
   std::map<std::string, UseByLength> uses_;    ///< By profile, of the runs that it let finish.
   std::map<std::string, Verdict> first_limit_; ///< By profile, from the shortest run that hit one.
+  /// By profile and resource, a figure for each run.
+  std::map<std::pair<std::string, std::string>, std::vector<std::int64_t>> peaks_;
   std::int64_t wanted_steps_ = 0;
 };
 

@@ -153,6 +153,7 @@ Cluster prepare_cluster(const JobLayout& layout, process::Supervisor& supervisor
   static int prepared = 0;
   const fs::path hostfile = supervisor.scratch() / fmt::format("hosts-{}", ++prepared);
   Cluster cluster{.platform = supervisor.scratch() / fmt::format("platform-{}.xml", prepared),
+                  .hostfile = hostfile,
                   .ranks = layout.ranks,
                   .smpi_options = layout.smpirun_options.value_or(Words{})};
   if (layout.machine.platform.empty()) {

@@ -16,7 +16,8 @@ struct JobLayout {
 /// What SMPI is started with.
 struct Cluster {
   std::filesystem::path platform;
-  std::vector<int> node_of{}; ///< By rank, if the platform is generated.
+  std::filesystem::path hostfile; ///< A line for each rank.
+  std::vector<int> node_of{};     ///< By rank, if the platform is generated.
   int ranks = 0;
   Words smpi_options{}; ///< With smpi/np and smpi/hostfile.
 };

@@ -24,9 +24,9 @@ namespace {
 
 namespace s4u = simgrid::s4u;
 
-Words hosts_in(const process::Supervisor& supervisor) {
+Words hosts_of(const Cluster& cluster) {
   Words hosts;
-  std::ifstream file(supervisor.scratch() / "hosts");
+  std::ifstream file(cluster.hostfile);
   for (std::string host; std::getline(file, host);) hosts.push_back(host);
   return hosts;
 }
@@ -94,7 +94,7 @@ TimedReplay time_on_platform(const std::filesystem::path& trace, MachineSpec opt
   if (!options.node.ranks && options.hostfile.empty()) options.node.ranks = fullest_node(recorded);
   process::Supervisor supervisor;
   const Cluster cluster = prepare_cluster({recorded.ranks(), options}, supervisor);
-  const Words hosts = hosts_in(supervisor);
+  const Words hosts = hosts_of(cluster);
   TimedReplay run{machine_on(cluster, hosts, supervisor)};
   Words notes = replay::write_scripts(*events, supervisor.scratch());
   const process::ChildResult end =

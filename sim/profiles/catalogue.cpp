@@ -134,6 +134,13 @@ SiteMachine Catalogue::machine(const std::string& word) const {
   return {file.name, file.shape()};
 }
 
+std::map<std::string, std::vector<std::string>> Catalogue::machines_by_profile() const {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const MachineFile& machine : selector_->machines().shipped())
+    names[machine.profile.word].push_back(machine.name);
+  return names;
+}
+
 std::vector<std::string> Catalogue::machine_names() const {
   std::vector<std::string> names;
   for (const MachineFile& machine : selector_->machines().shipped()) {

@@ -5,6 +5,7 @@
 #include "sim/core/profile.hpp"
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -49,6 +50,8 @@ class Catalogue {
   [[nodiscard]] std::string reference() const;
 
   [[nodiscard]] SiteMachine machine(const std::string& word) const;
+  /// The names of the shipped machines, by the profile of their library.
+  [[nodiscard]] std::map<std::string, std::vector<std::string>> machines_by_profile() const;
   /// The shipped machines, and the bare names of those with partitions.
   [[nodiscard]] std::vector<std::string> machine_names() const;
   /// The texts of `headroom machines` and `headroom machines WORD`.

@@ -61,14 +61,9 @@ class StepJsonWriter {
                   {"caveats", verdict.could_differ},
                   {"nodes", recorder.nodes()},
                   {"stills", PageJson::array()}};
-    if (const Finding* failure = report::first_failure(verdict))
-      side["failure"] = {{"number", recorder.failed_at()},
-                         {"summary", failure->summary},
-                         {"resource", failure->resource},
-                         {"cause", failure->cause ? report::cause_line(*failure->cause) : ""},
-                         {"evidence", failure->cause ? failure->cause->evidence : ""},
-                         {"reaction", report::reaction_of({&verdict, failure})},
-                         {"message", failure->vendor_message}};
+    for (const Finding* finding :
+         {report::first_failure(verdict), report::first_leak(verdict), report::first_risk(verdict)})
+      if (finding != nullptr && !side.contains("failure")) side["failure"] = fault(*finding, verdict, recorder);
     for (const StepSnapshot* snapshot : recorder.snapshots()) side["stills"].push_back(of(*snapshot));
     return side;
   }
@@ -78,6 +73,22 @@ class StepJsonWriter {
   PageJson sources = PageJson::object(); ///< By file and line.
 
  private:
+  /// One that is only forecast is told at the last call.
+  static PageJson fault(const Finding& finding, const Verdict& verdict, const StepRecorder& recorder) {
+    const bool is_forecast = finding.severity != Severity::Failure || finding.kind == FindingKind::Leak ||
+                             (finding.forecast && finding.forecast->ranks);
+    const std::vector<std::string> remedies = report::remedies_of({{&verdict, &finding}});
+    return {{"number", is_forecast ? recorder.calls() : recorder.failed_at()},
+            {"summary", finding.summary},
+            {"forecast", is_forecast ? report::verdict_line(verdict) : ""},
+            {"resource", finding.resource},
+            {"cause", finding.cause ? report::cause_line(*finding.cause) : ""},
+            {"evidence", finding.cause ? finding.cause->evidence : ""},
+            {"remedy", remedies.empty() ? "" : remedies.front()},
+            {"reaction", report::reaction_of({&verdict, &finding})},
+            {"message", finding.vendor_message}};
+  }
+
   std::size_t shared(PageJson part) {
     const auto [known, is_new] = indices_.try_emplace(dumped(part), values.size());
     if (is_new) values.push_back(std::move(part));
@@ -174,14 +185,20 @@ class StepJsonWriter {
   }
 
   PageJson of(const StepSnapshot& snapshot) {
-    return {{"number", snapshot.number},
-            {"rank", snapshot.rank},
-            {"call", of(snapshot.call)},
-            {"ranks", each(snapshot.ranks)},
-            {"nodes", each(snapshot.nodes)},
-            {"received", each(snapshot.received)},
-            {"inFlight", each(snapshot.in_flight)},
-            {"allInFlight", snapshot.all_in_flight}};
+    PageJson json{{"number", snapshot.number},
+                  {"rank", snapshot.rank},
+                  {"call", of(snapshot.call)},
+                  {"ranks", each(snapshot.ranks)},
+                  {"nodes", each(snapshot.nodes)},
+                  {"received", each(snapshot.received)},
+                  {"inFlight", each(snapshot.in_flight)},
+                  {"allInFlight", snapshot.all_in_flight}};
+    if (snapshot.failing_rank && snapshot.other_rank)
+      json["other"] = {{"rank", *snapshot.failing_rank},
+                       {"state", of(*snapshot.other_rank)},
+                       {"node", judge_->machine().node(*snapshot.failing_rank)},
+                       {"nodeState", snapshot.other_node ? of(*snapshot.other_node) : PageJson()}};
+    return json;
   }
 
   const Judge* judge_ = nullptr;

@@ -31,12 +31,13 @@ StepRecorder::StepRecorder(Judge& judge, std::vector<Rank> ranks, std::int64_t f
 void StepRecorder::on_event(const Event& event) {
   if (stopped_) return;
   stopped_ = judge_.is_dying() || judge_.is_over();
-  const bool is_step = stopped_ || (is_call(event) && shows(event.rank));
+  const bool is_first_refusal = refused_at_ == 0 && judge_.state().notifications.refused;
+  const bool is_step = stopped_ || (shows(event.rank) ? is_call(event) : is_first_refusal);
   if (is_step) {
     latest_.push_back({.number = ++calls_, .rank = event.rank, .call = origin_of(event)});
     trim_latest_to(other_ != nullptr ? kMostLead : kConsecutiveSteps);
   }
-  if (refused_at_ == 0 && judge_.state().notifications.refused) refused_at_ = calls_;
+  if (is_first_refusal) refused_at_ = calls_;
   bool changed = is_step || shows(event.rank) || event.call->action == Action::Construct;
   messages_.update(
       judge_.state().notifications,
@@ -52,6 +53,7 @@ void StepRecorder::on_event(const Event& event) {
       });
   follow_segments(event);
   if (changed && !latest_.empty()) take(latest_.back(), event);
+  if (is_step) add_failing_rank(latest_.back());
 }
 
 void StepRecorder::follow_segments(const Event& event) {
@@ -89,6 +91,21 @@ void StepRecorder::take(StepSnapshot& snapshot, const Event& event) {
     if (snapshot.in_flight.size() == kMostListed) break;
     snapshot.in_flight.push_back(message);
   }
+}
+
+void StepRecorder::add_failing_rank(StepSnapshot& snapshot) {
+  const Machine& machine = judge_.machine();
+  // The call that ends the job can be another rank's: the last to enter a collective, or a sender.
+  for (Rank rank = 0; stopped_ && rank < machine.ranks() && !judge_.has_no_calls_left(snapshot.rank); ++rank)
+    if (judge_.has_no_calls_left(rank) && !shows(rank)) snapshot.failing_rank = snapshot.failing_rank.value_or(rank);
+  if (!shows(snapshot.rank)) snapshot.failing_rank = snapshot.failing_rank.value_or(snapshot.rank);
+  if (!snapshot.failing_rank) return;
+  snapshot.other_rank = state_of(*snapshot.failing_rank);
+  const int node = machine.node(*snapshot.failing_rank);
+  if (nics_.contains(node)) return;
+  nics_[node].insert(machine.owner(Scope::Nic, *snapshot.failing_rank));
+  snapshot.other_node = node_state(node);
+  nics_.erase(node);
 }
 
 RankSnapshot StepRecorder::state_of(Rank rank) const {

@@ -55,6 +55,10 @@ struct StepSnapshot {
   std::vector<Message> received{};
   std::vector<Message> in_flight{}; ///< Only the oldest are listed.
   std::size_t all_in_flight = 0;
+  /// Of a rank that fails and is not among the shown ones, with its node if that is not shown either.
+  std::optional<Rank> failing_rank{};
+  std::optional<RankSnapshot> other_rank{};
+  std::optional<NodeSnapshot> other_node{};
 };
 
 /// Records a snapshot for each call. Of a long run it keeps consecutive calls from `from` on, those before a failure
@@ -74,6 +78,7 @@ class StepRecorder {
   [[nodiscard]] const std::vector<int>& nodes() const { return nodes_; }
   /// The first call that a model refused, which a program may survive, or else the last of all.
   [[nodiscard]] std::int64_t failed_at() const { return refused_at_ > 0 ? refused_at_ : calls_.load(); }
+  [[nodiscard]] std::int64_t calls() const { return calls_; }
   /// Call it after the run. Gives the snapshots that are kept, in the order of their numbers.
   [[nodiscard]] std::vector<const StepSnapshot*> snapshots();
 
@@ -81,6 +86,7 @@ class StepRecorder {
   void on_event(const Event& event);
   void follow_segments(const Event& event);
   void take(StepSnapshot& snapshot, const Event& event);
+  void add_failing_rank(StepSnapshot& snapshot);
   [[nodiscard]] RankSnapshot state_of(Rank rank) const;
   [[nodiscard]] NodeSnapshot node_state(int node);
   void add_resources(Scope scope, int whole, std::vector<ResourceSnapshot>& resources) const;

@@ -69,7 +69,7 @@ TEST_F(Scale, AJobThatCannotFitFoldsBeforeItTouchesAndOneThatFitsNever) {
   char* volatile block = malloc(bytes);
   memset(block, rank + 1, bytes);
   MPI_Barrier(WORLD);
-  if (rank == 0) printf("%d\n", block[0]);
+  if (rank == 0) printf("%d\n", block[bytes / 2]);
   free(block);)");
   const auto with = [&](const std::string& large_ranks) {
     return execute({"env", "HEADROOM_REAL_MEMORY=300MiB", "headroom", "run", "-n", "4", "--profile", "unlimited",

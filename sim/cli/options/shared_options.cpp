@@ -93,7 +93,11 @@ Selection::Selection(const Words& words, const ModelOptions& models, platform::M
     : machine(std::move(typed)) {
   const profiles::Catalogue catalogue = models.catalogue();
   profiles = catalogue.select(words, models.overrides);
-  if (models.overrides.machine.empty()) return;
+  if (models.overrides.machine.empty()) {
+    has_all_profiles = words.empty();
+    if (profiles.size() > 1) machines_by_profile = catalogue.machines_by_profile();
+    return;
+  }
   profiles::SiteMachine site = catalogue.machine(models.overrides.machine);
   if (!machine.hostfile.empty()) site.node.ranks.reset(); // A host file places the ranks itself.
   machine.node = machine.node.over(site.node);
@@ -102,6 +106,10 @@ Selection::Selection(const Words& words, const ModelOptions& models, platform::M
 
 void Selection::describe_in(Report& report) const {
   report.machine = machine_name;
+  report.is_of_all_profiles = has_all_profiles;
+  for (Verdict& verdict : report.verdicts)
+    if (const auto found = machines_by_profile.find(verdict.profile); found != machines_by_profile.end())
+      verdict.machines = found->second;
   for (const Profile& profile : profiles)
     report.notes.insert(report.notes.end(), profile.notes.begin(), profile.notes.end());
 }
@@ -130,6 +138,8 @@ void ReportOptions::add_to(OptionList& options) {
   for (const Format& format : formats())
     options.push_back({fmt::format("--{}", format.name), "FILE", std::string(format.help),
                        [this, &format](OptionValue text) { add_file(format, text); }});
+  options.push_back({"--all", "", "print every profile's row, every table and every finding in full",
+                     [this](OptionValue) { shows_all_ = true; }});
   options.push_back({"--fail-on", "LIST",
                      "exit 4 on any of: leak, risk, unjudged, a resource fuller than a share such as 80%",
                      [this](OptionValue text) { fail_on_.add(text); }, Option::Occurrence::Repeatable,
@@ -186,7 +196,7 @@ int ReportOptions::deliver(Report report, const std::function<void(Report&)>& an
   std::signal(SIGPIPE, SIG_IGN); // A closed pipe must cost neither the files nor the exit code.
   Report shown = report;
   for (std::string& reason : gate_reasons(report, fail_on_)) shown.notes.push_back(std::move(reason));
-  std::cerr << render_terminal(shown, Terminal::of(STDERR_FILENO));
+  std::cerr << render_terminal(shown, Terminal::of(STDERR_FILENO), shows_all_ ? Detail::All : Detail::Brief);
   write_report_files(files_, report, fail_on_);
   return exit_code(report, fail_on_);
 }

@@ -34,9 +34,11 @@ struct Selection {
   std::vector<Profile> profiles;
   platform::MachineSpec machine; ///< With the values of --machine where the options have none.
   std::optional<std::string> machine_name{};
+  bool has_all_profiles = false;
+  std::map<std::string, Words> machines_by_profile{};
 
   Selection(const Words& words, const ModelOptions& models, platform::MachineSpec typed);
-  /// Names the machine, and adds the profiles' notes.
+  /// Names the machines, and adds the profiles' notes.
   void describe_in(Report& report) const;
 };
 
@@ -52,7 +54,7 @@ Paths files_named(const Words& profiles, const ModelOptions& models, const platf
 void add_next_commands(Report& report, bool can_run_live, const Words& profiles, const ModelOptions& models,
                        const platform::MachineSpec& machine);
 
-/// The report files, --fail-on and --suppressions.
+/// The report files, --all, --fail-on and --suppressions.
 class ReportOptions {
  public:
   void add_to(OptionList& options);
@@ -66,6 +68,7 @@ class ReportOptions {
 
  private:
   std::vector<ReportFile> files_;
+  bool shows_all_ = false;
   FailOn fail_on_;
   std::vector<Suppression> suppressions_;
   Paths suppression_files_;

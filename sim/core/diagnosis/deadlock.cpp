@@ -9,6 +9,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
 
 namespace headroom {
 namespace {
@@ -46,6 +49,47 @@ std::vector<Waiter> waiters_of(const RunState& state) {
   std::ranges::stable_sort(waiters, {},
                            [](const Waiter& waiter) { return std::pair(!waiter.in_cycle, waiter.is_finalizing()); });
   return waiters;
+}
+
+/// The waiters of one circle through the first, in the order of their waits.
+std::vector<std::size_t> first_circle(const std::vector<Waiter>& waiters) {
+  std::unordered_map<Rank, std::size_t> in_cycle;
+  for (std::size_t i = 0; i < waiters.size() && waiters[i].in_cycle; ++i) in_cycle.try_emplace(waiters[i].rank(), i);
+  std::vector<std::size_t> path;
+  std::vector<bool> is_passed(waiters.size());
+  for (std::size_t at = 0; !in_cycle.empty() && !is_passed[at];) {
+    is_passed[at] = true;
+    path.push_back(at);
+    const auto& awaited = waiters[at].awaited;
+    const auto next = std::ranges::find_if(awaited, [&](Rank rank) { return in_cycle.contains(rank); });
+    if (next != awaited.end()) at = in_cycle.at(*next);
+  }
+  return path;
+}
+
+/// Of many waiters: one for each place, both ends of a circle so that it can be drawn closed, and then the first.
+std::vector<Wait> listed_waits(const std::vector<Waiter>& waiters, const SiteResolver& resolve) {
+  const auto place_of = [](const Waiter& waiter) {
+    return std::pair(waiter.call->event.call, waiter.call->event.site);
+  };
+  std::map<std::pair<const Call*, SiteId>, int> ranks_at;
+  std::set<std::size_t> listed;
+  const auto list = [&](std::size_t index) {
+    if (listed.size() < kMostListed) listed.insert(index);
+  };
+  const std::vector<std::size_t> circle = first_circle(waiters);
+  for (std::size_t i = 0; i < circle.size(); ++i)
+    if (i < kMostListed / 4 || i + 1 == circle.size()) list(circle[i]);
+  for (std::size_t i = 0; i < waiters.size(); ++i)
+    if (++ranks_at[place_of(waiters[i])] == 1) list(i);
+  for (std::size_t i = 0; i < waiters.size(); ++i) list(i);
+
+  std::vector<Wait> waits;
+  for (const std::size_t i : listed) {
+    waits.push_back(waiters[i].as_wait(resolve(waiters[i].call->event.site)));
+    waits.back().ranks_here = ranks_at[place_of(waiters[i])];
+  }
+  return waits;
 }
 
 void blame(Finding& finding, const Waiter& waiter, const RunState& state, const SiteResolver& resolve) {
@@ -116,16 +160,14 @@ Deadlock analyse_deadlock(const RunState& state, const ModelSet& models, const S
   Deadlock deadlock{{.kind = FindingKind::Deadlock}, {}, {}};
   Finding& finding = deadlock.finding;
   finding.effect = Effect::Hang;
+  finding.waits = listed_waits(waiters, resolve);
   for (const Waiter& waiter : waiters) {
-    if (finding.waits.size() < kMostListed) finding.waits.push_back(waiter.as_wait(resolve(waiter.call->event.site)));
     if (waiter.is_finalizing()) continue;
     finding.ranks.push_back(waiter.rank());
     deadlock.stuck.emplace_back(waiter.rank(), state.activities[waiter.rank()].calls);
     if (waiter.held) deadlock.largest = std::max(deadlock.largest, waiter.held->bytes);
   }
   std::ranges::sort(finding.ranks);
-  if (waiters.size() > kMostListed)
-    finding.notes.push_back(fmt::format("{} more ranks wait", waiters.size() - kMostListed));
   if (waiters.empty()) return deadlock;
 
   blame(finding, waiters.front(), state, resolve);

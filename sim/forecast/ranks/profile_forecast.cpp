@@ -53,7 +53,7 @@ class ProfileForecast {
     const bool fails_by_steps = target_.steps && failure != nullptr && failure->kind == FindingKind::Leak;
     if (verdict_.outcome == Outcome::Limit && !(fails_by_steps && first_by_laws(true))) {
       if (failure != nullptr) mark_row(failure->resource, failed_.value_or(basis_.measured_ranks.front()));
-    } else if (failed_) {
+    } else if (failed_ && !(target_.steps && first_by_laws(true))) { // A longer run fails on fewer ranks.
       conclude_from_failed_run();
     } else if (passed_ == target_.ranks && !target_.steps) {
       add_doubts_of(runs_.direct.at(passed_).unjudged);

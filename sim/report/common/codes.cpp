@@ -60,4 +60,11 @@ std::string_view FindingCode::title() const {
   return rest.substr(0, rest.find(".\n"));
 }
 
+std::string FindingCode::description() const {
+  const std::string_view rest = page().substr(page().find("\n\n", page().find(title())) + 2);
+  std::string text(rest.substr(0, rest.find("\n\n")));
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
+
 } // namespace headroom::report

@@ -19,6 +19,8 @@ struct FindingCode {
   [[nodiscard]] std::string_view page() const;
   /// The sentence under the page's heading.
   [[nodiscard]] std::string_view title() const;
+  /// The paragraph under that, on one line.
+  [[nodiscard]] std::string description() const;
 };
 
 std::span<const FindingCode> codes();

@@ -39,7 +39,7 @@ DESCRIBE(Forecast, FIELD(call), FIELD(call_index), FIELD(rank), FIELD(site), FIE
          FIELD(step), FIELD(exact_step), FIELD(ranks))
 DESCRIBE(Lateness, FIELD(rank), FIELD(lead), FIELD(messages), FIELD(is_bounded), FIELD(fatal), FIELD(times),
          FIELD(command))
-DESCRIBE(Wait, FIELD(rank), FIELD(call), FIELD(site), FIELD(waits_for), FIELD(reason))
+DESCRIBE(Wait, FIELD(rank), FIELD(call), FIELD(site), FIELD(waits_for), FIELD(reason), FIELD(ranks_here))
 DESCRIBE(Bitmap, FIELD(rank), FIELD(slots))
 DESCRIBE(Finding, FIELD(severity), FIELD(kind), FIELD(resource), FIELD(unit), FIELD(scope), FIELD(summary), FIELD(rank),
          FIELD(ranks), FIELD(owner), FIELD(call), FIELD(call_index), FIELD(site), FIELD(touch_site), NULLABLE(limit),
@@ -50,16 +50,16 @@ DESCRIBE(Finding, FIELD(severity), FIELD(kind), FIELD(resource), FIELD(unit), FI
 DESCRIBE(Ending, FIELD(type), FIELD(message), FIELD(rank), FIELD(call), FIELD(site), FIELD(status))
 DESCRIBE(Sample, FIELD(calls), FIELD(in_use))
 DESCRIBE(ResourceUse, FIELD(resource), FIELD(unit), FIELD(scope), FIELD(known), NULLABLE(limit), NULLABLE(provenance),
-         FIELD(peak), FIELD(peaks), FIELD(history), FIELD(at_least))
+         FIELD(peak), FIELD(peaks), FIELD(history), FIELD(at_least), FIELD(peaks_by_steps))
 DESCRIBE(Unjudged, FIELD(resource), FIELD(why))
 DESCRIBE(Assumption, FIELD(resource), NULLABLE(limit), FIELD(evidence))
 DESCRIBE(Growth, FIELD(resource), FIELD(unit), FIELD(law), FIELD(good_fit), FIELD(peaks), FIELD(predicted),
          FIELD(range), FIELD(provenance), NULLABLE(limit), NULLABLE(fails_from))
 DESCRIBE(Scaling, FIELD(target_ranks), FIELD(measured_ranks), FIELD(resources))
 DESCRIBE(Launch, FIELD(command), FIELD(ranks), FIELD(nodes))
-DESCRIBE(Verdict, FIELD(profile), FIELD(launch), FIELD(title), FIELD(current), FIELD(outcome), FIELD(ending),
-         JsonField{"unjudged_reasons", &T::unjudged}, FIELD(assumed), FIELD(could_differ), FIELD(confirmed),
-         FIELD(suppressed), FIELD(timings), FIELD(findings), FIELD(resources), FIELD(scaling))
+DESCRIBE(Verdict, FIELD(profile), FIELD(launch), FIELD(title), FIELD(current), FIELD(machines), FIELD(outcome),
+         FIELD(ending), JsonField{"unjudged_reasons", &T::unjudged}, FIELD(assumed), FIELD(could_differ),
+         FIELD(confirmed), FIELD(suppressed), FIELD(timings), FIELD(findings), FIELD(resources), FIELD(scaling))
 DESCRIBE(Report, FIELD(mode), FIELD(command), FIELD(ranks), FIELD(nodes), FIELD(machine), FIELD(simulated_seconds),
          FIELD(folded), FIELD(target_steps), FIELD(tried_steps), FIELD(notes), FIELD(unused_suppressions),
          FIELD(launches), FIELD(unwritten_trace), FIELD(verdicts))

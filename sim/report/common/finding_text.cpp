@@ -2,6 +2,7 @@
 
 #include "wording.hpp"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -115,6 +116,36 @@ std::string effect_phrase(const Finding& f) {
   return "";
 }
 
+/// A remedy's text around the place that it names, without what it gains.
+std::optional<std::pair<std::string, std::string>> around_place(const Remedy& remedy) {
+  const std::string where = remedy.site ? " at " + place(*remedy.site) : "";
+  const std::string text = remedy.text.substr(0, remedy.peak_after ? remedy.text.rfind(" (") : std::string::npos);
+  const std::size_t at = where.empty() ? std::string::npos : text.find(where);
+  if (at == std::string::npos) return std::nullopt;
+  return std::pair(text.substr(0, at), text.substr(at + where.size()));
+}
+
+std::vector<std::string> merged_by_place(const std::vector<Remedy>& remedies) {
+  std::vector<std::string> texts;
+  for (auto first = remedies.begin(), end = first; first != remedies.end(); first = end) {
+    const auto parts = around_place(*first);
+    end = std::find_if(first + 1, remedies.end(),
+                       [&](const Remedy& next) { return !parts || around_place(next) != parts; });
+    const Remedy& last = end[-1];
+    if (!parts || &last == &*first) {
+      texts.push_back(first->text);
+      continue;
+    }
+    std::vector<std::string> places;
+    std::transform(first, end - 1, std::back_inserter(places), [](const Remedy& r) { return place(r.site.value()); });
+    std::string gain = last.peak_after ? last.text.substr(std::min(last.text.rfind(" ("), last.text.size())) : "";
+    if (texts.empty()) boost::erase_first(gain, "with the above, ");
+    texts.push_back(fmt::format("{} at {} and {}{}{}", parts->first, joined(places), place(last.site.value()),
+                                parts->second, gain));
+  }
+  return texts;
+}
+
 template <class Test> bool any_blamed_site(const Report& report, Test test) {
   return std::ranges::any_of(report.verdicts, [&](const Verdict& verdict) {
     return (verdict.ending.site && test(*verdict.ending.site)) ||
@@ -224,16 +255,17 @@ std::string cause_line(const Reason& reason) {
 }
 
 std::vector<std::string> remedies_of(const FindingGroup& group) {
-  std::vector<std::string> remedies;
+  std::vector<Remedy> of_first;
   ProfilesByText by_library;
   for (const ProfileFinding& found : group) {
     for (const Remedy& remedy : found.finding->remedies) {
       if (group.size() > 1 && remedy.type != Remedy::Type::Change)
         by_library.add(remedy.text, found.verdict->profile);
       else if (&found == group.data())
-        remedies.push_back(remedy.text);
+        of_first.push_back(remedy);
     }
   }
+  std::vector<std::string> remedies = merged_by_place(of_first);
   for (const auto& [text, profiles] : by_library.entries) remedies.push_back(joined(profiles) + ": " + text);
   return remedies;
 }
@@ -261,6 +293,12 @@ std::vector<WaitGroup> wait_groups(const Finding& finding) {
   return groups;
 }
 
+std::string WaitGroup::company() const {
+  if (first->ranks_here > std::max<std::int64_t>(std::ssize(ranks), kMostUngroupedWaits))
+    return fmt::format("{} ranks wait here", grouped(first->ranks_here));
+  return ranks.size() > 1 ? "ranks " + rank_list(ranks) + " all wait here" : "";
+}
+
 std::string wait_line(const Wait& wait) {
   std::string reason = wait.reason;
   if (reason.empty() && !wait.waits_for.empty())
@@ -284,26 +322,26 @@ std::string late_command_of(const Finding& finding) { return finding.late ? find
 namespace {
 
 /// A failure names its own assumption.
-std::vector<std::string> assumption_notes(const Report& report) {
-  ProfilesByText assumptions;
+std::string assumption_note(const Report& report) {
+  std::vector<std::string> profiles;
+  std::vector<std::string> limits;
   for (const Verdict& verdict : report.verdicts) {
     if (verdict.outcome == Outcome::Limit || verdict.assumed.empty()) continue;
-    std::vector<std::string> limits;
+    profiles.push_back(verdict.profile);
     for (const Assumption& assumption : verdict.assumed) {
       const ResourceUse* use = use_of(verdict, assumption.resource);
       const std::string bound =
           assumption.limit ? figure(*assumption.limit, use != nullptr ? use->unit : "bytes") : "none";
-      limits.push_back(
+      const std::string limit =
           report.verdicts.size() > 1
               ? assumption.resource
-              : fmt::format("{} ({}{})", assumption.resource, use != nullptr && !use->known ? "at least " : "", bound));
+              : fmt::format("{} ({}{})", assumption.resource, use != nullptr && !use->known ? "at least " : "", bound);
+      if (std::ranges::count(limits, limit) == 0) limits.push_back(limit);
     }
-    assumptions.add(joined(limits), verdict.profile);
   }
-  std::vector<std::string> notes;
-  for (const auto& [limits, profiles] : assumptions.entries)
-    notes.push_back(fmt::format("under {}, these limits are assumed, not published: {}", joined(profiles), limits));
-  return notes;
+  if (profiles.empty()) return "";
+  return fmt::format("under {}, {} limits are assumed, not published: {}", joined(profiles),
+                     profiles.size() > 1 ? "some of these" : "these", joined(limits));
 }
 
 } // namespace
@@ -315,7 +353,7 @@ std::vector<std::string> notes_of(const Report& report) {
                                 "only later; the other figures are those of the longest",
                                 grouped(*report.target_steps), fmt::format("{}", fmt::join(report.tried_steps, ", "))));
   if (std::string timings = timings_of(report); !timings.empty()) notes.push_back(std::move(timings));
-  std::ranges::move(assumption_notes(report), std::back_inserter(notes));
+  if (std::string assumed = assumption_note(report); !assumed.empty()) notes.push_back(std::move(assumed));
   if (report.folded)
     notes.emplace_back("large blocks were folded onto shared pages to fit this machine, so the numbers that the "
                        "program computed are meaningless");

@@ -27,7 +27,8 @@ std::vector<std::string> remarks_on(const Holder& holder);
 std::string_view cause_phrase(Cause cause);
 /// The phrase of its cause, with "the program is right" after a defect of the library.
 std::string cause_line(const Reason& reason);
-/// The first profile's remedies, then the settings and releases that help the others.
+/// The first profile's remedies, then the settings and releases that help the others. Lines that need the same change
+/// share a sentence.
 std::vector<std::string> remedies_of(const FindingGroup& group);
 /// "MPICH 3.0.4 raises MPI_ERR_OTHER", or nothing for a finding that is no failure of a library.
 std::string reaction_of(const ProfileFinding& found);
@@ -37,6 +38,9 @@ std::string late_command_of(const Finding& finding);
 struct WaitGroup {
   const Wait* first;
   std::vector<Rank> ranks;
+
+  /// "ranks 0-7 all wait here", or nothing for one rank.
+  [[nodiscard]] std::string company() const;
 };
 std::vector<WaitGroup> wait_groups(const Finding& finding);
 /// "rank 0 waits in MPI_Send for rank 1 to receive 8192 bytes with tag 0".

@@ -9,12 +9,23 @@ namespace {
 
 constexpr std::size_t kFewProfiles = 4;
 
+std::string in_words(std::string cell) {
+  if (cell == "any") return "no limit";
+  if (cell == "?") return "not judged";
+  const bool is_uncertain = cell.starts_with('~');
+  if (is_uncertain) cell.erase(0, 1);
+  if (cell.starts_with('>')) cell.replace(0, 1, "at least ");
+  return cell + " to spare" + (is_uncertain ? " (fitted or assumed)" : "");
+}
+
 } // namespace
 
 std::string headroom_cell(const Verdict& verdict, std::string_view resource) {
   const ResourceUse* use = use_of(verdict, resource);
   const std::string mark = use != nullptr && !provenance_mark(use->provenance).empty() ? "~" : "";
-  const auto fails = [&](const Finding& f) { return f.severity == Severity::Failure && f.resource == resource; };
+  const auto fails = [&](const Finding& f) {
+    return f.severity == Severity::Failure && f.resource == resource && !is_eager_deadlock(f);
+  };
   if (std::ranges::any_of(verdict.findings, fails)) return mark + "HIT";
   if (is_unjudged(verdict, resource)) return "?";
   if (use == nullptr) return "-";
@@ -44,7 +55,7 @@ HeadroomTable headroom_table(const Report& report) {
     }
     std::vector<std::string> parts;
     for (const auto& [cell, profiles] : cells.entries)
-      parts.push_back(cell + " under " + (uniform ? "all" : joined(profiles)));
+      parts.push_back(in_words(cell) + " under " + (uniform ? "every profile" : joined(profiles)));
     table.asides.push_back(resource + ": " + joined(parts, "; "));
   }
   return table;

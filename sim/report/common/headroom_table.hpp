@@ -11,7 +11,7 @@ namespace headroom::report {
 
 struct HeadroomTable {
   std::vector<std::string> columns; ///< Resources.
-  /// Resources that are the same under many profiles, or that few of them have: "int32: 2.1G under all".
+  /// Resources that are the same under many profiles, or that few of them have: "tags: no limit under every profile".
   std::vector<std::string> asides;
 };
 

@@ -14,7 +14,12 @@ std::string launch_heading(const Report& report, int launch) {
 
 Report of_launch(const Report& report, int launch) {
   const auto& [command, ranks, nodes] = report.launches.at(static_cast<std::size_t>(launch) - 1);
-  Report one{.mode = report.mode, .command = command, .ranks = ranks, .nodes = nodes, .machine = report.machine};
+  Report one{.mode = report.mode,
+             .command = command,
+             .ranks = ranks,
+             .nodes = nodes,
+             .machine = report.machine,
+             .is_of_all_profiles = report.is_of_all_profiles};
   for (const Verdict& verdict : report.verdicts)
     if (verdict.launch == launch) one.verdicts.push_back(verdict);
   return one;

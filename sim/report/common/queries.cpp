@@ -85,11 +85,29 @@ bool is_unjudged(const Verdict& verdict, std::string_view resource) {
 
 bool could_differ(const Verdict& verdict) { return !verdict.could_differ.empty() && !verdict.confirmed; }
 
+bool is_in_use_today(const Verdict& verdict) { return verdict.current || !verdict.machines.empty(); }
+
+std::int64_t calls_in_run(const Verdict& verdict) {
+  std::int64_t calls = 0;
+  for (const ResourceUse& use : verdict.resources)
+    if (!use.history.empty()) calls = std::max(calls, use.history.back().calls);
+  return calls;
+}
+
+std::array<std::int64_t, 4> moment_of(const ProfileFinding& found) {
+  const Finding& f = *found.finding;
+  if (const auto& forecast = f.forecast)
+    return {forecast->ranks.value_or(0), forecast->step.value_or(0), forecast->calls, forecast->call_index};
+  if (f.severity == Severity::Failure) return {0, 0, calls_in_run(*found.verdict), f.call_index};
+  if (f.late && f.late->fatal) return {INT64_MAX, 0, *f.late->fatal, 0};
+  return {INT64_MAX, INT64_MAX, f.built_in_request_bytes ? 1 : 0, 0};
+}
+
 std::vector<const Verdict*> in_reading_order(const Report& report) {
   std::vector<const Verdict*> order;
   for (const bool current : {true, false})
     for (const Verdict& verdict : report.verdicts)
-      if (verdict.current == current) order.push_back(&verdict);
+      if (is_in_use_today(verdict) == current) order.push_back(&verdict);
   return order;
 }
 
@@ -115,10 +133,15 @@ std::vector<FindingGroup> finding_groups(const Report& report) {
       (same == groups.end() ? groups.emplace_back() : *same).push_back({verdict, &finding});
     }
   }
-  for (FindingGroup& group : groups) // A leak is shown under a profile that has a forecast for it.
-    std::stable_partition(group.begin(), group.end(),
-                          [](const ProfileFinding& s) { return s.finding->forecast.has_value(); });
-  std::ranges::stable_sort(groups, {}, [](const FindingGroup& group) { return group.front().finding->severity; });
+  // A failure that has happened stays before those that it has caused. Only a forecast says when a leak hurts.
+  const auto urgency = [](const ProfileFinding& found) {
+    const Finding& f = *found.finding;
+    const bool is_later = f.severity == Severity::Failure && &f != first_failure(*found.verdict);
+    return std::tuple(f.severity, !is_in_use_today(*found.verdict), is_later,
+                      is_later ? decltype(moment_of(found)){} : moment_of(found));
+  };
+  for (FindingGroup& group : groups) std::ranges::stable_sort(group, {}, urgency);
+  std::ranges::stable_sort(groups, {}, [&](const FindingGroup& group) { return urgency(group.front()); });
   return groups;
 }
 
@@ -132,6 +155,10 @@ std::vector<const Ending*> endings_without_finding(const Report& report) {
 }
 
 const Site& blamed_site(const Finding& finding) { return finding.touch_site ? *finding.touch_site : finding.site; }
+
+bool is_eager_deadlock(const Finding& finding) {
+  return finding.kind == FindingKind::Deadlock && finding.cause && finding.cause->cause == Cause::EagerReliance;
+}
 
 std::optional<std::int64_t> refused_value(const Finding& finding) {
   if (finding.true_value) return finding.true_value;

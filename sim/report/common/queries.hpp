@@ -3,6 +3,7 @@
 
 #include "sim/core/verdict.hpp"
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -32,7 +33,13 @@ bool is_unjudged(const Verdict& verdict, std::string_view resource);
 /// A real run under this profile could go another way, and --confirm has not settled it.
 bool could_differ(const Verdict& verdict);
 
-/// Current libraries first, otherwise as given.
+/// The newest release of a library, or one that a shipped machine has.
+bool is_in_use_today(const Verdict& verdict);
+
+/// A resource's history ends at its last change, which can be long before the run does.
+std::int64_t calls_in_run(const Verdict& verdict);
+
+/// Libraries in use today first, otherwise as given.
 std::vector<const Verdict*> in_reading_order(const Report& report);
 
 /// Every resource that was used under any profile, in the order of first mention.
@@ -44,10 +51,14 @@ struct ProfileFinding {
   const Finding* finding;
 };
 
-/// The same finding at the same place, under every profile that has it. The first is the one to show in full.
+/// Orders failures by the rank count, the step and the call that they come at. Those without a forecast are last.
+std::array<std::int64_t, 4> moment_of(const ProfileFinding& found);
+
+/// The same finding at the same place, under every profile that has it. The first is the one to show in full: the
+/// earliest among the libraries in use today.
 using FindingGroup = std::vector<ProfileFinding>;
 
-/// Failures first, then warnings, then notes.
+/// Failures first, then warnings, then notes; of each, the earliest among the libraries in use today first.
 std::vector<FindingGroup> finding_groups(const Report& report);
 
 /// The endings that no finding reports already, each once: an abort, a crash, a timeout.
@@ -55,6 +66,9 @@ std::vector<const Ending*> endings_without_finding(const Report& report);
 
 /// Where the user should look: the touch if there was one, or else the call.
 const Site& blamed_site(const Finding& finding);
+
+/// A send waits because its message is too large to be buffered. No supply of buffers has run out.
+bool is_eager_deadlock(const Finding& finding);
 
 /// The number that was too large, where a limit bounds a value and not a supply: a count, a tag.
 std::optional<std::int64_t> refused_value(const Finding& finding);

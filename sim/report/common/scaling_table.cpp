@@ -63,6 +63,9 @@ ScalingTable scaling_table(const Report& report) {
     if (!verdict->scaling) continue;
     if (first == nullptr) add_headings(table, *(first = &*verdict->scaling));
     for (const Growth& growth : verdict->scaling->resources) {
+      if (growth.predicted == 0 && !growth.fails_from && !is_unjudged(*verdict, growth.resource) &&
+          std::ranges::count(growth.peaks, 0) == std::ssize(growth.peaks))
+        continue;
       const std::vector<std::string> cells = cells_of(growth, *first);
       auto row = std::ranges::find(table.rows, cells, &ScalingRow::cells);
       if (row == table.rows.end()) row = table.rows.insert(row, {cells});
@@ -75,7 +78,7 @@ ScalingTable scaling_table(const Report& report) {
     for (const auto& [text, profiles] : outcomes[i].entries)
       table.rows[i].outcomes.push_back(
           text + " under " +
-          (profiles.size() == report.verdicts.size() && profiles.size() > 1 ? "all" : joined(profiles)));
+          (profiles.size() == report.verdicts.size() && profiles.size() > 1 ? "every profile" : joined(profiles)));
   std::ranges::stable_sort(table.rows, {}, [](const ScalingRow& row) { return row.cells.front(); });
   return table;
 }

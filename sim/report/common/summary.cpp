@@ -57,7 +57,9 @@ std::string single_verdict_summary(const Verdict& verdict) {
                 "; ");
 }
 
-std::string survey_summary(const Report& report) {
+} // namespace
+
+std::string tally_of(const std::vector<const Verdict*>& verdicts) {
   using enum VerdictStatus;
   const std::vector<std::pair<VerdictStatus, const char*>> phrases{
       {Fails, "fail"},
@@ -70,19 +72,18 @@ std::string survey_summary(const Report& report) {
       {Pass, "pass"}};
   std::vector<std::string> parts;
   for (const auto& [status, phrase] : phrases) {
-    const auto count = std::ranges::count(report.verdicts, status, status_of);
+    const auto count = std::ranges::count(verdicts, status, [](const Verdict* v) { return status_of(*v); });
     if (count > 0) parts.push_back(fmt::format("{} {}", count, phrase));
   }
-  const auto differing = std::ranges::count_if(report.verdicts, could_differ);
-  return fmt::format("{} profiles: {}{}", report.verdicts.size(), joined(parts),
-                     differing > 0 ? fmt::format("; {} could differ", differing) : "");
+  const auto differing = std::ranges::count_if(verdicts, [](const Verdict* v) { return could_differ(*v); });
+  return joined(parts) + (differing > 0 ? fmt::format("; {} could differ", differing) : "");
 }
-
-} // namespace
 
 std::string summary_of(const Report& report) {
   return (report.machine ? "on " + *report.machine + ": " : "") +
-         (report.verdicts.size() == 1 ? single_verdict_summary(report.verdicts.front()) : survey_summary(report));
+         (report.verdicts.size() == 1
+              ? single_verdict_summary(report.verdicts.front())
+              : fmt::format("{} profiles: {}", report.verdicts.size(), tally_of(in_reading_order(report))));
 }
 
 } // namespace headroom::report

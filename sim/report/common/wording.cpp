@@ -52,8 +52,8 @@ std::string leak_line(const Finding& f) {
                      f.forecast->exact ? "in" : "near", call_at(f.forecast->call, f.forecast->call_index, {}));
 }
 
-/// The fullest resource: at the target of the forecast over ranks if there is one, else in this run.
-std::string fullest_line(const Verdict& verdict) {
+/// At the target of the forecast over ranks if there is one, else in this run.
+std::optional<ResourceUse> fullest_use(const Verdict& verdict) {
   std::vector<ResourceUse> forecast;
   const std::vector<Growth> none;
   for (const Growth& growth : verdict.scaling ? verdict.scaling->resources : none) {
@@ -64,10 +64,7 @@ std::string fullest_line(const Verdict& verdict) {
                         .peak = growth.predicted});
   }
   const ResourceUse* use = fullest(verdict.scaling ? forecast : verdict.resources);
-  if (use == nullptr) return "";
-  return fmt::format("fullest{}: {}, {}",
-                     verdict.scaling ? " at " + amount(verdict.scaling->target_ranks, "ranks") : "", use->resource,
-                     share(use->peak, use->limit, use->unit, use->provenance));
+  return use != nullptr ? std::optional(*use) : std::nullopt;
 }
 
 } // namespace
@@ -185,6 +182,27 @@ std::string job_line(const Report& report) {
                             : report.nodes > 1 ? fmt::format(" ({} nodes)", report.nodes)
                                                : "";
   return joined({command_line(report.command), amount(report.ranks, "ranks") + nodes}, " on ");
+}
+
+std::string target_of(const Report& report) {
+  const auto scaled = std::ranges::find_if(report.verdicts, [](const Verdict& v) { return v.scaling.has_value(); });
+  return joined({scaled != report.verdicts.end() ? grouped(scaled->scaling.value().target_ranks) + " ranks" : "",
+                 report.target_steps ? grouped(*report.target_steps) + " steps" : ""},
+                " and ");
+}
+
+double fullest_share(const Verdict& verdict) {
+  const std::optional<ResourceUse> use = fullest_use(verdict);
+  return use ? static_cast<double>(use->peak) / static_cast<double>(std::max<std::int64_t>(use->limit.value_or(1), 1))
+             : 0;
+}
+
+std::string fullest_line(const Verdict& verdict) {
+  const std::optional<ResourceUse> use = fullest_use(verdict);
+  if (!use) return "";
+  return fmt::format("fullest{}: {}, {}",
+                     verdict.scaling ? " at " + amount(verdict.scaling->target_ranks, "ranks") : "", use->resource,
+                     share(use->peak, use->limit, use->unit, use->provenance));
 }
 
 std::string verdict_line(const Verdict& verdict) {

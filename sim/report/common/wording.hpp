@@ -48,6 +48,13 @@ std::string command_line(const std::vector<std::string>& command);
 /// "./solver on 128 ranks (2 nodes)".
 std::string job_line(const Report& report);
 
+/// "4,096 ranks and 100,000 steps", or nothing without a forecast.
+std::string target_of(const Report& report);
+
+/// Of the resource that is nearest to its limit, at the target of a forecast over ranks if there is one.
+double fullest_share(const Verdict& verdict);
+std::string fullest_line(const Verdict& verdict);
+
 /// What fails where, or what is fullest.
 std::string verdict_line(const Verdict& verdict);
 

@@ -34,16 +34,10 @@ struct Axes {
 
 const Forecast* forecast_for(const Verdict& verdict, const std::string& resource) {
   for (const Finding& finding : verdict.findings)
-    if (finding.resource == resource && finding.forecast) return &*finding.forecast;
+    if (finding.resource == resource && finding.forecast && !finding.forecast->ranks &&
+        finding.forecast->calls > calls_in_run(verdict))
+      return &*finding.forecast;
   return nullptr;
-}
-
-/// A resource's history ends at its last change, which can be long before the run does.
-std::int64_t length_of_run(const Verdict& verdict) {
-  std::int64_t calls = 0;
-  for (const ResourceUse& use : verdict.resources)
-    if (!use.history.empty()) calls = std::max(calls, use.history.back().calls);
-  return calls;
 }
 
 /// The use as a step curve up to call `end`. Of the samples that fall on the same few pixels, the highest is drawn.
@@ -67,12 +61,15 @@ Markup frame(const Axes& axes, const std::string& unit) {
                 kTop + kHeight + 15, brief_figure(axes.calls, ""));
 }
 
-std::string caption_of(const ResourceUse& use, const Forecast* forecast, bool limit_drawn) {
+std::string caption_of(const Verdict& verdict, const ResourceUse& use, const Forecast* forecast, bool limit_drawn) {
   std::string caption = "peak " + share(use.peak, use.limit, use.unit, use.provenance);
+  if (const Finding* f = first_failure(verdict); f != nullptr && is_eager_deadlock(*f) && f->resource == use.resource)
+    return fmt::format("{}; the job hangs because one message is larger than the {} that are buffered", caption,
+                       amount(f->limit.value_or(0), f->unit));
   if (!use.limit) return caption + (use.known ? "; no limit" : "; the limit is unknown");
   if (forecast != nullptr)
     return fmt::format("{}; would fail {} call {} of {}", caption, forecast->exact ? "in" : "near",
-                       forecast->call_index, forecast->call);
+                       grouped(forecast->call_index), forecast->call);
   return limit_drawn ? caption : caption + "; the limit is off the chart";
 }
 
@@ -104,7 +101,7 @@ Markup use_chart(const Verdict& verdict, const ResourceUse& use) {
   const std::int64_t limit = use.limit.value_or(0);
   const bool limit_drawn = use.limit && (forecast != nullptr || limit / kFarAbove <= use.peak);
   const Sample& last = use.history.back();
-  const std::int64_t end = length_of_run(verdict);
+  const std::int64_t end = calls_in_run(verdict);
   const Axes axes{.calls = std::max(end, forecast != nullptr ? forecast->calls : 0),
                   .top = std::max(use.peak, limit_drawn ? limit : 0)};
 
@@ -118,7 +115,7 @@ Markup use_chart(const Verdict& verdict, const ResourceUse& use) {
   drawing += curve(use.history, end, axes);
   return markup("<figure><svg viewBox='0 0 320 144' role=img aria-label='Use of {0} over time'>{1}</svg>"
                 "<figcaption><b>{0}</b> {2}</figcaption></figure>",
-                use.resource, drawing, caption_of(use, forecast, limit_drawn));
+                use.resource, drawing, caption_of(verdict, use, forecast, limit_drawn));
 }
 
 Markup heat_map(const Verdict& verdict) {

@@ -1,4 +1,4 @@
-// The wait-for graph of a deadlock, and the id bitmaps of a fragmentation.
+// The wait-for graph of a deadlock.
 #include "html_sections.hpp"
 
 #include <algorithm>
@@ -13,10 +13,6 @@ constexpr std::size_t kMostNodes = 12;
 constexpr double kCentre = 150;
 constexpr double kRing = 118;
 constexpr double kNode = 20;
-
-constexpr std::size_t kMostBitmaps = 5;
-constexpr std::size_t kMostSlots = 4096;
-constexpr std::size_t kRowSlots = 64;
 
 using WaitsByRank = std::map<Rank, const Wait*>;
 
@@ -57,22 +53,6 @@ Markup node(Point at, const std::string& label, bool waiting) {
       std::string_view(waiting ? " waiting" : ""), at.x, at.y, kNode, at.y + 4, label);
 }
 
-Markup bitmap_figure(const std::string& title, std::string_view slots) {
-  const std::string_view shown = slots.substr(0, kMostSlots);
-  Markup path;
-  for (std::size_t from = shown.find('#'); from != std::string_view::npos;) {
-    const std::size_t row = from / kRowSlots;
-    const std::size_t to = std::min({shown.find('.', from), shown.size(), (row + 1) * kRowSlots});
-    path += markup("M{} {}.5h{}", from % kRowSlots, row, to - from);
-    from = shown.find('#', to);
-  }
-  return markup("<figure><svg class=bitmap viewBox='0 0 {0} {1}' role=img aria-label='Ids taken on {2}'><path d='{3}'/>"
-                "</svg><figcaption><b>{2}</b> {4} of {5} free{6}</figcaption></figure>",
-                std::min(kRowSlots, shown.size()), (shown.size() + kRowSlots - 1) / kRowSlots, title, path,
-                std::ranges::count(slots, '.'), slots.size(),
-                shown.size() < slots.size() ? fmt::format("; the first {} are drawn", kMostSlots) : "");
-}
-
 } // namespace
 
 Markup wait_graph(const Finding& finding) {
@@ -99,29 +79,15 @@ Markup wait_graph(const Finding& finding) {
   for (const auto& [from, to] : edges) drawing += arrow(on_ring(from, count), on_ring(to, count));
   for (std::size_t i = 0; i < others; ++i)
     drawing += node(on_ring(i, count), std::to_string(shown[i]), waits.contains(shown[i]));
-  if (cut) drawing += node(on_ring(others, count), "others", false);
+  const auto left_out = std::ssize(finding.ranks) - static_cast<std::int64_t>(others);
+  if (cut)
+    drawing += node(on_ring(others, count), left_out > 0 ? fmt::format("+{}", left_out) : "others", left_out > 0);
   return markup(
       "<figure class=graph><svg viewBox='{}' role=img aria-label='Wait-for graph'><marker id=head "
       "viewBox='0 0 6 6' refX=6 refY=3 markerWidth=6 markerHeight=6 orient=auto><path d='M0 0 6 3 0 6z'/>"
-      "</marker>{}</svg><figcaption>An arrow goes from a rank to one that it waits for.</figcaption></figure>",
-      std::string_view(count <= 2 ? "0 110 320 80" : "0 0 320 300"), drawing);
-}
-
-Markup id_bitmaps(const Finding& finding) {
-  if (finding.bitmaps.empty()) return {};
-  Markup figures;
-  std::string together;
-  for (std::size_t i = 0; i < finding.bitmaps.size(); ++i) {
-    const Bitmap& bitmap = finding.bitmaps[i];
-    if (i < kMostBitmaps) figures += bitmap_figure(fmt::format("rank {}", bitmap.rank), bitmap.slots);
-    together.resize(std::max(together.size(), bitmap.slots.size()), '.');
-    for (std::size_t slot = 0; slot < bitmap.slots.size(); ++slot)
-      if (bitmap.slots[slot] == '#') together[slot] = '#';
-  }
-  figures += bitmap_figure(fmt::format("{} ranks together", finding.bitmaps.size()), together);
-  return markup("<h4>Ids that are taken</h4><p class=faint>One square for each id, {} to a row. A new communicator "
-                "needs one that is free on all its ranks.</p><div class=charts>{}</div>",
-                kRowSlots, figures);
+      "</marker>{}</svg><figcaption>An arrow goes from a rank to one that it waits for.{}</figcaption></figure>",
+      std::string_view(count <= 2 ? "0 110 320 80" : "0 0 320 300"), drawing,
+      cut && left_out > 0 ? fmt::format(" One circle stands for the other {} ranks.", left_out) : "");
 }
 
 } // namespace headroom::report

@@ -67,11 +67,16 @@ Markup waits(const Finding& f) {
   if (groups.empty()) return {};
   Markup items;
   for (const WaitGroup& group : std::span(groups).first(std::min(kMostRows, groups.size()))) {
-    const std::string others = group.ranks.size() > 1 ? "ranks " + rank_list(group.ranks) + " all wait here" : "";
-    items += markup("<li>{}{}", wait_line(*group.first), site_block(group.first->site, others));
+    items += markup("<li>{}{}", wait_line(*group.first), site_block(group.first->site, group.company()));
   }
   if (groups.size() > kMostRows) items += markup("<li>and others at {} more places", groups.size() - kMostRows);
   return markup("<h4>Who waits for whom</h4><div class=beside>{}<ul>{}</ul></div>", wait_graph(f), items);
+}
+
+Markup remedies(const FindingGroup& group) {
+  Markup list;
+  for (const std::string& remedy : remedies_of(group)) list += markup("<dt class=pass>help<dd>{}", remedy);
+  return markup("<dl>{}</dl>", list);
 }
 
 Markup diagnosis(const FindingGroup& group) {
@@ -80,7 +85,6 @@ Markup diagnosis(const FindingGroup& group) {
   if (f.cause) list += markup("<dt>cause<dd><b>{}</b><dd>{}", cause_line(*f.cause), f.cause->evidence);
   for (const Reason& reason : f.ruled_out)
     list += markup("<dd class=faint>not {}: {}", cause_phrase(reason.cause), reason.evidence);
-  for (const std::string& remedy : remedies_of(group)) list += markup("<dt class=pass>help<dd>{}", remedy);
   for (const std::string& note : f.notes) list += markup("<dt>note<dd>{}", note);
   if (const std::string reaction = reaction_of(group.front()); !reaction.empty())
     list += markup("<dt>effect<dd>{}", reaction);
@@ -95,9 +99,11 @@ Markup diagnosis(const FindingGroup& group) {
 Markup finding_article(const FindingGroup& group, const Report& report) {
   const Finding& f = *group.front().finding;
   const FindingCode& code = code_of(f);
-  const Markup body = f.kind == FindingKind::Unfreed ? places(f) += diagnosis(group)
-                                                     : markup("{}{}{}{}{}{}", places(f), facts(group, report),
-                                                              holders(f), waits(f), id_bitmaps(f), diagnosis(group));
+  Markup body = places(f) += remedies(group);
+  if (f.kind != FindingKind::Unfreed)
+    body += markup("{}{}{}{}{}", finding_charts(group.front(), report), facts(group, report), holders(f), waits(f),
+                   id_bitmaps(f));
+  body += diagnosis(group);
   return markup("<article class={0}><h3><b class='badge {0}'>{0}</b> {1} <span class=faint>{2} {3}</span></h3>{4}"
                 "</article>\n",
                 level_of(f), f.summary, code.id, code.name, body);

@@ -13,6 +13,12 @@ Markup ending_article(const Ending& ending);
 Markup use_chart(const Verdict& verdict, const ResourceUse& use);
 /// Peak use by rank and resource.
 Markup heat_map(const Verdict& verdict);
+/// The picture that shows how a finding comes about, if it has one.
+Markup finding_charts(const ProfileFinding& found, const Report& report);
+/// Peak use against the rank count, up to the target.
+Markup ranks_chart(const Verdict& verdict, const Growth& growth);
+/// Peak use against the length of the run, up to the target.
+Markup steps_chart(const ProfileFinding& found, const Report& report);
 Markup wait_graph(const Finding& finding);
 Markup id_bitmaps(const Finding& finding);
 

@@ -39,7 +39,7 @@ void add_findings(std::vector<JunitCase>& cases, const Verdict& verdict, const R
   for (const Finding& finding : verdict.findings) {
     JunitCase& test = case_named(cases, finding.resource);
     TextLayout layout({});
-    show_finding(layout, {{&verdict, &finding}}, report);
+    show_finding(layout, {{&verdict, &finding}}, report, FindingPart::All);
     test.details += layout.text();
     if (finding.severity == Severity::Failure || fail_on.matches(finding))
       test.raise(Failure,

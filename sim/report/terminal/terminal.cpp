@@ -47,26 +47,26 @@ void show_single_verdict(TextLayout& layout, const Report& report) {
     for (const std::string& why : verdict.could_differ) layout.paragraph({"could differ: ", TextStyle::Yellow}, why);
 }
 
-void show_verdicts_of(TextLayout& layout, const Report& report) {
-  const bool alone = report.verdicts.size() == 1;
-  if (report.verdicts.size() > 1) show_survey(layout, report);
-  for (const FindingGroup& group : finding_groups(report)) show_finding(layout, group, report);
+void show_verdicts_of(TextLayout& layout, const Report& report, Detail detail) {
+  if (report.verdicts.size() > 1 && detail == Detail::Brief) return show_brief_survey(layout, report);
+  for (const FindingGroup& group : finding_groups(report)) show_finding(layout, group, report, FindingPart::All);
   for (const Ending* ending : endings_without_finding(report)) show_ending(layout, *ending);
-  if (alone) show_single_verdict(layout, report);
+  if (report.verdicts.size() == 1) show_single_verdict(layout, report);
+  if (report.verdicts.size() > 1) show_survey_tables(layout, report);
   show_scaling(layout, report);
 }
 
-void show_report(TextLayout& layout, const Report& report) {
+void show_report(TextLayout& layout, const Report& report, Detail detail) {
   std::vector<std::string> summaries;
   for (int launch = 1; launch <= std::ssize(report.launches); ++launch) {
     const Report one = of_launch(report, launch);
     layout.gap();
     layout.line(layout.styled(TextStyle::Bold, launch_heading(report, launch)));
-    show_verdicts_of(layout, one);
+    show_verdicts_of(layout, one, detail);
     summaries.push_back(fmt::format("launch {}: {}", launch, summary_of(one)));
   }
   if (report.launches.empty()) {
-    show_verdicts_of(layout, report);
+    show_verdicts_of(layout, report, detail);
     summaries.push_back(summary_of(report));
   }
   layout.gap();
@@ -93,9 +93,9 @@ Terminal Terminal::of(int descriptor) {
   return terminal;
 }
 
-std::string render_terminal(const Report& report, const Terminal& terminal) {
+std::string render_terminal(const Report& report, const Terminal& terminal, Detail detail) {
   report::TextLayout layout(terminal);
-  report::show_report(layout, report::printable(report));
+  report::show_report(layout, report::printable(report), detail);
   return layout.text();
 }
 

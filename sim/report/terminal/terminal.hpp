@@ -4,6 +4,7 @@
 #include "sim/core/judging/progress.hpp"
 #include "sim/core/verdict.hpp"
 
+#include <cstdint>
 #include <string>
 
 namespace headroom {
@@ -17,8 +18,13 @@ struct Terminal {
   static Terminal of(int descriptor);
 };
 
-/// One verdict in full, or the table of several and then their findings.
-std::string render_terminal(const Report& report, const Terminal& terminal = {});
+enum class Detail : std::uint8_t {
+  Brief, ///< Of several profiles: each fault once, and the libraries in use today by their outcome.
+  All,
+};
+
+/// The findings, and then the verdicts.
+std::string render_terminal(const Report& report, const Terminal& terminal = {}, Detail detail = Detail::Brief);
 
 /// One line that fits the terminal, without a newline.
 std::string render_progress(const Progress& progress, const Terminal& terminal = {});

@@ -16,10 +16,10 @@ constexpr std::size_t kColumnGap = 2;
 /// One row for each verdict, with a break after the current libraries.
 template <class MakeRow> void add_rows(std::vector<TextRow>& rows, const Report& report, MakeRow make_row) {
   const std::vector<const Verdict*> order = in_reading_order(report);
-  const bool mixed = order.front()->current != order.back()->current;
+  const bool mixed = is_in_use_today(*order.front()) != is_in_use_today(*order.back());
   for (std::size_t i = 0; i < order.size(); ++i) {
-    if (mixed && (i == 0 || order[i]->current != order[i - 1]->current))
-      rows.push_back({{{order[i]->current ? "in use today" : "others", TextStyle::Faint}}});
+    if (mixed && (i == 0 || is_in_use_today(*order[i]) != is_in_use_today(*order[i - 1])))
+      rows.push_back({{{is_in_use_today(*order[i]) ? "in use today" : "others", TextStyle::Faint}}});
     rows.push_back(make_row(*order[i], TextCell{(mixed ? "  " : "") + order[i]->profile}));
   }
 }
@@ -102,7 +102,7 @@ void show_headroom(TextLayout& layout, const Report& report) {
   }
   if (!block.empty()) show_headroom_block(layout, report, block);
   layout.gap();
-  for (const std::string& aside : table.asides) layout.paragraph({"  left of ", TextStyle::Bold}, aside);
+  for (const std::string& aside : table.asides) layout.paragraph({"  "}, aside);
   if (!block.empty() || !table.asides.empty()) layout.paragraph({"  "}, kHeadroomLegend);
 }
 
@@ -125,7 +125,7 @@ TextStyle style_of(VerdictStatus status) {
   return status == VerdictStatus::Fails || status == VerdictStatus::ProgramFailed ? TextStyle::Red : TextStyle::Yellow;
 }
 
-void show_survey(TextLayout& layout, const Report& report) {
+void show_survey_tables(TextLayout& layout, const Report& report) {
   layout.gap();
   layout.paragraph({report.mode == Report::Mode::Replay ? "replay: " : "survey: ", TextStyle::Bold},
                    fmt::format("{}, under {} profiles", job_line(report), report.verdicts.size()));

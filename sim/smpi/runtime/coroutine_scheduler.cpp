@@ -14,6 +14,7 @@ namespace {
 namespace contexts = boost::context::detail;
 
 constexpr double kClockPrecision = 1e-9; ///< As SimGrid's is set.
+constexpr std::size_t kTurnsPerRank = 64;
 
 std::size_t whole_pages(std::size_t bytes) {
   const auto page = static_cast<std::size_t>(getpagesize());
@@ -72,8 +73,10 @@ void CoroutineScheduler::continue_with(Rank next, Context& own) {
 }
 
 Rank CoroutineScheduler::take_next() {
-  if (ready_.empty()) {
+  // Ranks that keep waking each other take no simulated time, and must not starve one that sleeps.
+  if (ready_.empty() || (++turns_since_alarm_ > kTurnsPerRank * contexts_.size() && !alarms_.empty())) {
     if (alarms_.empty()) run().end({Ending::Type::Deadlock});
+    turns_since_alarm_ = 0;
     now_ = alarms_.top().first;
     for (; !alarms_.empty() && alarms_.top().first <= now_ + kClockPrecision; alarms_.pop())
       ready_.push_back(alarms_.top().second);

@@ -47,6 +47,7 @@ class CoroutineScheduler final : public Scheduler {
   std::deque<Rank> ready_;
   std::priority_queue<Alarm, std::vector<Alarm>, std::greater<>> alarms_;
   double now_ = 0;
+  std::size_t turns_since_alarm_ = 0;
 };
 
 } // namespace headroom::smpi

@@ -91,7 +91,7 @@ function drawLevel(level, failing) {
 
 function doingText({ doing, call, reason }) {
   if (call === null) return "has not started";
-  const verb = { returned: "is past", inside: "is in", waits: "waits in", struck: "dies in" }[doing];
+  const verb = { returned: "is past", inside: "is leaving", waits: "waits in", struck: "dies in" }[doing];
   return `${verb} ${callText(call)} ${doing === "waits" ? reason : ""}`.trim();
 }
 
@@ -163,10 +163,32 @@ function drawTraffic(snapshot) {
 function drawEnding({ standing, verdict, failure }, fails) {
   const label = (text) => html("b", { class: "label" }, text);
   if (!fails) return html("article", { class: `ending ${standing}` }, label("The run ends here. "), verdict);
-  return html("article", { class: "ending fails" }, label(failure.summary),
+  return html("article", { class: `ending ${standing}` }, label(failure.summary),
+    failure.forecast && html("p", {}, `This run ends well. Forecast: ${failure.forecast}.`),
     failure.cause && html("p", {}, `Cause: ${failure.cause}; ${failure.evidence}.`),
+    failure.remedy && html("p", {}, `What to change: ${failure.remedy}.`),
     failure.reaction && html("p", {}, `What happens: ${failure.reaction}.`),
     failure.message && html("pre", {}, failure.message));
+}
+
+// The first call after which the two libraries leave a rank in different states, or at which one fails.
+function findParting() {
+  if (recording.sides.length < 2) return null;
+  const [left, right] = recording.sides;
+  const others = new Map(right.stills.map((snapshot) => [snapshot.number, snapshot]));
+  const firstFailure = Math.min(...recording.sides.map(({ failure }) => failure?.forecast === "" ? failure.number : Infinity));
+  const failsAlike = left.failure?.number === right.failure?.number && left.failure?.forecast === "" && right.failure.forecast === "";
+  for (const { number, ranks } of left.stills) {
+    const states = [ranks, others.get(number)?.ranks].map((indices) => indices?.map(part));
+    const at = states[1] ? states[0].findIndex((state, i) => state.doing !== states[1][i].doing) : -1;
+    if (at >= 0 && number <= firstFailure) {
+      const [one, other] = recording.sides.map((side, i) => `under ${side.profile} it ${doingText(states[i][at])}`);
+      return { number, text: `rank ${recording.ranks[at]}: ${one}; ${other}` };
+    }
+  }
+  if (firstFailure === Infinity || failsAlike) return null;
+  const failed = recording.sides.find(({ failure }) => failure?.number === firstFailure);
+  return { number: firstFailure, text: `only ${failed.profile} fails at this call` };
 }
 
 // `snapshot` is the last one that this side has kept up to call `number`.
@@ -176,6 +198,7 @@ function drawSide(side, snapshot, number) {
       ` ${side.profile} `, faint(side.title)),
     html("p", { class: "faint" }, [side.verdict, ...side.caveats].join("; ")));
   if (!snapshot) return html("section", { class: "side" }, head, html("p", {}, "These ranks made no MPI call."));
+  const { other } = snapshot;
   const ended = snapshot === side.stills.at(-1);
   const fails = snapshot.number === side.failure?.number;
   const failing = fails ? side.failure.resource : null;
@@ -188,7 +211,9 @@ function drawSide(side, snapshot, number) {
       drawSource(snapshot), drawGraph(snapshot), (ended || fails) && drawEnding(side, fails)),
     html("div", { class: "supplies" },
       html("div", { class: "cards" },
+        other && drawRank(other.rank, other.state, failing, showsIds),
         recording.ranks.map((rank, i) => drawRank(rank, part(snapshot.ranks[i]), failing, showsIds))),
-      html("div", { class: "cards" }, side.nodes.map((node, i) => drawNode(node, part(snapshot.nodes[i]), failing)))),
+      html("div", { class: "cards" }, other?.nodeState && drawNode(other.node, other.nodeState, failing),
+        side.nodes.map((node, i) => drawNode(node, part(snapshot.nodes[i]), failing)))),
     html("div", { class: "post" }, html("h3", {}, "Messages, and who waits for whom"), drawTraffic(snapshot)));
 }

@@ -9,6 +9,7 @@ function start() {
   const failed = recording.sides.filter((side) => side.failure && side.stills.length > 0);
   const failures = failed.map((side) => side.failure.number).sort(rising);
   const last = numbers.length - 1;
+  const parting = findParting();
   let position = 0;
   let player = null;
 
@@ -21,9 +22,18 @@ function start() {
     for (const id of ["forward", "last"]) control(id).setAttribute("aria-disabled", position === last);
     control("sides").replaceChildren(...recording.sides.map((side) =>
       drawSide(side, side.stills.findLast((snapshot) => snapshot.number <= number), number)));
+    if (parting) markParting(number);
+    history.replaceState(null, "", `#${number}`);
     if (position === last) pause();
   }
   const showCall = (number) => show(numbers.findLastIndex((kept) => kept <= number));
+
+  function markParting(number) {
+    const isHere = number === parting.number;
+    control("difference").className = isHere ? "here" : "";
+    control("difference").textContent = isHere ? `The libraries part here: ${parting.text}.` :
+      `The libraries ${number < parting.number ? "part" : "have parted"} at call ${parting.number}.`;
+  }
 
   function pause() {
     clearInterval(player);
@@ -45,9 +55,11 @@ function start() {
     last: () => show(last),
     failure: () =>
       failures.length > 0 && showCall(failures.find((number) => number > numbers[position]) ?? failures[0]),
+    parting: () => parting && showCall(parting.number),
     play,
   };
-  const keys = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "last", f: "failure", p: "play" };
+  const keys = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "last", f: "failure", d: "parting",
+                 p: "play" };
   function act(name) {
     if (name !== "play") pause();
     actions[name]();
@@ -56,19 +68,30 @@ function start() {
   for (const name in actions) control(name).onclick = () => act(name);
   document.onkeydown = (event) => {
     const name = keys[event.key] ?? keys[event.key.toLowerCase()];
-    if (!name || event.altKey || event.ctrlKey || event.metaKey || event.target.matches?.("#number, .source")) return;
+    const movesCaret = event.target === control("number") && event.key.length > 1;
+    if (!name || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey && event.key.length > 1 || movesCaret) return;
     event.preventDefault();
     act(name);
   };
   control("slider").max = last;
   control("slider").oninput = (event) => show(Number(event.target.value));
+  control("slider").onpointerdown = control("number").onfocus = control("number").oninput = pause;
   control("number").onchange = (event) => showCall(Number(event.target.value));
-  control("controls").onsubmit = (event) => event.preventDefault();
+  control("number").onkeydown = (event) => event.key === "Enter" && control("controls").requestSubmit();
+  control("controls").noValidate = true;
+  control("controls").onsubmit = (event) => {
+    event.preventDefault();
+    showCall(Number(control("number").value));
+    control("number").blur(); // The arrow keys step again.
+  };
   control("controls").hidden = last < 0;
   control("failure").hidden = failures.length === 0;
+  control("parting").hidden = control("difference").hidden = !parting;
   control("total").textContent = numbers[last];
 
-  const notes = ["The arrow keys step, P plays, and F goes to the failure."];
+  const notes = ["The arrow keys step, and P plays."];
+  if (failures.length > 0) notes.push("F goes to the failure.");
+  if (parting) notes.push("D goes to where the libraries part.");
   if (recording.ranks.length < recording.allRanks)
     notes.push(`These are ranks ${recording.ranks.join(", ")} of ${recording.allRanks}; --steps-ranks picks others.`);
   if (numbers.length < numbers[last])
@@ -77,7 +100,7 @@ function start() {
 
   // A link can name a call: page.html#120.
   window.onhashchange = () => showCall(Number(location.hash.slice(1)) || 1);
-  window.onhashchange();
+  if (last >= 0) window.onhashchange();
 }
 
 if (recording) {
