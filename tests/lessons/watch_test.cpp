@@ -160,7 +160,39 @@ TEST_F(WatchAndSteps, ThePageStepsInChromium) {
                             "rank 1, for rank 0 to receive 72 bytes with tag 0"],
                   "arrows": 2, "inFlight": 2, "endings": [1, 0], "lineHasSend": true},
     "oneBack": {"waits": 1, "endings": [0, 0]}, "forwardAgainIsTheSame": true,
+    "parting": "The libraries part here: rank 0: under tiny it waits in MPI_Send; under mpich-4.0.2 it is past MPI_Send",
+    "typingPauses": true, "address": "#9",
     "atEnd": {"call": "52", "endings": [1, 1]}, "scrollsSideways": false, "lightPage": true, "darkPage": true})json"));
+}
+
+TEST_F(WatchAndSteps, ThePageExplainsAForecastAndGivesAnyDyingRankACard) {
+  const std::string program = compile(write("leak.c", R"(#include <mpi.h>
+#include <stdlib.h>
+int main(int count, char** words) {
+  int rank;
+  MPI_Comm copy;
+  MPI_Init(&count, &words);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  for (int step = 0; step < atoi(words[1]); ++step) {
+    if (rank == 11) MPI_Comm_dup(MPI_COMM_SELF, &copy);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  return MPI_Finalize();
+})"));
+  write("inspect.html", R"(<iframe id=frame src=steps.html></iframe><output></output><script>
+    onload = () => {
+      const page = frame.contentDocument;
+      page.body.dispatchEvent(new KeyboardEvent("keydown", { key: "f", bubbles: true }));
+      document.querySelector("output").textContent =
+        [...page.querySelectorAll(".ending, .card.struck")].map((element) => element.textContent).join();
+    };</script>)");
+  if (execute({"sh", "-c", "command -v chromium"}).exit_code != 0) GTEST_SKIP() << "chromium is not installed";
+  const auto at_failure = [&](const std::string& steps) {
+    run(12, "sgi-mpt", {program, steps}, {"--steps", "steps.html"});
+    return execute({"sh", source_path("tests/support/inspect.sh")}).out;
+  };
+  EXPECT_THAT(at_failure("40"), testing::ContainsRegex("Forecast: .*#257.*Cause: a leak.*MPI_Comm_free"));
+  EXPECT_THAT(at_failure("300"), testing::ContainsRegex("Cause: a leak.*rank 11dies in MPI_Comm_dup"));
 }
 
 } // namespace

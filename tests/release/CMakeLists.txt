@@ -1,12 +1,12 @@
 headroom_test_folder(release_tests headroom_end_to_end)
 
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/docs/*.md)
 list(FILTER pages EXCLUDE REGEX ^docs/explain/) # tests/report runs these.
 foreach(page README.md ${pages})
-  file(STRINGS ${PROJECT_SOURCE_DIR}/${page} blocks REGEX "^```sh$")
+  file(STRINGS ${PROJECT_SOURCE_DIR}/${page} blocks REGEX "^```(sh|yaml)$")
   if(blocks)
-    add_test(NAME Manual.${page} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/manual.py
+    # Debian's own Python, which has python3-yaml.
+    add_test(NAME Manual.${page} COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/manual.py
                                          ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/${page})
     set_tests_properties(Manual.${page} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
   endif()

@@ -1,7 +1,8 @@
 """manual.py BUILD PAGE: runs the page's `sh` blocks in one shell, as a reader would.
 
 A command may end with a verdict (3 or 4), and with no other failure. The lines of a `text` block
-that comes right after the commands must be in their output.
+that comes right after the commands must be in their output. Of a `yaml` block, which is a workflow for GitHub or
+GitLab, the commands run too, and must leave the files that it uploads.
 """
 
 import os
@@ -11,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import yaml
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -35,10 +38,22 @@ def furnish(folder: Path, page: Path) -> str:
     return "" if is_case else "./prepare.sh"
 
 
+def commands_of_workflow(text: str) -> str:
+    workflow = yaml.safe_load(text)
+    commands: list[str] = []
+    uploads: list[str] = []
+    for job in workflow.get("jobs", workflow).values():
+        commands += job.get("script", []) + [step["run"] for step in job.get("steps", []) if "run" in step]
+        uploads += [step["with"]["sarif_file"] for step in job.get("steps", []) if "sarif_file" in step.get("with", {})]
+        uploads += job.get("artifacts", {}).get("reports", {}).values()
+    return "\n".join([*commands, *(f"grep -q HR0001 {upload}" for upload in uploads), ""])
+
+
 def main(build: Path, page: Path) -> int:
     text = page.read_text()
     blocks = re.findall(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", text, re.MULTILINE | re.DOTALL)
     commands = "".join(commands for commands, _ in blocks)
+    commands += "".join(map(commands_of_workflow, re.findall(r"^```yaml\n(.*?)^```", text, re.MULTILINE | re.DOTALL)))
     for package in re.findall(r"pkg-config --cflags --libs ([\w-]+)", commands):
         if subprocess.run(["pkg-config", "--exists", package], check=False).returncode != 0:
             print(f"{package} is not installed")

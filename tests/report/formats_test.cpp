@@ -141,9 +141,68 @@ TEST_F(Formats, SarifPlacesAFaultOnceAndFromTheRepositorysRoot) {
   EXPECT_EQ(flat["/locations/0/physicalLocation/artifactLocation/uri"], "my%20src/halo%231.c");
   EXPECT_EQ(flat["/locations/0/physicalLocation/region/startLine"], 88);
   EXPECT_EQ(flat["/relatedLocations/1/physicalLocation/artifactLocation/uri"], "file:///opt/elsewhere/grid.c");
-  EXPECT_THAT(flat["/message/text"].get<std::string>(), HasSubstr("{{0}} [a] (1)"));
+  EXPECT_THAT(flat["/message/text"].get<std::string>(), HasSubstr(R"({{0}} \[a\](1))"));
   EXPECT_EQ(run["invocations"][0]["exitCode"], 3);
   for (unsigned seed = 0; seed < 10; ++seed) EXPECT_TRUE(json::accept(render_sarif(random_report(seed, kHostileText))));
+}
+
+// The properties that GitHub's "SARIF support for code scanning" marks as required, and its limits.
+TEST(Sarif, HasAllThatGitHubRequires) {
+  Finding stripped = fragmentation();
+  stripped.site = {{.function = "exchange", .object = "/opt/app/solver"}};
+  const json run =
+      json::parse(render_sarif(report_of({verdict_of("a", {window_failure(), hdf5_leak(), stripped})})))["runs"][0];
+  for (const json& rule : run["tool"]["driver"]["rules"])
+    for (const char* part : {"shortDescription", "fullDescription", "help"})
+      EXPECT_THAT(rule.at(part).at("text").get<std::string>().size(),
+                  testing::AllOf(testing::Gt(10), testing::Le(1000)))
+          << rule["id"];
+  ASSERT_EQ(run["results"].size(), 3);
+  for (const json& result : run["results"]) {
+    EXPECT_THAT(result.at("partialFingerprints").at("primaryLocationLineHash").get<std::string>(),
+                testing::MatchesRegex("[0-9a-f]{16}:1"));
+    const json& where = result.at("locations").at(0).at("physicalLocation");
+    EXPECT_FALSE(where.at("artifactLocation").at("uri").get<std::string>().empty());
+    for (const char* number : {"startLine", "startColumn", "endLine", "endColumn"})
+      EXPECT_GE(where.at("region").at(number), 1);
+    for (const json& related : result["relatedLocations"])
+      EXPECT_THAT(result["message"]["text"].get<std::string>(), HasSubstr("](" + related.at("id").dump() + ")"));
+  }
+  EXPECT_THAT(run["results"][0]["message"]["text"].get<std::string>(),
+              HasSubstr("[MPI_Comm_split at src/grid.c:37 holds 2 ids](2)"));
+}
+
+TEST(Sarif, AFingerprintSurvivesEditsElsewhereAndTellsEqualLinesApart) {
+  const auto fingerprints = [](const std::string& profile, const std::vector<Finding>& findings) {
+    std::vector<std::string> all;
+    const json sarif = json::parse(render_sarif(report_of({verdict_of(profile, findings)})));
+    for (const json& result : sarif["runs"][0]["results"])
+      all.push_back(result["partialFingerprints"]["primaryLocationLineHash"]);
+    return all;
+  };
+  Finding moved = window_failure();
+  moved.site.line += 20;
+  moved.site.source.insert(0, "    ");
+  moved.call_index = 7;
+  const std::string first = fingerprints("a", {window_failure()}).at(0);
+  EXPECT_THAT(fingerprints("b", {moved}), testing::ElementsAre(first));
+  EXPECT_THAT(fingerprints("a", {window_failure(), moved}), testing::ElementsAre(first, testing::Ne(first)));
+  moved.site.source = "MPI_Win_create(other, bytes, 8, info, grid, &win);";
+  EXPECT_THAT(fingerprints("a", {moved}), testing::ElementsAre(testing::Ne(first)));
+}
+
+TEST(Gitlab, ListsEachFindingWithWhatAMergeRequestNeeds) {
+  const auto format = std::ranges::find(formats(), "gitlab", &Format::name);
+  const json issues = json::parse(format->render(report_of({verdict_of("a", {window_failure(), hdf5_leak()})}), {}));
+  ASSERT_EQ(issues.size(), 2);
+  EXPECT_EQ(issues[0]["check_name"], "HR0101");
+  EXPECT_EQ(issues[0]["severity"], "critical");
+  EXPECT_EQ(issues[1]["severity"], "major");
+  EXPECT_EQ(issues[0]["location"]["lines"]["begin"], 88);
+  EXPECT_THAT(issues[0]["location"]["path"].get<std::string>(), testing::EndsWith("src/halo.c"));
+  EXPECT_THAT(issues[0]["description"].get<std::string>(), HasSubstr("MPI_Win_free"));
+  EXPECT_NE(issues[0].at("fingerprint"), issues[1].at("fingerprint"));
+  EXPECT_EQ(json::parse(format->render(report_of({verdict_of("a")}), {})), json::array());
 }
 
 TEST(Html, StaysUnderTwoMegabytesAt4096Ranks) { EXPECT_LT(render_html(large_survey(4096)).size(), 2'000'000); }

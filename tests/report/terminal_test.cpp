@@ -18,6 +18,8 @@ using testing::Not;
 
 std::string shown(const Finding& finding) { return render_terminal(report_of({verdict_of("mpich-3.0.4", {finding})})); }
 
+std::string in_full(const Report& report) { return render_terminal(report, {}, Detail::All); }
+
 int occurrences(const std::string& text, const std::string& part) {
   int count = 0;
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
@@ -30,6 +32,7 @@ TEST(Terminal, TellsAFailureFromItsLineToItsRemedy) {
     |
  88 | MPI_Win_create(buf, bytes, 8, info, grid, &win);
     | ^^^^^^^^^^^^^^ rank 0's call 2044 of MPI_Win_create needs 1 id; none left
+  help: Free each window with MPI_Win_free.
 
   profile   mpich-3.0.4
   ranks     0-3 (all); the figures are for rank 0
@@ -39,16 +42,13 @@ TEST(Terminal, TellsAFailureFromItsLineToItsRemedy) {
 
   held by                           ids  given back
     src/halo.c:88  MPI_Win_create  2043           0
-      called from src/main.c:141
     src/grid.c:37  MPI_Comm_split     2           5
-      called from src/main.c:141
       1 freed, but kept alive by MPI_Irecv at src/grid.c:52
 
   cause: a leak
     each call adds a window, and none is freed
     not fragmentation:  no rank has a free id
 
-  help: Free each window with MPI_Win_free.
   note: under mpich-3.0.4, the call fails with MPI_ERR_OTHER:
         Fatal error in MPI_Win_create: Other MPI error, error stack:
         MPIR_Get_contextid_sparse_group(1193): Too many communicators (0/2048 free on this process; ignore_id=0)
@@ -90,7 +90,7 @@ TEST(Terminal, CallsAFittedLimitFittedWhereverItShows) {
   fitted.findings[0].provenance = fitted.resources[0].provenance = Provenance::Fitted;
   EXPECT_THAT(render_terminal(report_of({fitted})),
               AllOf(HasSubstr("per rank, fitted"), HasSubstr("2045 of 2045 ids (fitted)")));
-  EXPECT_THAT(render_terminal(report_of({verdict_of("mpich", {window_failure()}), fitted})),
+  EXPECT_THAT(in_full(report_of({verdict_of("mpich", {window_failure()}), fitted})),
               AllOf(HasSubstr("context-ids (fitted):"), HasSubstr("~HIT"), HasSubstr("limit 2045 (fitted)")));
   EXPECT_THAT(render_progress({1, {{"cray", "requests", "requests", 5, 9, {}, Provenance::Fitted}}}),
               HasSubstr("5 of 9 requests (fitted)"));
@@ -132,8 +132,9 @@ TEST(Terminal, ShowsGrowthAndWhereItFails) {
 }
 
 TEST(Terminal, MakesUsersTextHarmless) {
-  for (unsigned seed = 0; seed < 20; ++seed)
-    for (const char c : render_terminal(random_report(seed, kHostileText)))
+  for (unsigned seed = 0; seed < 40; ++seed)
+    for (const char c :
+         render_terminal(random_report(seed, kHostileText), {}, seed % 2 == 0 ? Detail::All : Detail::Brief))
       ASSERT_TRUE(c == '\n' || (c >= ' ' && c <= '~')) << "seed " << seed << ", byte " << static_cast<int>(c);
   Finding finding = window_failure();
   finding.site.file = "größe\nSUMMARY: ok.c";
@@ -146,7 +147,7 @@ TEST(Survey, LeadsWithCurrentLibrariesAndNeverPassesTheUnknown) {
   Verdict current = verdict_of("openmpi");
   current.current = true;
   current.could_differ = {"it reads MPI_TAG_UB"};
-  EXPECT_THAT(render_terminal(report_of({unknown, verdict_of("mpich", {window_failure()}), current})),
+  EXPECT_THAT(in_full(report_of({unknown, verdict_of("mpich", {window_failure()}), current})),
               AllOf(ContainsRegex("openmpi +pass +could differ \\[1\\].*msmpi +unknown +not judged: requests.*"
                                   "mpich +fails +context-ids: MPI_Win_create #2044 at src/halo.c:88"),
                     HasSubstr("[1] it reads MPI_TAG_UB"), ContainsRegex("msmpi +2038 +\\?"),
@@ -154,7 +155,7 @@ TEST(Survey, LeadsWithCurrentLibrariesAndNeverPassesTheUnknown) {
 }
 
 TEST(Survey, FitsAHundredColumnsAndTellsEachFaultOnce) {
-  const std::string text = render_terminal(large_survey(4));
+  const std::string text = in_full(large_survey(4));
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);)
     EXPECT_TRUE(line.size() <= 100 || line.find("Too many communicators") != std::string::npos ||
@@ -168,8 +169,8 @@ TEST(Survey, GivesALineAndNoColumnToWhatFewProfilesHaveOrAllHaveAlike) {
   std::vector<Verdict> verdicts;
   for (int i = 0; i < 10; ++i) verdicts.push_back(verdict_of("p" + std::to_string(i)));
   verdicts[3].resources.push_back({.resource = "send-requests", .limit = 10, .peak = 4});
-  EXPECT_THAT(render_terminal(report_of(verdicts)),
-              AllOf(HasSubstr("left of context-ids: 2038 under all"), HasSubstr("left of send-requests: 6 under p3")));
+  EXPECT_THAT(in_full(report_of(verdicts)), AllOf(HasSubstr("context-ids: 2038 to spare under every profile"),
+                                                  HasSubstr("send-requests: 6 to spare under p3")));
 }
 
 TEST(Terminal, SumsUpWithTheHolderWhereAnotherLineFails) {

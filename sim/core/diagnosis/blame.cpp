@@ -128,8 +128,9 @@ void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank r
     if (const QueuedMessage* message = run.state.messaging.passed_over(holding.claim.origin, receiver))
       suspect.passed_over = *message;
 
-  const bool is_held =
-      2 * holding.amount > holding.trend.most() || holding.trend.last_fall() <= holding.trend.last_growth();
+  const bool is_delivered = suspect.holder.role != Role::Program && holding.amount == 0;
+  const bool is_held = !is_delivered && (2 * holding.amount > holding.trend.most() ||
+                                         holding.trend.last_fall() <= holding.trend.last_growth());
   if (!is_held && of_site != nullptr && of_site->last_freed_by.call != nullptr)
     suspect.freed_at = run.resolve(of_site->last_freed_by.site);
   suspect.fate = is_held ? fate_of_held(suspect, is_by_library, run) : fate_of_freed(suspect, of_site);

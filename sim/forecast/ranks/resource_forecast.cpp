@@ -32,11 +32,12 @@ std::string remedy_for(const Finding& finding, Growth::Law law, std::int64_t all
   if (holder.role == Role::Unexpected)
     return fmt::format("let only a few ranks at a time reach {}, or use a collective call", line_of(holder));
   const std::string most = amount(allowed, finding.unit);
-  if (finding.scope != Scope::Rank)
+  if (finding.scope != Scope::Rank && (law == Growth::Law::Constant || law == Growth::Law::Levelling))
     return fmt::format("run fewer ranks on each node, or keep {} to {} for all that share it", line_of(holder), most);
-  return fmt::format("keep {} to {} at once{}", line_of(holder), most,
-                     law == Growth::Law::Constant ? ""
-                                                  : " at any rank count: work in batches, or use a collective call");
+  const std::string shared = fmt::format(" for all ranks of a {}", finding.scope == Scope::Nic ? "NIC" : "node");
+  return fmt::format(
+      "keep {} to {} at once{}{}", line_of(holder), most, finding.scope == Scope::Rank ? "" : shared + ",",
+      law == Growth::Law::Constant ? "" : " at any rank count: work in batches, or use a collective call");
 }
 
 std::vector<Holder> holders_of(const PeakLaw& peak, JobSize job, const StackPlaces& places) {

@@ -17,10 +17,10 @@ std::set<std::string> lines_to_change(const Finding& finding) {
   return lines;
 }
 
-/// A library that buffers a whole burst is short of room where another is outrun.
+/// A line that holds too much looks like live demand under a library that stops it early, and like a leak under others.
 Cause kind_of_change(const Finding& finding) {
   const Cause cause = finding.cause ? finding.cause->cause : Cause::ProgramError;
-  return cause == Cause::OutrunReceiver ? Cause::LiveDemand : cause;
+  return cause == Cause::OutrunReceiver || cause == Cause::Leak ? Cause::LiveDemand : cause;
 }
 
 bool is_mended_with(const Finding& finding, const Finding& first) {

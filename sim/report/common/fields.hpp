@@ -62,7 +62,7 @@ DESCRIBE(Verdict, FIELD(profile), FIELD(launch), FIELD(title), FIELD(current), F
          FIELD(confirmed), FIELD(suppressed), FIELD(timings), FIELD(findings), FIELD(resources), FIELD(scaling))
 DESCRIBE(Report, FIELD(mode), FIELD(command), FIELD(ranks), FIELD(nodes), FIELD(machine), FIELD(simulated_seconds),
          FIELD(folded), FIELD(target_steps), FIELD(tried_steps), FIELD(notes), FIELD(unused_suppressions),
-         FIELD(launches), FIELD(unwritten_trace), FIELD(verdicts))
+         FIELD(launches), FIELD(unwritten_trace), FIELD(is_of_all_profiles), FIELD(verdicts))
 
 #undef DESCRIBE
 #undef NULLABLE

@@ -65,7 +65,7 @@ std::string limit_fact(const ProfileFinding& found) {
 std::string forecast_fact(const Forecast& forecast) {
   if (forecast.ranks)
     return fmt::format("fails from {} ranks{}{}", grouped(*forecast.ranks),
-                       forecast.exact ? ", confirmed by a run" : ", by the laws of smaller runs",
+                       forecast.exact ? ", confirmed by a run" : ", by the growth of smaller runs",
                        forecast.step ? "; on the target's ranks, " + step_phrase(forecast) : "");
   const std::string call = joined({forecast.call_index > 0 ? fmt::format("rank {}'s call {} of {}", forecast.rank,
                                                                          forecast.call_index, forecast.call)
@@ -100,8 +100,6 @@ std::string signal_name(int number) {
 
 std::string effect_phrase(const Finding& f) {
   if (f.kind == FindingKind::Deadlock) return "the job hangs";
-  if (f.forecast && f.forecast->ranks && f.call_index == 0)
-    return "a run on so many ranks shows what the library does then";
   switch (f.effect) {
     case Effect::Allow: return "the call goes on, and the harm is silent";
     case Effect::Fail: return "the call fails" + (f.error_class.empty() ? "" : " with " + f.error_class);
@@ -273,6 +271,8 @@ std::vector<std::string> remedies_of(const FindingGroup& group) {
 std::string reaction_of(const ProfileFinding& found) {
   const Finding& f = *found.finding;
   if (f.severity != Severity::Failure || f.resource.empty() || f.kind == FindingKind::Leak) return "";
+  if (f.forecast && f.forecast->ranks && f.call_index == 0 && f.kind != FindingKind::Deadlock)
+    return ""; // No run has shown it.
   const bool has_message = f.effect == Effect::Fail || f.effect == Effect::Abort;
   return fmt::format("under {}, {}{}", found.verdict->profile, effect_phrase(f),
                      has_message && f.vendor_message.empty() ? "; its message is not known" : "");

@@ -17,10 +17,10 @@ struct Standing {
   VerdictStatus status = VerdictStatus::Pass;
   std::string what{};
   std::string when{};
-  std::string mark{}; ///< Of a limit that is fitted or assumed.
   std::string unit{};
   std::array<std::int64_t, 4> moment{};
   std::vector<std::int64_t> limits{};
+  ProfilesByText marks{}; ///< Of the limits that are fitted, assumed or only a lower bound.
   std::vector<std::string> unjudged{};
   std::vector<const Verdict*> verdicts{};
 
@@ -29,9 +29,16 @@ struct Standing {
     verdicts.insert(verdicts.end(), other.verdicts.begin(), other.verdicts.end());
     for (const std::string& resource : other.unjudged)
       if (std::ranges::count(unjudged, resource) == 0) unjudged.push_back(resource);
-    if (mark != other.mark) mark = "some fitted or assumed";
+    for (const auto& [mark, profiles] : other.marks.entries)
+      for (const std::string& profile : profiles) marks.add(mark, profile);
   }
 };
+
+void add_limit(Standing& standing, std::int64_t limit, std::optional<Provenance> provenance) {
+  standing.limits = {limit};
+  if (provenance && !provenance_mark(provenance).empty())
+    standing.marks.add(std::string(name_of(*provenance)), standing.verdicts.front()->profile);
+}
 
 const Finding* deciding_finding(const Verdict& verdict, VerdictStatus status) {
   return status == VerdictStatus::Leaks    ? first_leak(verdict)
@@ -72,9 +79,7 @@ void describe_finding(Standing& standing, const Verdict& verdict, const Finding&
   standing.when = when_of(f, verdict);
   standing.moment = moment_of({&verdict, &f});
   standing.unit = f.unit;
-  if (!f.limit) return;
-  standing.limits = {*f.limit};
-  if (!provenance_mark(f.provenance).empty()) standing.mark = name_of(f.provenance.value_or(Provenance::Fitted));
+  if (f.limit) add_limit(standing, *f.limit, f.provenance);
 }
 
 /// Why a library gets past the line at which another fails.
@@ -85,6 +90,10 @@ void describe_escape(Standing& standing, const Verdict& verdict, const Finding& 
     standing.when = "no such defect";
   } else if (is_eager_deadlock(other)) {
     standing.when = "a message of this size is buffered, or nothing waits for it";
+  } else if (other.kind == FindingKind::Leak || (other.late && !other.late->is_bounded)) {
+    if (standing.status == VerdictStatus::Pass)
+      standing.when = other.late ? "early messages take nothing that is limited, or the sender is held back"
+                                 : "these calls do not make its use grow";
   } else if (use == nullptr || use->peak == 0) {
     standing.when = other.kind == FindingKind::Deadlock ? "the call does not wait there"
                                                         : fmt::format("no limit on {} applies here", other.resource);
@@ -95,9 +104,8 @@ void describe_escape(Standing& standing, const Verdict& verdict, const Finding& 
     standing.when = limit > other.limit.value_or(INT64_MAX) ? "the limit is higher"
                                                             : fmt::format("these calls take fewer {}", other.resource);
     standing.unit = use->unit;
-    if (use->limit) standing.limits = {limit};
-    if (!use->limit) standing.when += ", though its value is not known";
-    if (!provenance_mark(use->provenance).empty()) standing.mark = "fitted or assumed";
+    add_limit(standing, limit, use->provenance);
+    if (!use->limit) standing.marks.add("or more", verdict.profile);
   }
 }
 
@@ -137,8 +145,14 @@ std::string reason_of(const Standing& row) {
   std::string limit;
   if (!row.limits.empty()) {
     const auto [least, most] = std::ranges::minmax(row.limits);
-    const std::string range = figure(least, row.unit) + (least == most ? "" : " to " + figure(most, row.unit));
-    limit = fmt::format("({})", joined({"limit " + range, row.mark}));
+    const auto text_of = [&](std::int64_t value) {
+      return row.unit == "bytes" ? figure(value, row.unit) : grouped(value);
+    };
+    const std::string range = text_of(least) + (least == most ? "" : " to " + text_of(most));
+    std::vector<std::string> parts{(row.when.starts_with("the limit") ? "" : "limit ") + range};
+    for (const auto& [mark, profiles] : row.marks.entries)
+      parts.push_back(profiles.size() == row.verdicts.size() ? mark : mark + " for " + joined(profiles, " and "));
+    limit = "(" + joined(parts) + ")";
   }
   return joined({joined({joined({row.what, row.when}), limit}, " "),
                  row.unjudged.empty() ? "" : joined(row.unjudged) + " not judged"},

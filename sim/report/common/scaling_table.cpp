@@ -46,7 +46,8 @@ std::string outcome_of(const Verdict& verdict, const Growth& growth) {
 }
 
 void add_headings(ScalingTable& table, const Scaling& scaling) {
-  table.caption = fmt::format("peak use by rank count; the figure at {} ranks is a forecast", scaling.target_ranks);
+  table.caption =
+      fmt::format("peak use by rank count; the figure at {} ranks is a forecast", grouped(scaling.target_ranks));
   table.headings = {"resource"};
   for (const std::size_t i : shown_counts(scaling)) table.headings.push_back(std::to_string(scaling.measured_ranks[i]));
   table.headings.push_back(amount(scaling.target_ranks, "ranks"));

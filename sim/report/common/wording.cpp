@@ -191,6 +191,11 @@ std::string target_of(const Report& report) {
                 " and ");
 }
 
+std::string job_and_target(const Report& report) {
+  const std::string target = target_of(report);
+  return job_line(report) + (target.empty() ? "" : ", forecast to " + target + ",");
+}
+
 double fullest_share(const Verdict& verdict) {
   const std::optional<ResourceUse> use = fullest_use(verdict);
   return use ? static_cast<double>(use->peak) / static_cast<double>(std::max<std::int64_t>(use->limit.value_or(1), 1))

@@ -50,6 +50,8 @@ std::string job_line(const Report& report);
 
 /// "4,096 ranks and 100,000 steps", or nothing without a forecast.
 std::string target_of(const Report& report);
+/// "./solver on 8 ranks, forecast to 4,096 ranks,", to go on with a verb.
+std::string job_and_target(const Report& report);
 
 /// Of the resource that is nearest to its limit, at the target of a forecast over ranks if there is one.
 double fullest_share(const Verdict& verdict);

@@ -80,8 +80,7 @@ Markup wait_graph(const Finding& finding) {
   for (std::size_t i = 0; i < others; ++i)
     drawing += node(on_ring(i, count), std::to_string(shown[i]), waits.contains(shown[i]));
   const auto left_out = std::ssize(finding.ranks) - static_cast<std::int64_t>(others);
-  if (cut)
-    drawing += node(on_ring(others, count), left_out > 0 ? fmt::format("+{}", left_out) : "others", left_out > 0);
+  if (cut) drawing += node(on_ring(others, count), "others", left_out > 0);
   return markup(
       "<figure class=graph><svg viewBox='{}' role=img aria-label='Wait-for graph'><marker id=head "
       "viewBox='0 0 6 6' refX=6 refY=3 markerWidth=6 markerHeight=6 orient=auto><path d='M0 0 6 3 0 6z'/>"

@@ -1,4 +1,4 @@
-// Known findings to leave out of a report. docs/reports.md has the format.
+// Known findings to leave out of a report. docs/ci.md has the format.
 #pragma once
 
 #include "sim/core/verdict.hpp"

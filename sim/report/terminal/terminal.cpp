@@ -26,15 +26,15 @@ std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-void show_single_verdict(TextLayout& layout, const Report& report) {
+void show_single_verdict(TextLayout& layout, const Report& report, Detail detail) {
   const Verdict& verdict = report.verdicts.front();
   layout.gap();
   if (verdict.outcome == Outcome::Ok || verdict.outcome == Outcome::Incomplete) {
     const bool ended = verdict.outcome == Outcome::Ok;
     layout.paragraph({ended ? "ok: " : "so far: ", ended ? TextStyle::Green : TextStyle::Yellow},
-                     fmt::format("{} hit no {}limit of {}", job_line(report), verdict.unjudged.empty() ? "" : "known ",
-                                 verdict.profile));
-    show_resources(layout, verdict);
+                     fmt::format("{} hit no {}limit of {}", job_and_target(report),
+                                 verdict.unjudged.empty() ? "" : "known ", verdict.profile));
+    if (!verdict.scaling || detail == Detail::All) show_resources(layout, verdict);
   } else if (verdict.outcome == Outcome::Limit && report.mode == Report::Mode::Run &&
              verdict.ending.type == Ending::Type::Finished && !report.target_steps) {
     layout.paragraph({"note: ", TextStyle::Bold}, "the program ran on to its end");
@@ -51,9 +51,14 @@ void show_verdicts_of(TextLayout& layout, const Report& report, Detail detail) {
   if (report.verdicts.size() > 1 && detail == Detail::Brief) return show_brief_survey(layout, report);
   for (const FindingGroup& group : finding_groups(report)) show_finding(layout, group, report, FindingPart::All);
   for (const Ending* ending : endings_without_finding(report)) show_ending(layout, *ending);
-  if (report.verdicts.size() == 1) show_single_verdict(layout, report);
+  if (report.verdicts.size() == 1) show_single_verdict(layout, report, detail);
   if (report.verdicts.size() > 1) show_survey_tables(layout, report);
-  show_scaling(layout, report);
+  if (detail == Detail::All || report.verdicts.size() != 1) return show_scaling(layout, report);
+  const Verdict& verdict = report.verdicts.front();
+  show_growth(layout, verdict, [&](const Growth& growth) {
+    const bool grows = growth.law != Growth::Law::Constant && growth.law != Growth::Law::Falling;
+    return growth.fails_from || (verdict.outcome != Outcome::Limit && (grows || is_unjudged(verdict, growth.resource)));
+  });
 }
 
 void show_report(TextLayout& layout, const Report& report, Detail detail) {

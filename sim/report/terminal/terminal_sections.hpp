@@ -4,6 +4,8 @@
 #include "sim/report/common/queries.hpp"
 #include "text_layout.hpp"
 
+#include <functional>
+
 namespace headroom::report {
 
 enum class FindingPart : std::uint8_t {
@@ -22,6 +24,8 @@ void show_survey_tables(TextLayout& layout, const Report& report);
 /// One profile's peak use against its limits.
 void show_resources(TextLayout& layout, const Verdict& verdict);
 void show_scaling(TextLayout& layout, const Report& report);
+/// Some rows of that table, for one profile.
+void show_growth(TextLayout& layout, const Verdict& verdict, const std::function<bool(const Growth&)>& is_shown);
 
 TextStyle style_of(VerdictStatus status);
 

@@ -61,8 +61,7 @@ void show_heading(TextLayout& layout, const Report& report, const std::vector<co
   const auto all_at_most = [&](VerdictStatus status) {
     return std::ranges::all_of(verdicts, [&](const Verdict* verdict) { return status_of(*verdict) <= status; });
   };
-  const std::string target = target_of(report);
-  const std::string job = job_line(report) + (target.empty() ? "" : ", forecast to " + target + ",");
+  const std::string job = job_and_target(report);
   layout.gap();
   if (all_at_most(VerdictStatus::Unknown))
     layout.paragraph(
@@ -114,16 +113,6 @@ void show_fullest(TextLayout& layout, const std::vector<const Verdict*>& verdict
     layout.paragraph({"  "}, fmt::format("{}, under {}", line, (*fullest_verdict)->profile));
 }
 
-/// The row of the resource that fails first.
-void show_growth(TextLayout& layout, const ProfileFinding& first) {
-  if (!first.verdict->scaling) return;
-  Report one{.verdicts = {{.profile = first.verdict->profile, .unjudged = first.verdict->unjudged}}};
-  Scaling& scaling = one.verdicts.front().scaling.emplace(*first.verdict->scaling);
-  std::erase_if(scaling.resources,
-                [&](const Growth& g) { return g.resource != first.finding->resource || !g.fails_from; });
-  show_scaling(layout, one);
-}
-
 } // namespace
 
 void show_brief_survey(TextLayout& layout, const Report& report) {
@@ -134,7 +123,10 @@ void show_brief_survey(TextLayout& layout, const Report& report) {
   const std::vector<const Ending*> endings = endings_without_finding(report);
   for (const Ending* ending : std::span(endings).first(std::min(endings.size(), kMostOfEach)))
     show_ending(layout, *ending);
-  if (!faults.empty()) show_growth(layout, faults.front().first());
+  if (!faults.empty())
+    show_growth(layout, *faults.front().first().verdict, [&](const Growth& growth) {
+      return growth.fails_from && growth.resource == faults.front().first().finding->resource;
+    });
 
   show_heading(layout, report, listed);
   show_rows(layout, report, faults);

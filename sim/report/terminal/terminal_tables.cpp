@@ -168,4 +168,11 @@ void show_scaling(TextLayout& layout, const Report& report) {
   layout.table("l" + std::string(table.headings.size() - 2, 'r') + "l", rows);
 }
 
+void show_growth(TextLayout& layout, const Verdict& verdict, const std::function<bool(const Growth&)>& is_shown) {
+  if (!verdict.scaling) return;
+  Report one{.verdicts = {{.profile = verdict.profile, .unjudged = verdict.unjudged}}};
+  std::erase_if(one.verdicts.front().scaling.emplace(*verdict.scaling).resources, std::not_fn(is_shown));
+  show_scaling(layout, one);
+}
+
 } // namespace headroom::report

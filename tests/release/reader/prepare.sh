@@ -2,7 +2,7 @@
 # This folder holds the files that the manual's examples name. bin/ stands in for a cluster's commands.
 set -eu
 docs=$CHECKOUT/docs
-cp "$docs/cases/leaked-isends/halo.c" "$docs/plugins/match_entries.cpp" "$docs/lessons/01-handles/tiny.toml" .
+cp "$docs/cases/leaked-isends/halo.c" "$docs/tutorial/heat.c" "$docs/plugins/match_entries.cpp" "$docs/lessons/01-handles/tiny.toml" .
 cp "$docs/lessons/14-only-a-log/job.log" .
 cp "$CHECKOUT/platforms/clusters/flat.xml" cluster.xml
 cp "$CHECKOUT/tests/release/version-1/known.supp" .
