@@ -23,7 +23,7 @@ step() {
   fi
 }
 
-# show CASE SOURCE COMPILER OPTIONS ARGUMENTS
+# show CASE SOURCE COMPILER OPTIONS ARGUMENTS [FITTED VALUE]
 show() {
   local name=$1 source=$2 compiler=$3 options arguments
   read -ra options <<<"$4"
@@ -35,13 +35,13 @@ show() {
   step 3 headroom run "${options[@]}" -- "./${source%.*}" "${arguments[@]}"
   step 0 "$compiler" -O2 -o repaired "repaired.${source#*.}" -lm
   step 0 headroom run "${options[@]}" -- ./repaired "${arguments[@]}"
-  summary+=("$(printf '%-22s %s' "$name" "$result")")
+  summary+=("$(printf '%-22s %s%s' "$name" "$result" "${6:+ (a fitted value: $6)}")")
 }
 
 show window-context-ids windows.cpp headroom-c++ "-n 2 --profile mpich-3.0.4" "2046"
-show shared-window-sigbus tables.f90 headroom-fort "-n 4 --profile intel-5.0" "1000000 40"
-show scatter-leak scatter.f90 headroom-fort "-n 3 --profile mpich2-1.0.5" ""
-show leaked-isends halo.c headroom-cc "-n 8 --profile cray-xe-2013" "10000"
+show shared-window-sigbus tables.f90 headroom-fort "-n 4 --profile intel-5.0" "1000000 40" "the shared memory"
+show scatter-leak scatter.f90 headroom-fort "-n 3 --profile mpich2-1.0.5" "" "what a socket takes"
+show leaked-isends halo.c headroom-cc "-n 8 --profile cray-xe-2013" "10000" "the request pool"
 show hpl-oom problems.c headroom-cc "-n 16 --profile mvapich2-1.0.1-udapl --node-memory 64GiB" "65 70 75"
 
 printf '\n\n'

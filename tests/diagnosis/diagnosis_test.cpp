@@ -119,7 +119,8 @@ TEST_F(Diagnosis, FiftyStepsForecastTheFailingCall) {
 }
 
 TEST_F(Diagnosis, ALowerBoundIsNotPassedOffAsNoLimit) {
-  const Result result = survey(2, {program_, "requests", "50"}, {"--profile", kCh3, "--profile", "intel-2021.17"});
+  const Result result =
+      survey(2, {program_, "requests", "50"}, {"--profile", kCh3, "--profile", "intel-2021.17", "--all"});
   EXPECT_THAT(result.err, HasSubstr("limit at least 8769660"));
 }
 

@@ -53,7 +53,7 @@ TEST_F(OneRun, ADroppedRequestLeaksWhereItCostsNothing) {
   const Finding& leak = result.verdict().findings.at(0);
   EXPECT_EQ(leak.site.line, line("the send"));
   EXPECT_FALSE(leak.forecast);
-  EXPECT_THAT(leak.notes, Contains(AllOf(HasSubstr("mpich-3.2.1"), Not(HasSubstr("mpich-5.0.2")))));
+  EXPECT_THAT(leak.notes, Contains(AllOf(HasSubstr("sgi-mpt"), Not(HasSubstr("mpich-5.0.2")))));
   for (const Verdict& verdict : survey(2, {program_, "dropped", "60"}).report.verdicts)
     EXPECT_EQ(verdict.findings.at(0).severity, Severity::Warning) << verdict.profile;
 }

@@ -114,7 +114,7 @@ TEST_F(OneScreen, ThePageDrawsEachKindOfFindingAndOpensItsProfile) {
       R"(for (int i = 0; rank && i < length; ++i) MPI_Irecv(data + i, 1, MPI_DOUBLE, 0, 0, WORLD, requests + i);
   MPI_Barrier(WORLD);)";
   const std::vector<std::tuple<const char*, std::string, Words, std::string, std::string>> cases{
-      {kLeak, "{steps}", {"--profile", "mpich-5.0.2,sgi-mpt", "--target-steps", "9000"}, "by-steps", "sgi-mpt"},
+      {kLeak, "{steps}", {"--profile", "openmpi,mpich", "--target-steps", "9000"}, "by-steps", "mpich"},
       {kPerRank, "0", {"--profile", "openmpi,sgi-mpt", "--target-ranks", "300"}, "by-ranks", "sgi-mpt"},
       {kAhead, "20000", {"--profile", "mpich-4.0.2"}, "lead", "mpich-4.0.2"},
       {posts_ahead, "20000", {"--machine", "frontier", "--ranks-per-node", "1"}, "filling", "cray-ex"}};

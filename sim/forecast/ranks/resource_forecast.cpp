@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace headroom::forecast {
 namespace {
@@ -196,8 +197,15 @@ std::optional<int> ResourceForecast::first_uneven_failing(int passed, int end, c
 
 /// On the target's ranks. Empty if the length has no part in the failure.
 std::optional<std::int64_t> ResourceForecast::failing_step(const PeakLaw& peak) const {
-  if (!target_.steps || is_over(peak, {target_.ranks, peak.steps}) || !is_over(peak, job_of(target_.ranks)))
-    return std::nullopt;
+  if (!target_.steps || !is_over(peak, job_of(target_.ranks))) return std::nullopt;
+  if (const JobSize sampled{target_.ranks, peak.steps}; is_over(peak, sampled)) {
+    // Even a run as short as the samples fails, so the growth is followed back.
+    const double growth = peak.at(job_of(target_.ranks)).best - peak.at(sampled).best;
+    if (growth < 1) return std::nullopt;
+    const double excess = peak.at(sampled).best - limit_of(peak, target_.ranks).value_or(Range{}).best;
+    const double earlier = std::ceil(excess / growth * static_cast<double>(*target_.steps - peak.steps)) - 1;
+    return std::max<std::int64_t>(peak.steps - whole(earlier), 1);
+  }
   std::int64_t low = peak.steps;
   std::int64_t high = *target_.steps;
   while (high - low > 1) {

@@ -113,7 +113,7 @@ Markup use_chart(const Verdict& verdict, const ResourceUse& use) {
     drawing += markup("<path class=forecast d='M{0} {1} {2} {3}'/><circle class=fails cx={2} cy={3} r=4 />",
                       axes.x(end), axes.y(last.in_use), axes.x(forecast->calls), axes.y(limit));
   drawing += curve(use.history, end, axes);
-  return markup("<figure><svg viewBox='0 0 320 144' role=img aria-label='Use of {0} over time'>{1}</svg>"
+  return markup("<figure><svg viewBox='0 -4 320 148' role=img aria-label='Use of {0} over time'>{1}</svg>"
                 "<figcaption><b>{0}</b> {2}</figcaption></figure>",
                 use.resource, drawing, caption_of(verdict, use, forecast, limit_drawn));
 }

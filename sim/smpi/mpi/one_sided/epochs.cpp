@@ -14,6 +14,13 @@ int complete_after_transfers(MPI_Win win, int target) {
   return window_of(win).complete_accesses(target);
 }
 
+/// A rank that has been woken for the lock runs first, so that its last holder does not take it again.
+int wait_for_lock() {
+  constexpr double kRequestSeconds = 1e-9;
+  me().sleep_for(kRequestSeconds);
+  return me().wait_for_call();
+}
+
 } // namespace
 
 int Win_fence(int /*assert*/, MPI_Win win) {
@@ -34,10 +41,10 @@ int Win_test(MPI_Win /*win*/, int* flag) {
 }
 
 int Win_lock(int lock_type, int /*rank*/, int /*assert*/, MPI_Win /*win*/) {
-  return lock_type == MPI_LOCK_SHARED || lock_type == MPI_LOCK_EXCLUSIVE ? me().wait_for_call() : MPI_ERR_LOCKTYPE;
+  return lock_type == MPI_LOCK_SHARED || lock_type == MPI_LOCK_EXCLUSIVE ? wait_for_lock() : MPI_ERR_LOCKTYPE;
 }
 
-int Win_lock_all(int /*assert*/, MPI_Win /*win*/) { return me().wait_for_call(); }
+int Win_lock_all(int /*assert*/, MPI_Win /*win*/) { return wait_for_lock(); }
 int Win_unlock(int rank, MPI_Win win) { return complete_after_transfers(win, rank); }
 int Win_unlock_all(MPI_Win win) { return complete_after_transfers(win, MPI_PROC_NULL); }
 
