@@ -116,7 +116,7 @@ int main(int count, char** words) {
 })"));
   const Result result = survey(4, {program, "{steps}", "{ranks}"},
                                {"--profile", "mpich-4.0.2", "--target-ranks", "256", "--target-steps", "1000"});
-  EXPECT_TRUE(exits(result, 3, "step 8 "));
+  EXPECT_TRUE(exits(result, 3, "on 256 ranks it dies near step 8\n"));
 }
 
 TEST_F(TargetRanks, RecordingsGiveTheSameCount) {
