@@ -14,8 +14,8 @@ namespace {
 
 using Outlook = ResourceForecast::Outlook;
 
-constexpr int kWidestModelMachine = 1024;  ///< No model has a threshold in ranks beyond this.
-constexpr int kWidestRunForOneCount = 600; ///< Above it, a run to rule out one count is not worth its time.
+constexpr int kWidestModelMachine = 1024;   ///< No model has a threshold in ranks beyond this.
+constexpr int kWidestRunForOneCount = 2000; ///< Above it, a run to rule out one count is not worth its time.
 constexpr int kWidestRunBeforeTarget = 256;
 constexpr double kRefutingFactor = 1.25; ///< A law that misses a wider run by so much is not believed.
 
@@ -116,7 +116,10 @@ class ProfileForecast {
   [[nodiscard]] bool is_refuted(const ResourceForecast& forecast) const {
     if (passed_ == 0) return false;
     const ResourceUse* use = report::use_of(runs_.direct.at(passed_), forecast.resource().name);
-    return kRefutingFactor * static_cast<double>(use != nullptr ? use->peak : 0) < forecast.at({passed_}).low;
+    // Several nodes of the target's size show what small ones cannot: whether all ranks of a node take part.
+    const Range expected = forecast.at({passed_});
+    return kRefutingFactor * static_cast<double>(use != nullptr ? use->peak : 0) <
+           (passed_ > target_.per_node ? expected.best : expected.low);
   }
 
   /// A short run that passes does not speak for one of the target's steps.

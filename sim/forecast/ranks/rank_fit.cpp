@@ -113,6 +113,11 @@ RankFit::RankFit(const Series& series, Variation variation) : variation_(variati
     const double slope = static_cast<double>(last_.value - middle.value) / (last_.ranks - middle.ranks);
     formulas_.push_back({last_value() - slope * last_.ranks, terms().data(), slope});
   }
+  if (quality_ == Quality::Rounded) {
+    const auto widest = std::span(series).subspan(series.size() / 2);
+    if (distinct_values(widest) > 2)
+      std::ranges::copy(extremes_within(widest, terms().front(), step_of(series) / 2), std::back_inserter(formulas_));
+  }
   if (quality_ == Quality::Poor && !rises(series)) {
     formulas_ = {{last_value()}, {0}, {static_cast<double>(most_.value)}};
     levels_off_ = true;
