@@ -10,6 +10,8 @@ class StepForecast {
  public:
   StepForecast(std::int64_t target, std::vector<Profile> profiles, replay::MachineOverrides machine = {});
 
+  void judge_on(replay::MachineOverrides machine) { machine_ = std::move(machine); }
+
   /// Recordings come in order of length. Both throw UserError and trace::Error.
   void add_shorter(const Recording& recording);
   /// The report on this run, with what a run of the target's length would meet. Longer ones may follow.

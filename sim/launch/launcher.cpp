@@ -2,6 +2,7 @@
 
 #include "program.hpp"
 #include "progress_line.hpp"
+#include "sim/core/support/available_memory.hpp"
 #include "sim/core/support/invariant.hpp"
 #include "sim/core/support/text_file.hpp"
 #include "sim/core/support/user_error.hpp"
@@ -159,6 +160,14 @@ Report Launcher::launch(const RunOrder& order) {
   return *report;
 }
 
+/// Any other run may have suffered from its neighbours, and is repeated alone.
+static bool has_ended_well(const process::ChildResult& end) {
+  if (!end.answer || end.answer->starts_with(kUnloadable)) return false;
+  return std::ranges::all_of(report_from_json(*end.answer).verdicts, [](const Verdict& verdict) {
+    return verdict.outcome == Outcome::Ok || verdict.outcome == Outcome::Limit;
+  });
+}
+
 void Launcher::launch_ahead(const std::vector<RunOrder>& orders) {
   if (runs_ == 0 || orders.size() < 2 || real_runs_ || settings_.verbose || exists(job_.file_lock)) return;
   const std::size_t width = runs_that_fit(
@@ -174,15 +183,15 @@ void Launcher::launch_ahead(const std::vector<RunOrder>& orders) {
     });
   auto ends = supervisor_.run_side_by_side(runs, width);
   for (std::size_t i = 0; i < orders.size(); ++i)
-    if (ends[i]) made_ahead_.insert_or_assign(name_of(orders[i]), std::move(*ends[i]));
+    if (ends[i] && has_ended_well(*ends[i])) made_ahead_.insert_or_assign(name_of(orders[i]), std::move(*ends[i]));
 }
 
-/// By the cores, and by a quarter of the memory if each rank takes as much as in the runs so far.
+/// By the cores, and by a third of the available memory if each rank takes as much as in the runs so far.
 std::size_t Launcher::runs_that_fit(int ranks) const {
   rusage so_far{};
   getrusage(RUSAGE_CHILDREN, &so_far);
   const double each = 1024.0 * static_cast<double>(so_far.ru_maxrss) * std::max(1.0 * ranks / first_ranks_, 1.0);
-  const auto room = static_cast<double>(sysconf(_SC_PHYS_PAGES) * getpagesize()) / 4;
+  const auto room = static_cast<double>(available_memory()) / 3;
   return std::min<std::size_t>(std::thread::hardware_concurrency(), static_cast<std::size_t>(room / each));
 }
 

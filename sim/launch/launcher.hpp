@@ -56,6 +56,10 @@ class Launcher {
   /// Makes these runs side by side, if they cannot disturb each other. `launch` then has their reports at once.
   void launch_ahead(const std::vector<RunOrder>& orders);
   /// Of the run whose report `launch` gave last.
+  /// What a replay of the last run's trace needs in order to judge it on the same nodes.
+  [[nodiscard]] replay::MachineOverrides nodes_of_trace() const {
+    return real_runs_ ? real_runs_->nodes() : replay::MachineOverrides{};
+  }
   [[nodiscard]] process::Seconds last_duration() const { return last_duration_; }
 
   /// The program runs on its own library. That may show only in the first run.

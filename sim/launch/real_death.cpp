@@ -44,10 +44,10 @@ std::string explain_real_death(trace::Sequence& events, const std::vector<const 
     const Finding* other = report::first_failure(*verdict);
     return other != nullptr && other->resource == failure->resource && other->site == failure->site;
   });
-  return fmt::format(
-      "the real job died of {} of its own library ({}): {} in {} at {}. Nothing after that call was seen",
-      is_reported ? "this same limit" : "another limit,", profile->name, failure->resource, failure->call,
-      place(failure->site));
+  return fmt::format("the real job {} {} of its own library ({}): {} in {} at {}. Nothing after that call was seen",
+                     failure->kind == FindingKind::Deadlock ? "hung at" : "died of",
+                     is_reported ? "this same limit" : "another limit,", profile->name, failure->resource,
+                     failure->call, place(failure->site));
 }
 
 } // namespace

@@ -50,7 +50,9 @@ int RealRuns::record(const Order& order, const fs::path& logs) {
                                 "--launcher; --target-ranks forecasts a wide job from small ones",
                                 why_, kMostRealRanks));
   const Words job = launch_words(order.layout.ranks) + order.command;
-  if (runs_ > 1)
+  if (runs_ == 1)
+    fmt::print(stderr, "headroom: recording a real job; if it hangs, Ctrl-C or --timeout ends it and says why\n");
+  else
     fmt::print(stderr, "headroom: for the forecast, running {}\n", report::printable(report::command_line(job)));
   const process::ChildResult end = supervisor_.run(
       [&](const process::Reply& /*reply*/) {
@@ -82,20 +84,19 @@ Report RealRuns::run(const Order& order) {
   fs::remove_all(logs);
 
   const platform::MachineSpec& machine = order.layout.machine;
-  replay::MachineOverrides changes{{}, machine.node};
+  nodes_ = {{}, machine.node};
   if (!machine.platform.empty())
-    changes.machine = platform::time_on_platform(trace, machine).machine;
-  else if (!changes.node.ranks)
-    changes.node.ranks = platform::kDefaultRanksPerNode;
+    nodes_.machine = platform::time_on_platform(trace, machine).machine;
+  else if (!nodes_.node.ranks)
+    nodes_.node.ranks = platform::kDefaultRanksPerNode;
   const replay::Launches launches(trace);
-  Report report = replay::replay_launches(launches, order.profiles, changes, [&](const trace::Contents& first) {
+  Report report = replay::replay_launches(launches, order.profiles, nodes_, [&](const trace::Contents& first) {
     check_ranks(first, order.layout.ranks);
     return order.observers;
   });
   report.notes.insert(
       report.notes.begin(),
-      fmt::format("{}, so it was recorded {}; no failure is enacted, and only the course that it took there is judged",
-                  why_,
+      fmt::format("{}, so it was recorded {}; every library is judged by the calls that it made there", why_,
                   launcher_.empty() ? "with its own launches and rank counts"
                                     : "under " + report::command_line(launch_words(order.layout.ranks))));
   for (std::string& note : explain_real_deaths(launches, saved, report)) report.notes.push_back(std::move(note));

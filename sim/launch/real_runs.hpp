@@ -4,6 +4,7 @@
 #include "real_mpi.hpp"
 #include "sim/platform/cluster.hpp"
 #include "sim/replay/launches.hpp"
+#include "sim/replay/replay.hpp"
 
 namespace headroom::launch {
 
@@ -23,6 +24,8 @@ class RealRuns {
 
   /// Throws UserError and trace::Error.
   Report run(const Order& order);
+  /// The nodes that the last recording was judged on. Its trace has those of this machine.
+  [[nodiscard]] const replay::MachineOverrides& nodes() const { return nodes_; }
 
  private:
   [[nodiscard]] Words launch_words(int ranks) const;
@@ -35,6 +38,7 @@ class RealRuns {
   std::string why_;
   bool is_launcher_found_ = false; ///< The user has not named it.
   int runs_ = 0;
+  replay::MachineOverrides nodes_;
 };
 
 } // namespace headroom::launch

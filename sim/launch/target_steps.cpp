@@ -33,6 +33,7 @@ class StepRuns {
     recording = recording_of(steps);
     live = launcher_.launch(order_of(steps));
     took = launcher_.last_duration();
+    forecast.judge_on(launcher_.nodes_of_trace());
     return !launcher_.interrupted() && !report::has_outcome(live, Outcome::Incomplete) &&
            !report::has_outcome(live, Outcome::ProgramFailed);
   }

@@ -27,6 +27,63 @@ TEST_F(Habits, EachRankHasItsOwnChildrenStreamsAndRuntimeState) {
   }
 }
 
+TEST_F(Habits, ThreadLocalPointersCalendarsLocalesAndLookupsAreTheRanksOwn) {
+  const auto source = write("own.cpp", R"(#include <dlfcn.h>
+#include <mpi.h>
+#include <cstdio>
+#include <ctime>
+#include <sstream>
+extern "C" { int rank; }
+__thread int* own = &rank;
+struct Comma : std::numpunct<char> { char do_decimal_point() const override { return ','; } };
+int main() {
+  MPI_Init(nullptr, nullptr);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const time_t seconds = 86400 * rank;
+  const tm* day = gmtime(&seconds);
+  if (rank == 1) std::locale::global(std::locale(std::locale(), new Comma));
+  for (int turn = 0; turn < 3; ++turn) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    std::ostringstream half;
+    half << 0.5;
+    if (turn == rank)
+      printf("%d %d %s %d\n", *own, day->tm_mday, half.str().c_str(), dlsym(dlopen(nullptr, RTLD_LAZY), "rank") == &rank);
+  }
+  return MPI_Finalize();
+})");
+  for (const char* compiler : {"headroom-c++", "mpicxx.mpich"})
+    EXPECT_EQ(run(3, "mpich", {compile(source, {"-rdynamic"}, compiler)}).out, "0 1 0.5 1\n1 2 0,5 1\n2 3 0.5 1\n")
+        << compiler;
+}
+
+TEST_F(Habits, WaitsThatBypassMpiDoNotHang) {
+  const std::string program = compile(write("shared.c", R"(#include <mpi.h>
+#include <pthread.h>
+#include <semaphore.h>
+int main(int count, char** words) {
+  int rank, unit;
+  MPI_Aint bytes;
+  MPI_Win window;
+  struct { sem_t semaphore; pthread_barrier_t barrier; }* shared;
+  MPI_Init(&count, &words);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Win_allocate_shared(sizeof *shared, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &shared, &window);
+  MPI_Win_shared_query(window, 0, &bytes, &unit, &shared);
+  pthread_barrierattr_t attributes;
+  pthread_barrierattr_init(&attributes);
+  if (count > 1) pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  if (rank == 0) sem_init(&shared->semaphore, 1, 0), pthread_barrier_init(&shared->barrier, &attributes, 2);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (count > 1) pthread_barrier_wait(&shared->barrier);
+  rank == 0 ? sem_wait(&shared->semaphore) : (MPI_Wtime(), sem_post(&shared->semaphore));
+  MPI_Win_free(&window);
+  return MPI_Finalize();
+})"),
+                                      {"-pthread"}, "mpicc.mpich");
+  EXPECT_TRUE(exits(run(2, "mpich", {program}, {"--timeout", "20"}), 0));
+  EXPECT_TRUE(exits(run(2, "mpich", {program, "barrier"}, {"--timeout", "20"}), 0, "a second time"));
+}
+
 TEST_F(Habits, TheStackFollowsTheLimitOrTheOption) {
   const auto under_limit = [&](const std::string& bytes) {
     return execute({"prlimit", "--stack=" + bytes + ':', "headroom", "run", "-n3", "--profile=unlimited", "--",

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cmath>
 #include <functional>
 
 namespace headroom::forecast {
@@ -19,6 +20,18 @@ RankFit fit(const Use& use, Variation variation = Variation::None) {
 }
 
 std::int64_t depth(std::int64_t ranks) { return std::bit_width(static_cast<std::uint64_t>(ranks - 1)); }
+
+TEST(RankFit, TheRangeHoldsWhatSpecialCasesAtSmallCountsDisguise) {
+  const auto cube_root = [](std::int64_t n) { return static_cast<std::int64_t>(std::ceil(std::cbrt(n) - 1e-9)); };
+  for (const Use& use : {Use([&](auto n) { return std::min(5 * cube_root(n), n - 1); }),
+                         Use([](auto n) { return std::min((n + 2) / 4 + 5, n - 1); })})
+    EXPECT_GE(fit(use).at(4096).high, 0.99 * static_cast<double>(use(4096)));
+}
+
+TEST(RankFit, AFewSmallValuesProveNoLawOfAGrid) {
+  const RankFit neighbours(Series{{9, 3}, {16, 2}, {25, 5}, {36, 3}, {64, 2}, {81, 3}}, Variation::None);
+  EXPECT_LE(neighbours.at(16411).low, 5);
+}
 
 TEST(RankFit, WholeFormulasAreExact) {
   const std::vector<std::pair<Law, Use>> laws{

@@ -203,6 +203,10 @@ TEST(Gitlab, ListsEachFindingWithWhatAMergeRequestNeeds) {
   EXPECT_THAT(issues[0]["description"].get<std::string>(), HasSubstr("MPI_Win_free"));
   EXPECT_NE(issues[0].at("fingerprint"), issues[1].at("fingerprint"));
   EXPECT_EQ(json::parse(format->render(report_of({verdict_of("a")}), {})), json::array());
+  const Report crashed = report_of(
+      {{.profile = "a", .outcome = Outcome::ProgramFailed, .ending = {Ending::Type::Crash, "rank 0 got SIGABRT"}}});
+  EXPECT_EQ(json::parse(format->render(crashed, {})).at(0)["severity"], "blocker");
+  EXPECT_EQ(json::parse(render_sarif(crashed))["runs"][0]["invocations"][0]["executionSuccessful"], false);
 }
 
 TEST(Html, StaysUnderTwoMegabytesAt4096Ranks) { EXPECT_LT(render_html(large_survey(4096)).size(), 2'000'000); }

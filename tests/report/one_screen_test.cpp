@@ -93,7 +93,24 @@ TEST_F(OneScreen, TheEarliestFailureLeadsAndTheOthersSayWhyTheyPass) {
                                {"--profile", "mpich-4.0.2,sgi-mpt,openmpi-5.0.11,mpich-5.0.2"});
   EXPECT_THAT(result.err, ContainsRegex("when: under sgi-mpt.*fails +at call 257 .*: sgi-mpt\n"
                                         " +fails +at call 2,047 [^\n]*mpich-5.0.2, mpich-4.0.2.*"
-                                        "pass +the limit is higher \\(65,532\\): openmpi-5.0.11"));
+                                        "pass +the limit on context-ids is higher \\(65,532\\): openmpi-5.0.11"));
+}
+
+TEST_F(OneScreen, ALeakHidesNoRiskOnTheSameLine) {
+  const Result result =
+      survey(2,
+             {program(R"(for (int i = 0; i < length; ++i) rank ? MPI_Isend(data, 1, MPI_DOUBLE, 0, 0, WORLD, requests)
+    : MPI_Recv(data, 1, MPI_DOUBLE, 1, 0, WORLD, MPI_STATUS_IGNORE);)"),
+              "3000"},
+             {"--profile", "current"});
+  EXPECT_THAT(result.err, AllOf(HasSubstr("warning[HR0001 leak]"), HasSubstr("warning[HR0005 risk]")));
+}
+
+TEST_F(OneScreen, AForecastThatCouldNotBeMadeIsNeverCalledOk) {
+  const std::string fixed = program("if (ranks != 3) MPI_Abort(WORLD, 1);");
+  for (const char* profiles : {"mpich", "mpich,openmpi"})
+    EXPECT_THAT(survey(3, {fixed}, {"--profile", profiles, "--target-ranks", "1000"}).err,
+                AllOf(Not(HasSubstr("ok: ")), Not(HasSubstr("ok under")), HasSubstr("{ranks}")));
 }
 
 TEST_F(OneScreen, ThePageClosesALongRingAndDoesNotCallItsBuffersExhausted) {

@@ -30,7 +30,7 @@ class RawLogs final : public Streams {
     for (const fs::path& path : logs) in_file(path, [&] { add_rank(path); });
     contents_.is_real_job = true;
     contents_.launches = launches;
-    contents_.end = overflow_.value_or(ending(status));
+    contents_.end = overflow_.value_or(ending(status, launches));
   }
 
   const TimedEvent* next(Rank rank) override {
@@ -117,7 +117,7 @@ class RawLogs final : public Streams {
     event.list = state.list;
   }
 
-  [[nodiscard]] End ending(int status) const {
+  [[nodiscard]] End ending(int status, int launches) const {
     const auto first = [&](auto test) {
       const auto found = std::ranges::find_if(ranks_, test);
       return found == ranks_.end() ? std::nullopt : std::optional(static_cast<Rank>(found - ranks_.begin()));
@@ -133,7 +133,12 @@ class RawLogs final : public Streams {
     auto rank = first([](const RankState& state) { return !state.preview.finalized && !state.preview.last.is_open; });
     if (!rank) rank = first([](const RankState& state) { return !state.preview.finalized; });
     if (!rank)
-      return status == 0 ? End{} : End{.type = "exit-status", .message = "the job ended" + with, .status = status};
+      return status == 0
+                 ? End{}
+                 : End{.type = "exit-status",
+                       .message = launches > 1 ? "the script ended" + with + ", after this launch had finished MPI"
+                                               : "the job ended" + with,
+                       .status = status};
     const auto [call, site, is_open] = ranks_[static_cast<std::size_t>(*rank)].preview.last;
     const std::string name(call != nullptr ? call->name : "MPI_Init");
     return {End::kCut,

@@ -73,7 +73,8 @@ void check_steps(const LiveRun& run, const Words& command) {
   if (takes_steps && !run.steps.target) throw UserError("{steps} in the program's arguments goes with --target-steps");
   if (!run.steps.target) return;
   if (!takes_steps && !command.empty())
-    throw UserError("--target-steps needs {steps} in the program's arguments, where the number of steps goes");
+    throw UserError("--target-steps needs {steps} in the program's arguments, where the number of steps goes. "
+                    "If it reads that from a file, --record three lengths, and give them to headroom replay");
   if (run.confirm || !run.settings.observers.empty())
     throw UserError("--target-steps cannot be combined with --confirm, --watch or --steps");
 }

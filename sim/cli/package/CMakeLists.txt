@@ -10,7 +10,7 @@ install(DIRECTORY ${pages} DESTINATION share/man)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME headroom)
 install(FILES completion.zsh DESTINATION share/zsh/vendor-completions RENAME _headroom)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/headroom RENAME copyright)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/headroom)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/headroom)
 
 include(CMakePackageConfigHelpers)
 configure_file(headroom-config.cmake.in headroom-config.cmake @ONLY)

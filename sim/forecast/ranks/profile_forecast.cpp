@@ -264,14 +264,15 @@ class ProfileForecast {
     for (const ResourceForecast& forecast : resources_) {
       const Outlook outlook = forecast.outlook();
       if (outlook == Outlook::UnknownLimit)
-        leave_unjudged(verdict_.unjudged, {forecast.resource().name, forecast.doubt()});
-      if (outlook == Outlook::Unsure) leave_unsure(forecast.resource().name, forecast.doubt());
+        leave_unjudged(verdict_.unjudged, {forecast.resource().name, forecast.doubt(basis_.places)});
+      if (outlook == Outlook::Unsure) leave_unsure(forecast.resource().name, forecast.doubt(basis_.places));
       if (outlook != Outlook::Fails) continue;
       if (is_refuted(forecast)) wanted_.insert(wanted_.begin(), {passed_, true});
-      leave_unsure(forecast.resource().name,
-                   is_refuted(forecast) ? fmt::format("its use on {} ranks does not follow the law of the smaller runs",
-                                                      grouped(passed_))
-                                        : forecast.doubt() + ", unless that grows only with the ranks of a node");
+      leave_unsure(
+          forecast.resource().name,
+          is_refuted(forecast)
+              ? fmt::format("its use on {} ranks does not follow the law of the smaller runs", grouped(passed_))
+              : forecast.doubt(basis_.places) + ", unless that grows only with the ranks of a node");
     }
     if (sizes_.hang)
       leave_unsure(sizes_.hang->resource,
@@ -283,7 +284,9 @@ class ProfileForecast {
       leave_unsure(failure->second.resource, fmt::format("with few ranks on each node, {} at {}",
                                                          failure->second.summary, place(failure->second.site)));
     } else if (!has_samples()) {
-      leave_unsure("all", "a forecast needs two rank counts at which the program finishes");
+      leave_unsure("all",
+                   "there is no forecast, which needs two rank counts at which the program finishes (if its arguments "
+                   "depend on the count, put {ranks} in them, or record each count and replay those)");
     }
   }
 

@@ -15,6 +15,7 @@ constexpr std::size_t kPointsForOneTerm = 5;
 constexpr std::size_t kPointsForTwoTerms = 6;
 constexpr std::size_t kPointsOfALevel = 3;
 constexpr std::size_t kValuesOfARoundedTail = 4;
+constexpr std::size_t kValuesMetByChance = 3;
 
 constexpr double kPoorShare = 0.08;  ///< The nearest formula may miss by so much of the highest value,
 constexpr double kHarmlessError = 2; ///< or by so many requests, ids or the like.
@@ -93,6 +94,24 @@ std::vector<Formula> within(Measurements points, double tolerance) {
   return formulas;
 }
 
+/// The widest counts can all lie on one stair of a rounded root, or have grids with the same long side. Use that
+/// stands still on them may follow any such term.
+std::vector<Formula> also_standing_still(const Series& series) {
+  const Measurement& last = series.back();
+  const auto before =
+      std::find_if(series.rbegin(), series.rend(), [&](const Measurement& p) { return p.value != last.value; });
+  std::vector<Formula> formulas;
+  for (const Term& term : terms()) {
+    const double level = term.of(last.ranks);
+    if (before == series.rend() || before->value > last.value || term.of(before->ranks) >= level ||
+        !std::all_of(series.rbegin(), before, [&](const Measurement& p) { return term.of(p.ranks) == level; }))
+      continue;
+    const double factor = static_cast<double>(last.value - before->value) / (level - term.of(before->ranks));
+    formulas.push_back({static_cast<double>(last.value) - factor * level, &term, factor});
+  }
+  return formulas;
+}
+
 } // namespace
 
 RankFit::RankFit(const Series& series, Variation variation) : variation_(variation) {
@@ -106,6 +125,10 @@ RankFit::RankFit(const Series& series, Variation variation) : variation_(variati
   if (term != nullptr && term->law == Growth::Law::Other && variation == Variation::None) quality_ = Quality::Poor;
   last_ = series.back();
   if (term != nullptr && distinct_values(series) == 2) allow_for_one_step(series);
+  if (levels_off_) std::ranges::copy(also_standing_still(series), std::back_inserter(formulas_));
+  // A few small values that go up and down, like the neighbours in a mesh, meet some grid's figures by chance.
+  if (follows_grid() && distinct_values(series) <= kValuesMetByChance)
+    formulas_.push_back({static_cast<double>(most_.value)});
   if (quality_ != Quality::Exact) decline_ = decline_of(series);
   // The smallest counts are often special cases, which bend a straight line into a root.
   if (const Measurement& middle = series[series.size() / 2];

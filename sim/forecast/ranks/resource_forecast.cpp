@@ -33,6 +33,11 @@ std::string remedy_for(const Finding& finding, Growth::Law law, std::int64_t all
   if (holder.role == Role::Unexpected)
     return fmt::format("let only a few ranks at a time reach {}, or use a collective call", line_of(holder));
   const std::string most = amount(allowed, finding.unit);
+  if (!holder.call.starts_with("MPI_") && finding.unit == "bytes" && law != Growth::Law::Constant)
+    return fmt::format(
+        "let the block of {} not grow with the rank count, or allocate it only on the ranks that use it: "
+        "a node has room for {}",
+        line_of(holder), most);
   if (finding.scope != Scope::Rank && (law == Growth::Law::Constant || law == Growth::Law::Levelling))
     return fmt::format("run fewer ranks on each node, or keep {} to {} for all that share it", line_of(holder), most);
   const std::string shared = fmt::format(" for all ranks of a {}", finding.scope == Scope::Nic ? "NIC" : "node");
@@ -143,17 +148,21 @@ Growth ResourceForecast::growth() const {
           .provenance = resource_.limit.value ? std::optional(resource_.limit.provenance) : std::nullopt};
 }
 
-std::string ResourceForecast::doubt() const {
+std::string ResourceForecast::doubt(const StackPlaces& places) const {
   const Growth row = growth();
+  const JobSize job = job_of(target_.ranks);
+  const PeakLaw& widest = *std::ranges::max_element(
+      peaks_, {}, [&](const PeakLaw& peak) { return std::pair(peak.is_poor(), peak.at(job).high); });
+  const std::string line = line_of(places.at(widest.largest_part(job).id.value_or(widest.id.holder).stack));
   const std::string use =
-      fmt::format("on {} ranks its use is {}{}", grouped(target_.ranks),
+      fmt::format("on {} ranks, {} brings its use to {}{}", grouped(target_.ranks), line,
                   row.range[0] < row.range[1] ? amount(row.range[0], row.unit == "bytes" ? "bytes" : "") + " to " : "",
                   amount(row.range[1], row.unit));
   if (outlook() == Outlook::UnknownLimit)
     return use + (resource_.limit.at_least > 0
                       ? ", and only " + amount(resource_.limit.at_least, row.unit) + " are known to work"
                       : ", and the limit is not known");
-  if (!row.good_fit) return "its use follows no usual law of the rank count";
+  if (!row.good_fit) return fmt::format("its use by {} follows no usual law of the rank count", line);
   const std::string limit = amount(row.limit.value_or(INT32_MAX), row.unit);
   return only_waits(resource_) ? fmt::format("{}; beyond {} a call waits, which may be a hang", use, limit)
                                : fmt::format("{}, and the limit is {}", use, limit);

@@ -19,7 +19,7 @@ class ResourceForecast {
   [[nodiscard]] Outlook outlook() const;
   [[nodiscard]] Range at(JobSize job) const;
   /// Why it is not `Fits`, if it does not fail.
-  [[nodiscard]] std::string doubt() const;
+  [[nodiscard]] std::string doubt(const StackPlaces& places) const;
   /// Without the measured peaks and the first failing count.
   [[nodiscard]] Growth growth() const;
 

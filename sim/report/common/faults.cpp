@@ -27,6 +27,11 @@ bool is_mended_with(const Finding& finding, const Finding& first) {
   if (finding.severity == Severity::Note && finding.resource == first.resource && finding.call == first.call &&
       place(finding.site) == place(first.site))
     return true;
+  // Completing a send's requests does not hold its sender back.
+  const auto is_leak_and_risk = [](const Finding& a, const Finding& b) {
+    return a.kind == FindingKind::Leak && b.kind == FindingKind::Risk;
+  };
+  if (is_leak_and_risk(finding, first) || is_leak_and_risk(first, finding)) return false;
   return kind_of_change(finding) == kind_of_change(first) && is_known(blamed_site(finding)) &&
          std::ranges::includes(lines_to_change(first), lines_to_change(finding));
 }

@@ -22,11 +22,13 @@ struct Standing {
   std::vector<std::int64_t> limits{};
   ProfilesByText marks{}; ///< Of the limits that are fitted, assumed or only a lower bound.
   std::vector<std::string> unjudged{};
+  bool is_unjudged_alike = true;
   std::vector<const Verdict*> verdicts{};
 
   void add(const Standing& other) {
     limits.insert(limits.end(), other.limits.begin(), other.limits.end());
     verdicts.insert(verdicts.end(), other.verdicts.begin(), other.verdicts.end());
+    is_unjudged_alike = is_unjudged_alike && std::ranges::is_permutation(unjudged, other.unjudged);
     for (const std::string& resource : other.unjudged)
       if (std::ranges::count(unjudged, resource) == 0) unjudged.push_back(resource);
     for (const auto& [mark, profiles] : other.marks.entries)
@@ -101,7 +103,7 @@ void describe_escape(Standing& standing, const Verdict& verdict, const Finding& 
     standing.when = fmt::format("no limit on {}", other.resource);
   } else {
     const std::int64_t limit = use->limit.value_or(use->at_least);
-    standing.when = limit > other.limit.value_or(INT64_MAX) ? "the limit is higher"
+    standing.when = limit > other.limit.value_or(INT64_MAX) ? fmt::format("the limit on {} is higher", other.resource)
                                                             : fmt::format("these calls take fewer {}", other.resource);
     standing.unit = use->unit;
     add_limit(standing, limit, use->provenance);
@@ -114,7 +116,7 @@ Standing standing_of(const Verdict& verdict, const Fault* first) {
   if (standing.status <= VerdictStatus::Unknown) {
     if (first != nullptr && first->first().finding->severity != Severity::Note)
       describe_escape(standing, verdict, *first->first().finding);
-    for (const Unjudged& unjudged : verdict.unjudged) standing.unjudged.push_back(unjudged.resource);
+    for (const Unjudged& unjudged : verdict.unjudged) standing.unjudged.push_back(unjudged_name(unjudged));
   } else if (const Finding* finding = deciding_finding(verdict, standing.status)) {
     describe_finding(standing, verdict, *finding, first);
   } else {
@@ -154,9 +156,10 @@ std::string reason_of(const Standing& row) {
       parts.push_back(profiles.size() == row.verdicts.size() ? mark : mark + " for " + joined(profiles, " and "));
     limit = "(" + joined(parts) + ")";
   }
-  return joined({joined({joined({row.what, row.when}), limit}, " "),
-                 row.unjudged.empty() ? "" : joined(row.unjudged) + " not judged"},
-                "; ");
+  return joined(
+      {joined({joined({row.what, row.when}), limit}, " "),
+       row.unjudged.empty() ? "" : joined(row.unjudged, row.is_unjudged_alike ? " and " : " or ") + " not judged"},
+      "; ");
 }
 
 } // namespace

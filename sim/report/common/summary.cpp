@@ -51,7 +51,8 @@ std::string single_verdict_summary(const Verdict& verdict) {
     return finding_summary(*finding) + (finding->resource.empty() ? "" : " under " + verdict.profile);
   if (status == VerdictStatus::ProgramFailed) return "the program failed: " + verdict.ending.message;
   if (status == VerdictStatus::Unsupported) return "headroom cannot simulate this program: " + verdict.ending.message;
-  const std::string_view word = status <= VerdictStatus::Unknown ? "ok" : name_of(status);
+  const std::string_view word =
+      status <= VerdictStatus::Unknown && !is_unjudged(verdict, "all") ? "ok" : name_of(status);
   return joined({fmt::format("{} under {}", word, verdict.profile), could_differ(verdict) ? "could differ" : "",
                  verdict_line(verdict)},
                 "; ");

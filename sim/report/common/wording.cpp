@@ -210,6 +210,10 @@ std::string fullest_line(const Verdict& verdict) {
                      share(use->peak, use->limit, use->unit, use->provenance));
 }
 
+std::string unjudged_name(const Unjudged& unjudged) {
+  return unjudged.resource == "all" ? "the whole program" : unjudged.resource;
+}
+
 std::string verdict_line(const Verdict& verdict) {
   std::vector<std::string> parts;
   if (const Finding* failure = first_failure(verdict)) {
@@ -225,7 +229,7 @@ std::string verdict_line(const Verdict& verdict) {
   }
   if (status_of(verdict) != VerdictStatus::Fails && !verdict.unjudged.empty()) {
     std::vector<std::string> names;
-    for (const Unjudged& unjudged : verdict.unjudged) names.push_back(unjudged.resource);
+    for (const Unjudged& unjudged : verdict.unjudged) names.push_back(unjudged_name(unjudged));
     parts.push_back(parts.empty() ? "not judged: " + joined(names) : fmt::format("{} not judged", names.size()));
   }
   return parts.empty() ? fullest_line(verdict) : joined(parts, "; ");

@@ -57,6 +57,9 @@ std::string job_and_target(const Report& report);
 double fullest_share(const Verdict& verdict);
 std::string fullest_line(const Verdict& verdict);
 
+/// The resource, or "the whole program".
+std::string unjudged_name(const Unjudged& unjudged);
+
 /// What fails where, or what is fullest.
 std::string verdict_line(const Verdict& verdict);
 

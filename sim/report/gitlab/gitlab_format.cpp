@@ -18,6 +18,10 @@ std::string_view gitlab_severity(const Finding& finding, FailOn fail_on) {
   return finding.severity == Severity::Warning ? "major" : "info";
 }
 
+Json gitlab_location(const Site& site, const Report& report) {
+  return {{"path", in_repository(file_of(site, report)).string()}, {"lines", {{"begin", std::max(site.line, 1)}}}};
+}
+
 std::string code_quality(const Report& report, FailOn fail_on) {
   Json issues = Json::array();
   const std::vector<FindingGroup> groups = finding_groups(report);
@@ -30,14 +34,19 @@ std::string code_quality(const Report& report, FailOn fail_on) {
         joined({f.summary + (f.resource.empty() ? "" : ", under " + group.front().verdict->profile),
                 remedies.empty() ? "" : remedies.front()},
                ": ");
-    issues.push_back(
-        {{"description", printable(text)},
-         {"check_name", code_of(f).id},
-         {"fingerprint", fingerprints[issues.size()]},
-         {"severity", gitlab_severity(f, fail_on)},
-         {"location",
-          {{"path", in_repository(file_of(site, report)).string()}, {"lines", {{"begin", std::max(site.line, 1)}}}}}});
+    issues.push_back({{"description", printable(text)},
+                      {"check_name", code_of(f).id},
+                      {"fingerprint", fingerprints[issues.size()]},
+                      {"severity", gitlab_severity(f, fail_on)},
+                      {"location", gitlab_location(site, report)}});
   }
+  // An empty list would say that all earlier findings have been mended.
+  for (const Ending* ending : endings_without_finding(report))
+    issues.push_back({{"description", printable("the run did not get to its end: " + ending->message)},
+                      {"check_name", "run"},
+                      {"fingerprint", "run:" + std::to_string(issues.size() - groups.size())},
+                      {"severity", "blocker"},
+                      {"location", gitlab_location(ending->site.value_or(Site{}), report)}});
   return laid_out(issues);
 }
 

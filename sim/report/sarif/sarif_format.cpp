@@ -153,8 +153,10 @@ Json invocation(const Report& report, FailOn fail_on) {
   for (const auto& [caveat, profiles] : caveats_of(report).entries)
     add("warning", caveat + " (" + joined(profiles) + ")");
   for (const std::string& note : notes_of(report)) add("note", note);
-  return {
-      {"executionSuccessful", true}, {"exitCode", exit_code(report, fail_on)}, {"toolExecutionNotifications", notices}};
+  return {{"executionSuccessful",
+           !has_outcome(report, Outcome::ProgramFailed) && !has_outcome(report, Outcome::Incomplete)},
+          {"exitCode", exit_code(report, fail_on)},
+          {"toolExecutionNotifications", notices}};
 }
 
 Json driver() {

@@ -29,7 +29,10 @@ std::string_view environment(const char* name) {
 void show_single_verdict(TextLayout& layout, const Report& report, Detail detail) {
   const Verdict& verdict = report.verdicts.front();
   layout.gap();
-  if (verdict.outcome == Outcome::Ok || verdict.outcome == Outcome::Incomplete) {
+  if (verdict.outcome == Outcome::Ok && is_unjudged(verdict, "all")) {
+    layout.paragraph({"unknown: ", TextStyle::Yellow},
+                     fmt::format("{} could not be judged under {}", job_and_target(report), verdict.profile));
+  } else if (verdict.outcome == Outcome::Ok || verdict.outcome == Outcome::Incomplete) {
     const bool ended = verdict.outcome == Outcome::Ok;
     layout.paragraph({ended ? "ok: " : "so far: ", ended ? TextStyle::Green : TextStyle::Yellow},
                      fmt::format("{} hit no {}limit of {}", job_and_target(report),
@@ -40,7 +43,7 @@ void show_single_verdict(TextLayout& layout, const Report& report, Detail detail
     layout.paragraph({"note: ", TextStyle::Bold}, "the program ran on to its end");
   }
   ProfilesByText reasons;
-  for (const Unjudged& unjudged : verdict.unjudged) reasons.add(unjudged.why, unjudged.resource);
+  for (const Unjudged& unjudged : verdict.unjudged) reasons.add(unjudged.why, unjudged_name(unjudged));
   for (const auto& [why, resources] : reasons.entries)
     layout.paragraph({"not judged: ", TextStyle::Yellow}, joined({joined(resources), why}, ": "));
   if (could_differ(verdict))

@@ -63,7 +63,8 @@ void show_heading(TextLayout& layout, const Report& report, const std::vector<co
   };
   const std::string job = job_and_target(report);
   layout.gap();
-  if (all_at_most(VerdictStatus::Unknown))
+  if (all_at_most(VerdictStatus::Unknown) && !has_outcome(report, Outcome::Limit) &&
+      std::ranges::none_of(verdicts, [](const Verdict* verdict) { return is_unjudged(*verdict, "all"); }))
     layout.paragraph(
         {"ok: ", TextStyle::Green},
         fmt::format("{} hit no {}limit of {}", job, all_at_most(VerdictStatus::Pass) ? "" : "known ", libraries));
@@ -134,8 +135,12 @@ void show_brief_survey(TextLayout& layout, const Report& report) {
   if (!listed.empty() &&
       std::ranges::all_of(listed, [](const Verdict* v) { return status_of(*v) <= VerdictStatus::Unknown; }))
     show_fullest(layout, listed);
+  const auto hits_limit = [](const Verdict* verdict) { return verdict->outcome == Outcome::Limit; };
+  const bool only_older_fail = std::ranges::any_of(older, hits_limit) && std::ranges::none_of(listed, hits_limit);
   if (!older.empty())
-    layout.paragraph({"  "}, fmt::format("{} older libraries and other builds: {}", older.size(), tally_of(older)));
+    layout.paragraph(
+        {"  "}, fmt::format("{} older libraries and other builds: {}{}", older.size(), tally_of(older),
+                            only_older_fail ? ". They make the exit code 3; --profile current leaves them out" : ""));
   const bool names_machines = std::ranges::any_of(listed, [](const Verdict* v) { return !v->machines.empty(); });
   layout.paragraph({"  "},
                    fmt::format("--all shows every table{}",

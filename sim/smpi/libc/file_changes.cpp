@@ -9,15 +9,18 @@
 #include <sys/syscall.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstring>
 
 namespace headroom::smpi {
 
 void note_file_change() {
   static std::atomic<bool> is_locked = false;
-  if (!run().job.file_lock.empty() && !is_locked.exchange(true))
-    flock(static_cast<int>(syscall(SYS_openat, AT_FDCWD, run().job.file_lock.c_str(), O_CREAT | O_CLOEXEC, S_IRUSR)),
-          LOCK_EX);
+  if (run().job.file_lock.empty() || is_locked.exchange(true)) return;
+  const auto lock =
+      static_cast<int>(syscall(SYS_openat, AT_FDCWD, run().job.file_lock.c_str(), O_CREAT | O_CLOEXEC, S_IRUSR));
+  // Another run is changing files. This one has changed none yet, and is repeated alone.
+  if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) kill(run().process_id, SIGKILL);
 }
 
 namespace {
@@ -57,6 +60,14 @@ HEADROOM_WATCH(int, mkdir, (const char* path, int mode), (path, mode), true, pat
 HEADROOM_WATCH(int, rename, (const char* from, const char* to), (from, to), true, to)
 HEADROOM_WATCH(int, unlink, (const char* path), (path), true, path)
 HEADROOM_WATCH(int, remove, (const char* path), (path), true, path)
+HEADROOM_WATCH(int, rmdir, (const char* path), (path), true, path)
+HEADROOM_WATCH(int, link, (const char* from, const char* to), (from, to), true, to)
+HEADROOM_WATCH(int, symlink, (const char* from, const char* to), (from, to), true, to)
+HEADROOM_WATCH_BOTH(int, truncate, (const char* path, off_t bytes), (path, bytes), true, path)
+HEADROOM_WATCH(int, mkdirat, (int at, const char* path, int mode), (at, path, mode), true, path)
+HEADROOM_WATCH(int, unlinkat, (int at, const char* path, int flags), (at, path, flags), true, path)
+HEADROOM_WATCH(int, renameat, (int from_at, const char* from, int at, const char* to), (from_at, from, at, to), true,
+               to)
 HEADROOM_WATCH(int, system, (const char* command), (command), true, nullptr)
 HEADROOM_WATCH(FILE*, popen, (const char* command, const char* mode), (command, mode), true, nullptr)
 

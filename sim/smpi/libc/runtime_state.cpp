@@ -30,6 +30,7 @@ void RuntimeState::reset() { first.enter(); }
 
 void RuntimeState::save() {
   is_saved_ = true;
+  locale_ = std::locale();
   for (std::size_t i = 0; i < streams_.size(); ++i) streams_[i] = state_of(*standard_streams()[i]);
   exceptions_ = *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals());
 }
@@ -37,6 +38,7 @@ void RuntimeState::save() {
 void RuntimeState::restore() const {
   const RuntimeState& own = is_saved_ ? *this : first;
   *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()) = own.exceptions_;
+  if (std::locale() != own.locale_) std::locale::global(own.locale_);
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     std::ios& stream = *standard_streams()[i];
     const StreamState& wanted = own.streams_[i];

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <iosfwd>
+#include <locale>
 
 namespace headroom::smpi {
 
@@ -54,6 +55,7 @@ class RuntimeState {
   bool is_saved_ = false;
   std::array<StreamState, 4> streams_{};
   Exceptions exceptions_;
+  std::locale locale_;
 };
 
 } // namespace headroom::smpi

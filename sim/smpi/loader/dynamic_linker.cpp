@@ -27,14 +27,25 @@ Rank calling_rank() {
   return owner != nullptr ? owner->rank : 0;
 }
 
-void* find_symbol(void* handle, const char* name) {
+/// The libraries come before what needs them, so those that follow an image in the search order have lower numbers.
+void* find_after(std::size_t image, const char* name) {
   const Clones& clones = program_clones();
-  const bool is_scope = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
+  while (image-- > 0) {
+    void* found = dlsym(clones.loaded()[image], name);
+    if (const auto place = clones.find(reinterpret_cast<Address>(found)); place && place->image == image) return found;
+  }
+  return nullptr;
+}
+
+void* find_symbol(void* handle, const char* name) {
+  static void* const of_whole_program = dlopen(nullptr, RTLD_LAZY);
+  const Clones& clones = program_clones();
+  const bool is_scope = handle == RTLD_DEFAULT || handle == RTLD_NEXT || handle == of_whole_program;
   void* found = dlsym(is_scope ? clones.loaded().back() : handle, name);
   const auto caller = clones.find(reinterpret_cast<Address>(__builtin_return_address(0)));
   if (const auto place = clones.find(reinterpret_cast<Address>(found));
       handle == RTLD_NEXT && place && caller && place->image >= caller->image)
-    found = nullptr;
+    found = find_after(caller->image, name);
   return clones.moved_to(calling_rank(), found == nullptr && is_scope ? dlsym(RTLD_DEFAULT, name) : found);
 }
 
@@ -82,24 +93,26 @@ std::byte* new_thread_locals(Rank rank, std::size_t module) {
 void* thread_local_address(const ThreadLocalIndex* index) {
   static const auto next = reinterpret_cast<decltype(&thread_local_address)>(dlsym(RTLD_NEXT, "__tls_get_addr"));
   struct Blocks : std::map<std::size_t, std::byte*> {};
-  const Process* process = Process::current();
-  if (process == nullptr) return next(index);
-  const auto [block, is_new] = per_rank<Blocks>().try_emplace(index->module);
-  if (is_new) block->second = new_thread_locals(process->rank, index->module);
+  static thread_local Blocks* of_thread = nullptr; // Never freed, since a thread's last destructors may use them.
+  const Process* owner = threads::owner();
+  if (owner == nullptr) return next(index);
+  const bool is_main_thread = owner == Process::current();
+  if (!is_main_thread && of_thread == nullptr) of_thread = new Blocks;
+  const auto [block, is_new] = (is_main_thread ? per_rank<Blocks>() : *of_thread).try_emplace(index->module);
+  if (is_new) block->second = new_thread_locals(owner->rank, index->module);
   return block->second != nullptr ? block->second + index->offset : next(index);
 }
 
 } // namespace
 
-void bind_linker_functions(Image& image, bool ranks_share_a_thread) {
+void bind_linker_functions(Image& image) {
   for (ElfSymbol& symbol : image.symbols()) {
     if (symbol.st_shndx != SHN_UNDEF) continue;
     const std::string_view name = image.name_of(symbol);
     if (name == "dlsym") Image::bind(symbol, reinterpret_cast<void*>(find_symbol));
     if (name == "dladdr") Image::bind(symbol, reinterpret_cast<void*>(describe_address));
     if (name == "dlopen") Image::bind(symbol, reinterpret_cast<void*>(open_library));
-    if (name == "__tls_get_addr" && ranks_share_a_thread)
-      Image::bind(symbol, reinterpret_cast<void*>(thread_local_address));
+    if (name == "__tls_get_addr") Image::bind(symbol, reinterpret_cast<void*>(thread_local_address));
   }
 }
 

@@ -6,6 +6,6 @@
 namespace headroom::smpi::loader {
 
 /// Makes an image of the program use them. The unwinder's two are replaced for the whole process.
-void bind_linker_functions(Image& image, bool ranks_share_a_thread);
+void bind_linker_functions(Image& image);
 
 } // namespace headroom::smpi::loader

@@ -43,7 +43,7 @@ Linkage::Linkage(const Job& job) {
   for (Relocation* relocation : program.copy_relocations()) plan_copy(*relocation);
   if (program.is_executable) plan_thread_locals(job);
   bind_imports(job);
-  for (Image& image : images) bind_linker_functions(image, !job.uses_threads);
+  for (Image& image : images) bind_linker_functions(image);
 }
 
 static std::set<std::string_view> mpi_names_defined_in(auto& images, const BinaryInterface& interface) {
