@@ -204,8 +204,10 @@ void forecast_over_ranks(Report& report, int target, Launcher& launcher, const p
   RankRuns runs(report, target_of(report, target, layout.machine), launcher, profiles);
   sample_first_counts(runs, report.ranks, target);
   if (runs.accepted.empty() || (runs.accepted.size() < 2 && runs.accepted.front() != target)) {
-    const std::string why = runs.is_cut() ? "a small run was stopped before its end"
-                                          : "the program must finish at two small rank counts or more";
+    const std::string why = runs.is_cut()
+                                ? "a small run was stopped before its end"
+                                : "the program must finish at two small rank counts or more. If its arguments depend "
+                                  "on the count, put {ranks} in them, or record each count and replay those";
     for (Verdict& verdict : report.verdicts)
       leave_unjudged(verdict.unjudged, {"all", fmt::format("there is no forecast for {} ranks: {}", target, why)});
   } else {

@@ -63,6 +63,15 @@ TEST_F(Scale, ManyCallStacksOfOneLineAreOneHolder) {
   EXPECT_LT(result.json.size(), 100'000);
 }
 
+TEST_F(Scale, ProfilesThatShareAScheduleAnswerWithTheirLowestTagBound) {
+  const std::string highest_tag = program(R"(
+  int *bound, is_set;
+  MPI_Comm_get_attr(WORLD, MPI_TAG_UB, &bound, &is_set);
+  MPI_Sendrecv_replace(&is_set, 1, MPI_INT, rank ^ 1, *bound, rank ^ 1, *bound, WORLD, MPI_STATUS_IGNORE);)");
+  for (const char* profiles : {"openmpi-5.0.11,intel-2021.17", "intel-2021.17,openmpi-5.0.11", "current"})
+    EXPECT_TRUE(exits(survey(2, {highest_tag}, {"--profile", profiles}), 0)) << profiles;
+}
+
 TEST_F(Scale, AJobThatCannotFitFoldsBeforeItTouchesAndOneThatFitsNever) {
   const std::string fills = program(R"(
   const size_t bytes = rank < atoi(words[1]) ? 96 << 20 : 1;

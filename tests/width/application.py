@@ -43,8 +43,8 @@ def reports(options: argparse.Namespace, work: Path) -> list[list[dict[str, Any]
     traces = {int(count): work / f"{count}.hrt" for count in options.counts.split(",")}
     for ranks, trace in traces.items():
         if not trace.exists():
-            headroom(options, ["survey", "-n", ranks, "--profile", "unlimited", "--record", trace, "--",
-                               *options.command], ranks)
+            headroom(options, ["survey", "-n", ranks, *options.options, "--record", trace, "--", *options.command],
+                     ranks)
     forecast, direct = work / "forecast.json", work / f"direct-{options.target}.json"
     headroom(options, ["replay", *traces.values(), "--target-ranks", options.target, *options.options, "--json",
                        forecast], options.target)

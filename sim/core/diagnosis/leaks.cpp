@@ -148,6 +148,8 @@ void add_unfreed(std::vector<Finding>& findings, const ResourceAccount& account,
   const std::vector<HolderEvidence> suspects = suspects_of(account, owners.front(), run);
   std::vector<HolderEvidence> unfreed;
   std::ranges::copy_if(suspects, std::back_inserter(unfreed), [&](const HolderEvidence& suspect) {
+    // A library makes its attribute keys once, for itself.
+    if (suspect.population.kind == Kind::Keyval && library_call_at(suspect.holder.site)) return false;
     return handles_in(suspect.holding) > 0 && suspect.population.count > 0 &&
            !names_line(findings, suspect.holder.call, suspect.holder.site) &&
            std::ranges::none_of(suspect.holder.pinned_by,

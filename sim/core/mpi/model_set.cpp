@@ -106,9 +106,10 @@ std::optional<std::int64_t> ModelSet::touch_allowance(int node) const {
 }
 
 std::optional<std::int64_t> ModelSet::constant(std::string_view name) const {
+  std::optional<std::int64_t> lowest; // A schedule that several profiles share has the models of them all.
   for (const auto& model : owned_)
-    if (const auto value = model->constant(name)) return value;
-  return std::nullopt;
+    if (const auto value = model->constant(name)) lowest = std::min(*value, lowest.value_or(*value));
+  return lowest;
 }
 
 void ModelSet::silence() {

@@ -284,9 +284,7 @@ class ProfileForecast {
       leave_unsure(failure->second.resource, fmt::format("with few ranks on each node, {} at {}",
                                                          failure->second.summary, place(failure->second.site)));
     } else if (!has_samples()) {
-      leave_unsure("all",
-                   "there is no forecast, which needs two rank counts at which the program finishes (if its arguments "
-                   "depend on the count, put {ranks} in them, or record each count and replay those)");
+      leave_unsure("all", "a forecast needs two rank counts at which the program finishes");
     }
   }
 
