@@ -36,12 +36,17 @@ def commands_by_source(build: Path) -> dict[Path, Command]:
 
 
 def command_for(file: Path, commands: dict[Path, Command]) -> Command | None:
-    """A header gets the flags of the nearest source. Nothing for a program that only the tests compile."""
+    """A header gets the flags of the nearest source, if possible one that includes it.
+
+    Nothing for a program that only the tests compile.
+    """
     if file.suffix == ".cpp":
         return [*commands[file], str(file)] if file in commands else None
     for folder in file.parents:
         nearby = [source for source in commands if folder in source.parents]
         if nearby:
+            included = f'{file.parent.name}/{file.name}"'
+            nearby = [source for source in nearby if included in source.read_text()] or nearby
             return [*commands[min(nearby, key=lambda source: len(source.parts))], "-include", str(file), "-xc++", "/dev/null"]
     return None
 

@@ -154,12 +154,12 @@ class RawLogs final : public Streams {
   std::optional<End> overflow_;
 };
 
-} // namespace
+using LogsByStart = std::multimap<std::uint64_t, fs::path>;
+/// By a launch's name and size, and then by rank.
+using SortedLogs = std::map<std::pair<std::string, int>, std::map<Rank, LogsByStart>>;
 
-// Where the launcher gives no name, launches follow each other: the nth log of each rank is of the nth.
-std::vector<LaunchLogs> launches_in_logs(const fs::path& folder) {
-  using LogsOfRank = std::multimap<std::uint64_t, fs::path>;
-  std::map<std::pair<std::string, int>, std::map<Rank, LogsOfRank>> by_name;
+SortedLogs sort_logs(const fs::path& folder) {
+  SortedLogs by_name;
   bool has_unranked = false;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() != kLogSuffix || !entry.is_regular_file()) continue;
@@ -171,17 +171,24 @@ std::vector<LaunchLogs> launches_in_logs(const fs::path& folder) {
       by_name[{log.launch, log.header.ranks}][log.header.rank].emplace(log.started, entry.path());
     });
   }
+  if (by_name.empty())
+    throw Error(has_unranked ? "no rank got through MPI_Init, or had room for its log"
+                             : "it holds no trace and no logs");
+  return by_name;
+}
+
+} // namespace
+
+// Where the launcher gives no name, launches follow each other: the nth log of each rank is of the nth.
+std::vector<LaunchLogs> launches_in_logs(const fs::path& folder) {
   std::vector<std::pair<std::uint64_t, LaunchLogs>> found;
-  for (const auto& [name, by_rank] : by_name)
+  for (const auto& [name, by_rank] : sort_logs(folder))
     for (const std::size_t first = found.size(); const auto& [rank, logs] : by_rank)
       for (std::size_t launch = first; const auto& [started, path] : logs) {
         if (launch == found.size()) found.emplace_back(started, LaunchLogs(static_cast<std::size_t>(name.second)));
         found[launch++].second[static_cast<std::size_t>(rank)] = path;
         if (found.size() > kMostLaunches) throw Error(fmt::format("it has more than {} launches", kMostLaunches));
       }
-  if (found.empty())
-    throw Error(has_unranked ? "no rank got through MPI_Init, or had room for its log"
-                             : "it holds no trace and no logs");
   std::ranges::sort(found);
   std::vector<LaunchLogs> launches;
   launches.reserve(found.size());

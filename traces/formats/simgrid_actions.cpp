@@ -150,6 +150,10 @@ std::optional<Event> Actions::translate(std::string_view action) {
   if (call.action == Action::SendReceive) return exchange();
   if (call.action == Action::Send || call.action == Action::Receive) return message(call);
   if (call.action != Action::Collective) return &call == &calls::Waitall ? wait_for_all() : wait(call);
+  return collective(call);
+}
+
+Event Actions::collective(const Call& call) {
   if (call.name.ends_with('v') || call.form == Form::ReduceScatter) return varying(call);
   switch (call.form) {
     case Form::Barrier: return Event{.call = &call, .on = kWorld};

@@ -39,6 +39,7 @@ class Actions {
   Event wait_for_all();
   Event free_tested();
   Event uniform(const Call& call, bool flops, bool rooted);
+  Event collective(const Call& call);
   Event two_sided(const Call& call, bool rooted);
   Event varying(const Call& call);
   void read_blocks(Transfer& side);

@@ -97,7 +97,8 @@ int RealRank::enter(Event& event) {
 }
 
 bool RealRank::splits_by_node(const capture::Arguments& given) {
-  return given.split_type == MPI_COMM_TYPE_SHARED || given.split_type == MPI_UNDEFINED ||
+  if (given.split_type == MPI_COMM_TYPE_SHARED) return true;
+  return given.split_type == MPI_UNDEFINED ||
          (given.info != MPI_INFO_NULL && hint(*given.info, "mpi_hw_resource_type") == "mpi_shared_memory");
 }
 

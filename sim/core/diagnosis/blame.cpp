@@ -102,6 +102,10 @@ HandleFate fate_of_freed(const HolderEvidence& suspect, const SiteObjects* of_si
   return suspect.population.still_used ? HandleFate::Unknown : HandleFate::Lost;
 }
 
+Kind kind_made_by(const Origin& origin, const SiteObjects* of_site) {
+  return of_site != nullptr && origin.call->kind != Kind::None ? origin.call->kind : Kind::Request;
+}
+
 /// `origins` are the call sites that the compiler has made of the suspect's line.
 void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank receiver, RunEvidence& run) {
   const Holding& holding = suspect.holding;
@@ -114,10 +118,7 @@ void examine(HolderEvidence& suspect, const std::vector<Origin>& origins, Rank r
       std::ranges::copy(run.survivors(holding.rank, origin), std::back_inserter(made));
     if (origins.size() > 1) std::ranges::sort(made, {}, &ObjectRecord::made_at);
     LiveObjects& population = suspect.population = population_of(made);
-    if (made.empty())
-      population.kind = of_site != nullptr && holding.claim.origin.call->kind != Kind::None
-                            ? holding.claim.origin.call->kind
-                            : Kind::Request;
+    if (made.empty()) population.kind = kind_made_by(holding.claim.origin, of_site);
     population.still_used = of_site != nullptr && of_site->are_old_ones_used();
     // Where a library stores a handle says nothing about whether its user can still name the object.
     if (is_by_library) population.variables = 0;

@@ -321,6 +321,12 @@ std::string late_command_of(const Finding& finding) { return finding.late ? find
 
 namespace {
 
+std::string with_its_limit(const Assumption& assumption, const Verdict& verdict) {
+  const ResourceUse* use = use_of(verdict, assumption.resource);
+  const std::string bound = assumption.limit ? figure(*assumption.limit, use != nullptr ? use->unit : "bytes") : "none";
+  return fmt::format("{} ({}{})", assumption.resource, use != nullptr && !use->known ? "at least " : "", bound);
+}
+
 /// A failure names its own assumption.
 std::string assumption_note(const Report& report) {
   std::vector<std::string> profiles;
@@ -329,13 +335,7 @@ std::string assumption_note(const Report& report) {
     if (verdict.outcome == Outcome::Limit || verdict.assumed.empty()) continue;
     profiles.push_back(verdict.profile);
     for (const Assumption& assumption : verdict.assumed) {
-      const ResourceUse* use = use_of(verdict, assumption.resource);
-      const std::string bound =
-          assumption.limit ? figure(*assumption.limit, use != nullptr ? use->unit : "bytes") : "none";
-      const std::string limit =
-          report.verdicts.size() > 1
-              ? assumption.resource
-              : fmt::format("{} ({}{})", assumption.resource, use != nullptr && !use->known ? "at least " : "", bound);
+      const std::string limit = report.verdicts.size() > 1 ? assumption.resource : with_its_limit(assumption, verdict);
       if (std::ranges::count(limits, limit) == 0) limits.push_back(limit);
     }
   }

@@ -157,6 +157,7 @@ std::vector<Slot> Image::slots() const {
   return found;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the symbols, through their slots
 std::vector<Slot> Image::make_calls_optional() {
   std::vector<Slot> calls = slots();
   std::erase_if(calls, [](const Slot& slot) {

@@ -83,7 +83,7 @@ void Memory::fold(std::byte* start, std::size_t bytes) {
 
 /// If all ranks doing as this one would not fit, they get their turn before it touches the block. So a job that cannot
 /// fit mostly shows that before it has taken the machine's memory.
-void Memory::let_others_allocate(Process& process, std::size_t bytes) {
+void Memory::let_others_allocate(Process& process, std::size_t bytes) const {
   constexpr double kPause = 1e-3;
   if (bytes >= kSmallestFolded && !has_folded_ && process.large_bytes > first_room_ / run().machine.ranks() &&
       !process.is_in_call())

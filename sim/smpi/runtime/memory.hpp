@@ -52,7 +52,7 @@ class Memory {
     bool is_mapped = false; ///< It was folded from the start, and is not the C library's.
   };
 
-  void let_others_allocate(Process& process, std::size_t bytes);
+  void let_others_allocate(Process& process, std::size_t bytes) const;
   void fold_real_blocks(std::size_t smallest);
   void* place(Block block, std::size_t alignment, bool zeroed);
   std::optional<Block> forget(void* block);

@@ -25,7 +25,7 @@ std::vector<std::string> missing;
 template <std::size_t Stub> void stub() { refuse(Stub); }
 
 template <std::size_t... Stub> const void* stub_for(std::string_view name, std::index_sequence<Stub...> /*all*/) {
-  static constexpr std::array kAll{stub<Stub>...};
+  static constexpr std::array<void (*)(), sizeof...(Stub)> kAll{stub<Stub>...};
   auto index = static_cast<std::size_t>(std::ranges::find(missing, name) - missing.begin());
   if (index == missing.size() && index < kStubs)
     missing.emplace_back(index + 1 < kStubs ? name : "a function of its MPI library");

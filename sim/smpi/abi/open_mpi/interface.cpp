@@ -74,8 +74,8 @@ const void* fortran_binding(const std::string& call) {
                        ? 32
                        : std::atoi(&call[std::min(call.find_first_of("123456789"), call.size())]);
   constexpr std::array kSizes{give_size<1>, give_size<2>, give_size<4>, give_size<8>, give_size<16>, give_size<32>};
-  const auto index = static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(bits / 8)) +
-                                              (call.find("complex") != std::string::npos ? 1 : 0));
+  const int parts = call.find("complex") != std::string::npos ? 2 : 1;
+  const auto index = static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(parts * bits / 8)));
   return index < kSizes.size() ? reinterpret_cast<const void*>(kSizes.at(index)) : nullptr;
 }
 
