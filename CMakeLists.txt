@@ -20,7 +20,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(HEADROOM_WERROR "Treat warnings as errors" OFF)
 option(HEADROOM_TESTS "Build the tests" OFF)
-add_compile_options(-Wall -Wextra $<$<BOOL:${HEADROOM_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-psabi $<$<BOOL:${HEADROOM_WERROR}>:-Werror>)
 
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 find_package(fmt REQUIRED)
