@@ -72,9 +72,9 @@ static void ping_pong(int turns) {
 }
 
 static void touch(int mebibytes) {
-  char* volatile block = malloc((size_t)mebibytes << 20);
+  char* block = malloc((size_t)mebibytes << 20);
   memset(block, 1, (size_t)mebibytes << 20);
-  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Bcast(block, 1, MPI_CHAR, 0, MPI_COMM_WORLD); /* Or the compiler would leave the memset out. */
   free(block);
 }
 

@@ -10,6 +10,7 @@ echo "learn-verbs $(headroom --complete learn '' | paste -sd ' ')"
 echo "lessons $(headroom --complete learn start '' | paste -sd ' ')"
 echo "topics $(headroom --complete explain '' | sort -u | paste -sd ' ')"
 echo "clusters $(headroom --complete run --platform '' | paste -sd ' ')"
+echo "machine-names $(headroom --complete run --machine '' | paste -sd ' ')"
 echo "profile-names $(headroom --complete profiles '' | paste -sd ' ')"
 headroom profiles --reference | awk -F'`' '
   /^## / { printf "%s%s-keys", separator, substr($0, 4); separator = "\n" }

@@ -1,10 +1,8 @@
 // What users stored or wrote against the first release. Later ones must pass this with the files as they are.
-// The trace has its tests in tests/traces/native_test.cpp.
+// The trace has its tests in tests/traces/native_test.cpp, and the names in names_test.cpp.
 #include "tests/end_to_end/end_to_end.hpp"
 
 #include <nlohmann/json.hpp>
-
-#include <fstream>
 
 namespace headroom::test {
 namespace {
@@ -73,22 +71,6 @@ TEST_F(Version1, AReportHasEveryFieldThatItHad) {
     else
       EXPECT_EQ(now[path], value) << path;
   }
-}
-
-TEST_F(Version1, EveryCommandOptionProfileAndKeyIsStillThere) {
-  const std::string now = "\n" + execute({source_path("tests/release/interface.sh")}).out;
-  std::ifstream then(frozen("interface.txt"));
-  int count = 0;
-  for (std::string line; std::getline(then, line); ++count) {
-    std::istringstream words(line);
-    std::string owner;
-    words >> owner;
-    const std::size_t start = now.find("\n" + owner + " ");
-    ASSERT_NE(start, std::string::npos) << owner;
-    const std::string present = now.substr(start, now.find('\n', start + 1) - start) + " ";
-    for (std::string word; words >> word;) EXPECT_THAT(present, HasSubstr(" " + word + " "));
-  }
-  EXPECT_GT(count, 20);
 }
 
 } // namespace
