@@ -1,5 +1,6 @@
 #include "target_ranks.hpp"
 
+#include "sim/core/support/grid.hpp"
 #include "sim/core/support/user_error.hpp"
 #include "sim/forecast/ranks/rank_forecast.hpp"
 #include "sim/report/common/queries.hpp"
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 
 namespace headroom::launch {
@@ -18,6 +20,8 @@ using forecast::WantedRun;
 /// Squares, cubes, powers of two and counts with uneven grids, so that no two laws agree on all. Below 4 ranks,
 /// neighbours and trees are special cases.
 constexpr std::array kFirstCounts{4, 8, 9, 12, 16, 27, 32, 36, 64};
+/// 11 by 2 by 2. For a target with such a grid, since use that follows its long side looks level on the others.
+constexpr int kCountWithALongGrid = 44;
 /// For a program that takes only some counts.
 constexpr std::array kFurtherCounts{25, 49, 24, 48, 128, 125, 216, 256, 2, 3, 1};
 constexpr std::size_t kCountsWanted = 5;
@@ -183,6 +187,7 @@ class RankRuns {
 void sample_first_counts(RankRuns& runs, int given, int target) {
   runs.sample_all(kFirstCounts);
   if (target <= kFirstCounts.back()) runs.sample(target);
+  if (even_grid(target, 3).front() > 2 * std::cbrt(target)) runs.sample(kCountWithALongGrid);
   const auto sample_if_short = [&](int ranks) {
     if (runs.accepted.size() < kCountsWanted && (!runs.refused.empty() || ranks < kFirstCounts.front()))
       runs.sample(ranks);

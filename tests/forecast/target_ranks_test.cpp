@@ -119,6 +119,30 @@ int main(int count, char** words) {
   EXPECT_TRUE(exits(result, 3, "on 256 ranks it dies near step 8\n"));
 }
 
+// Rank 0 talks to so many of the last ranks, and takes a socket for each on another node.
+TEST_F(TargetRanks, PeersThatSeemToGrowMoreSlowlyThanTheyDoAreNoPass) {
+  const auto fails = [&](const std::string& peers, const Words& options) {
+    const std::string program = compile(write("peers.c", R"(#include <math.h>
+#include <mpi.h>
+int main(int count, char** words) {
+  int rank, size, grid[3] = {0, 0, 0};
+  MPI_Init(&count, &words);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  MPI_Dims_create(size, 3, grid);
+  const int peers = fmin(size - 1, )" + peers + R"();
+  for (int i = 1; rank == 0 && i <= peers; ++i) MPI_Send(&rank, 1, MPI_INT, size - i, 0, MPI_COMM_WORLD);
+  if (rank >= size - peers) MPI_Recv(grid, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return MPI_Finalize();
+})"),
+                                        {"-lm"});
+    return exits(survey(4, {program}, Words{"--profile", "openmpi-5.0.11"} + options), 3, "file-descriptors");
+  };
+  EXPECT_TRUE(fails("2 * floor(sqrt(size))",
+                    {"--ranks-per-node", "48", "--set", "file-descriptors.cap=75", "--target-ranks", "1356"}));
+  EXPECT_TRUE(fails("4 * grid[0]", {"--set", "file-descriptors.cap=293", "--target-ranks", "1096"}));
+}
+
 TEST_F(TargetRanks, RecordingsGiveTheSameCount) {
   const std::string tight = "cray-xe-2013";
   const Result recorded = from_recordings({program_}, tight, 1024);

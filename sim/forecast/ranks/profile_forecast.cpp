@@ -124,7 +124,15 @@ class ProfileForecast {
 
   /// A short run that passes does not speak for one of the target's steps.
   [[nodiscard]] std::optional<int> first_failing(const ResourceForecast& forecast) const {
-    return forecast.first_failing(target_.steps ? basis_.measured_ranks.front() - 1 : passed_, basis_.counts);
+    const int safe = target_.steps ? basis_.measured_ranks.front() - 1 : passed_;
+    return forecast.first_failing(needs_network(forecast) ? std::max(safe, target_.per_node) : safe, basis_.counts);
+  }
+
+  /// The laws are of several nodes, and do not hold for a job on one if that has not used the resource at all.
+  [[nodiscard]] bool needs_network(const ResourceForecast& forecast) const {
+    if (!target_.has_network() || passed_ == 0 || passed_ > target_.per_node) return false;
+    const ResourceUse* use = report::use_of(runs_.direct.at(passed_), forecast.resource().name);
+    return (use == nullptr || use->peak == 0) && forecast.at({passed_}).best >= 1;
   }
 
   void mark_row(const std::string& resource, int ranks) {
@@ -217,6 +225,8 @@ class ProfileForecast {
     const Verdict& direct = runs_.direct.at(*failed_);
     const Finding* failure = report::first_failure(direct);
     if (failure == nullptr) return;
+    // Unless the laws agree, this count may be one with few factors that needs more than the target.
+    if (*failed_ != target_.ranks && !first_by_laws(true)) wanted_.push_back({target_.ranks});
     const auto estimate = first_by_laws(false);
     const int next_count = basis_.counts.next(passed_ + 1);
     // Laws that take the very next count to fail may have been wrong about the one that passed.
@@ -258,6 +268,7 @@ class ProfileForecast {
       wanted_.push_back(
           {was_too_early ? std::min(std::max(first->first, basis_.counts.next(passed_ + passed_ / 16)), target_.ranks)
                          : first->first});
+      if (runs_.direct.contains(wanted_.back().ranks)) wanted_.push_back({target_.ranks}); // It died of something else.
       return fail_with(first->second != nullptr ? first->second->finding(first->first, basis_.places) : *sizes_.hang);
     }
     add_doubts_of(sizes_.unjudged);
@@ -286,17 +297,29 @@ class ProfileForecast {
     } else if (!has_samples()) {
       leave_unsure("all", "a forecast needs two rank counts at which the program finishes");
     }
+    if (wanted_.empty() && std::ranges::any_of(resources_, is_close_call))
+      want_wider_runs(2 * basis_.measured_ranks.back());
   }
 
   void add_doubts_of(const std::vector<Unjudged>& doubts) {
     for (const Unjudged& doubt : doubts) leave_unjudged(verdict_.unjudged, doubt);
   }
 
-  /// A few wider runs may tell the laws apart. If not, only the target itself can.
+  /// The range has only the laws that are known here, so a pass that rests on rough ones is worth a cheap check.
+  static bool is_close_call(const ResourceForecast& forecast) {
+    const Growth row = forecast.growth();
+    return row.limit && row.range.front() < row.range.back() && row.range.back() > *row.limit / 2;
+  }
+
   void leave_unsure(const std::string& resource, const std::string& why) {
     leave_unjudged(verdict_.unjudged,
                    {resource, fmt::format("{}; a run with -n {} would settle it", why, target_.ranks)});
-    const int wider = basis_.counts.next(2 * basis_.measured_ranks.back() - 1);
+    want_wider_runs(2 * basis_.measured_ranks.back() - 1);
+  }
+
+  /// A few wider runs may tell the laws apart. If not, only the target itself can.
+  void want_wider_runs(int least) {
+    const int wider = basis_.counts.next(least);
     if (wider <= kWidestRunBeforeTarget && wider < target_.ranks) wanted_.push_back({wider, true});
     wanted_.push_back({target_.ranks});
   }
