@@ -1,5 +1,6 @@
 // Shared-memory collectives take a segment of the node for each communicator, at its first barrier or reduction.
 #include "models/api/plugin.hpp"
+#include "models/common/group_rank.hpp"
 #include "models/common/invariant.hpp"
 #include "models/common/resource_pool.hpp"
 
@@ -98,7 +99,10 @@ class CollectiveSegmentModel final : public Model {
     const auto shares_the_node = [&](Rank rank) {
       return rank != object.rank && context_.machine().same_node(rank, object.rank);
     };
-    if (std::ranges::none_of(object.group->ranks, shares_the_node)) {
+    // A node's members mostly stand side by side, so the search starts just before this one.
+    const std::vector<Rank>& members = object.group->ranks;
+    const auto near = members.begin() + std::max(rank_among(members, object.rank) - 1, 0);
+    if (std::none_of(near, members.end(), shares_the_node) && std::none_of(members.begin(), near, shares_the_node)) {
       states_[object.id] = SegmentState::NeedsNone;
       return true;
     }

@@ -53,7 +53,7 @@ class DescriptorModel final : public Model {
   [[nodiscard]] Interests interests() const override {
     Interests interests{.enter = {Action::FileAccess}, .hooks = {Hook::Create, Hook::Destroy}, .kinds = {Kind::File}};
     if (!has_sockets_) return interests;
-    interests.enter.push_back(Action::Init);
+    if (connect_at_start_) interests.enter.push_back(Action::Init);
     PeerTracker::add_interests(interests);
     return interests;
   }
@@ -68,11 +68,14 @@ class DescriptorModel final : public Model {
     if (object.kind == Kind::File) close_leaks_ ? pool_.leak(object) : pool_.drop(object);
   }
 
-  void on_send(const Message& message) override { connect(message.source, message.destination, message.origin); }
+  void on_send(const Message& message) override {
+    if (connect_at_start_) return connect_all_once(message.source, message.origin);
+    connect(message.source, message.destination, message.origin);
+  }
 
   void on_enter(const Event& event) override {
-    if (event.call->action == Action::Init) return connect_all(event);
     if (event.call->action != Action::FileAccess) {
+      if (connect_at_start_) return connect_all_once(event.rank, origin_of(event));
       for (const Rank peer : peers_.peers_in(event))
         if (!connect(event.rank, peer, origin_of(event))) return;
     } else if (const Object* file = context_.object(event.rank, event.on);
@@ -83,27 +86,49 @@ class DescriptorModel final : public Model {
   }
 
  private:
-  void connect_all(const Event& event) {
-    for (Rank peer = 0; connect_at_start_ && peer < machine_.ranks(); ++peer)
-      if (!open_socket(event.rank, peer, origin_of(event))) return;
+  /// In one charge, or a wide job would take the square of its ranks. A trace may lack MPI_Init.
+  void connect_all_once(Rank rank, const Origin& origin) {
+    if (ranks_on_node_.empty()) {
+      has_connected_all_.resize(machine_.node_of.size());
+      ranks_on_node_.resize(machine_.nodes.size());
+      for (const int node : machine_.node_of) ++ranks_on_node_[static_cast<std::size_t>(node)];
+    }
+    if (std::exchange(has_connected_all_[static_cast<std::size_t>(rank)], 1) != 0) return;
+    const std::int64_t peers =
+        machine_.ranks() - (all_sockets_ ? 1 : ranks_on_node_[static_cast<std::size_t>(machine_.node(rank))]);
+    std::int64_t opened = pool_.has_room(rank, peers * per_peer_)
+                              ? peers
+                              : pool_.room(rank).value_or(0) / std::max<std::int64_t>(per_peer_, 1);
+    pool_.account().charge(rank, opened * per_peer_, {origin, Role::Kept});
+    if (opened == peers) return;
+    Rank peer = 0;
+    while (!needs_socket(rank, peer) || opened-- > 0) ++peer;
+    refuse_socket(rank, peer);
+  }
+
+  [[nodiscard]] bool needs_socket(Rank rank, Rank peer) const {
+    return rank != peer && (all_sockets_ || !machine_.same_node(rank, peer));
   }
 
   bool connect(Rank a, Rank b, const Origin& origin) { return open_socket(a, b, origin) && open_socket(b, a, origin); }
 
   bool open_socket(Rank rank, Rank peer, const Origin& origin) {
-    if (rank == peer || (!all_sockets_ && machine_.same_node(rank, peer))) return true;
-    if (peers_.is_connected(rank, peer)) return true;
+    if (!needs_socket(rank, peer) || peers_.is_connected(rank, peer)) return true;
     if (!pool_.has_room(rank, per_peer_)) {
-      Decision decision = pool_.refusal(rank, per_peer_);
-      decision.ranks = {rank};
-      decision.reactions = no_socket_;
-      if (decision.breach) decision.breach->summary = "cannot open a socket to rank " + std::to_string(peer);
-      context_.decide(std::move(decision));
+      refuse_socket(rank, peer);
       return false;
     }
     peers_.connect(rank, peer);
     pool_.account().charge(rank, per_peer_, {origin, Role::Kept});
     return true;
+  }
+
+  void refuse_socket(Rank rank, Rank peer) {
+    Decision decision = pool_.refusal(rank, per_peer_);
+    decision.ranks = {rank};
+    decision.reactions = no_socket_;
+    if (decision.breach) decision.breach->summary = "cannot open a socket to rank " + std::to_string(peer);
+    context_.decide(std::move(decision));
   }
 
   Context& context_;
@@ -118,6 +143,8 @@ class DescriptorModel final : public Model {
   bool has_sockets_;
   bool connect_at_start_;
   PeerTracker peers_;
+  std::vector<int> ranks_on_node_;
+  std::vector<std::uint8_t> has_connected_all_;
   ById<std::uint8_t> used_shared_pointer_;
 };
 

@@ -15,6 +15,12 @@ struct RankAndSize {
   int size = 0;
 };
 
+/// The widest groups are mostly in the order of MPI_COMM_WORLD, where a search would take the square of the ranks.
+inline int rank_among(const std::vector<Rank>& members, Rank rank) {
+  if (rank < std::ssize(members) && members[static_cast<std::size_t>(rank)] == rank) return rank;
+  return static_cast<int>(std::ranges::find(members, rank) - members.begin());
+}
+
 /// Remembers each process's rank in a communicator, so that a group is not searched on every call.
 class GroupRankCache {
  public:
@@ -24,7 +30,7 @@ class GroupRankCache {
     // Object ids are reused, so the cached rank may be that of an earlier communicator.
     int& rank = ranks_[communicator.id];
     if (rank >= size || members[static_cast<std::size_t>(rank)] != communicator.rank)
-      rank = static_cast<int>(std::ranges::find(members, communicator.rank) - members.begin());
+      rank = rank_among(members, communicator.rank);
     return {rank, size};
   }
 

@@ -1,6 +1,7 @@
 #include "models/common/peer_tracker.hpp"
 
-#include <algorithm>
+#include <climits>
+#include <utility>
 
 namespace headroom {
 
@@ -39,9 +40,14 @@ const std::vector<Rank>& PeerTracker::peers_in(const Event& event) {
 
 void PeerTracker::connect(Rank rank, Rank peer) {
   connected_.resize(context_.machine().node_of.size());
-  std::vector<bool>& peers = connected_[static_cast<std::size_t>(rank)];
-  peers.resize(connected_.size());
-  peers[static_cast<std::size_t>(peer)] = true;
+  auto& [sorted, bitmap] = connected_[static_cast<std::size_t>(rank)];
+  if (bitmap.empty() && sorted.size() * sizeof(Rank) * CHAR_BIT < connected_.size()) {
+    sorted.insert(std::ranges::lower_bound(sorted, peer), peer);
+    return;
+  }
+  bitmap.resize(connected_.size());
+  for (const Rank earlier : std::exchange(sorted, {})) bitmap[static_cast<std::size_t>(earlier)] = true;
+  bitmap[static_cast<std::size_t>(peer)] = true;
 }
 
 } // namespace headroom

@@ -5,6 +5,7 @@
 #include "models/common/collective_steps.hpp"
 #include "models/common/group_rank.hpp"
 
+#include <algorithm>
 #include <vector>
 
 namespace headroom {
@@ -20,14 +21,23 @@ class PeerTracker {
   const std::vector<Rank>& peers_in(const Event& event);
 
   [[nodiscard]] bool is_connected(Rank rank, Rank peer) const {
-    const auto own = static_cast<std::size_t>(rank);
-    return own < connected_.size() && !connected_[own].empty() && connected_[own][static_cast<std::size_t>(peer)];
+    if (connected_.empty()) return false;
+    const PeerSet& own = connected_[static_cast<std::size_t>(rank)];
+    return own.bitmap.empty() ? std::ranges::binary_search(own.sorted, peer)
+                              : own.bitmap[static_cast<std::size_t>(peer)];
   }
+  /// They are not connected yet.
   void connect(Rank rank, Rank peer);
 
  private:
+  /// In whichever form is smaller, as bitmaps alone take the square of the ranks.
+  struct PeerSet {
+    std::vector<Rank> sorted;
+    std::vector<bool> bitmap;
+  };
+
   Context& context_;
-  std::vector<std::vector<bool>> connected_;
+  std::vector<PeerSet> connected_;
   GroupRankCache group_ranks_;
   std::vector<CollectiveStep> steps_;
   std::vector<Rank> peers_;

@@ -72,6 +72,8 @@ def ranks(bench: Bench) -> Iterator[Row]:
     few, more, most = (bench.best(bench.headroom("run", PROFILE, count, [bench.own_program(WORK), "ring", 2]))
                        for count in (1024, 8192, 65_536))
     yield Row("8,192 ranks against 1,024", more, few, 10)
+    yield Row("`survey` of the same", *(bench.best(bench.headroom("survey", [], count, [bench.own_program(WORK), "ring", 2]))
+                                        for count in (8192, 1024)), 10)
     yield Row("65,536 ranks against 1,024", most, few, 80, "at most 4,096 MiB", most.mebibytes <= 4096)
 
 

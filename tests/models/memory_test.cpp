@@ -192,6 +192,29 @@ TEST(Descriptors, ANeighborhoodCollectiveHasNoRootToConnectTo) {
   EXPECT_EQ(job.in_use("file-descriptors"), 0);
 }
 
+TEST(Descriptors, APeerCostsOneSocketHoweverManyThereAre) {
+  Script job("mpich-3.2.1", {.ranks = 256, .per_node = 1});
+  for (Rank peer = 255; peer > 200; --peer) {
+    for (const Rank again : {peer, 255, peer}) job.send(0, again, 8);
+    EXPECT_EQ(job.in_use("file-descriptors"), 256 - peer);
+  }
+}
+
+TEST(Descriptors, SocketsThatOpenAtTheStartStopAtTheFirstPeerThatHasNone) {
+  const auto with_cap = [](const std::string& cap) {
+    return Script("mpich-3.2.1", {.ranks = 64,
+                                  .per_node = 4,
+                                  .set = {"file-descriptors.connect_all_up_to=64", "file-descriptors.reserved=0",
+                                          "file-descriptors.cap=" + cap}});
+  };
+  Script roomy = with_cap("60");
+  for (const Rank peer : {10, 20}) EXPECT_TRUE(roomy.send(0, peer, 8));
+  EXPECT_EQ(roomy.in_use("file-descriptors"), 60);
+  Script tight = with_cap("59");
+  tight.send(0, 10, 8);
+  EXPECT_THAT(tight.failure().summary, HasSubstr("a socket to rank 63"));
+}
+
 TEST(Descriptors, ARankThatTalksToEveryoneRunsOut) {
   Script job("mpich-3.2.1", {.ranks = 64, .per_node = 1, .env = {"RLIMIT_NOFILE=50"}});
   Rank peer = 0;
