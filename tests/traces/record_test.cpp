@@ -62,6 +62,12 @@ TEST_P(Record, NamesWhatWildcardsMatchedInUnderAByteAnEvent) {
   EXPECT_TRUE(exits(replay("job.hrt", {}), 0));
 }
 
+TEST_P(Record, AReceiveOfAnyTagFromNobodyDoesNotLoseItsCallsSend) {
+  ASSERT_TRUE(exits(record({"./job", "shift"}), 0));
+  EXPECT_EQ(replay("job.hrt", {"--profile", "unlimited"}).verdict().outcome, Outcome::Ok);
+  EXPECT_EQ(info("job.hrt")["MPI_Recv"], "2");
+}
+
 TEST_P(Record, SeesCallbacksAndMemoryButNotTheLibrarysOwnCalls) {
   ASSERT_TRUE(exits(record({"./job", "traps"}), 0));
   Words calls;

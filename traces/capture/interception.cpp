@@ -12,7 +12,10 @@ bool raises_events(const Call& call, const Arguments& given, const Sink& sink) {
   return call.action != Action::Local && (call.action != Action::ReadTagBound || given.keyval == MPI_TAG_UB);
 }
 
-bool is_wild(const Transfer& receive) { return receive.peer == kAnySource || receive.tag == kAnyTag; }
+/// A receive from MPI_PROC_NULL matches nothing, and its status has no tag.
+bool is_wild(const Transfer& receive) {
+  return receive.peer == kAnySource || (receive.tag == kAnyTag && receive.peer != kNoPeer);
+}
 
 } // namespace
 

@@ -29,6 +29,17 @@ static void ring(void) {
   }
 }
 
+/* A halo without wrap-around, and with the tag that mpi4py gives by default. */
+static void shift(void) {
+  const int from = rank > 0 ? rank - 1 : MPI_PROC_NULL, to = rank + 1 < size ? rank + 1 : MPI_PROC_NULL;
+  int got = 0;
+  MPI_Sendrecv(&rank, 1, MPI_INT, to, 3, &got, 1, MPI_INT, from, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Sendrecv_replace(&got, 1, MPI_INT, to, 4, from, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Send(&rank, 1, MPI_INT, to, 5, MPI_COMM_WORLD);
+  MPI_Probe(from, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Recv(&got, 1, MPI_INT, from, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static int free_inner(MPI_Comm comm, int key, void* inner, void* state) { return MPI_Comm_free(inner); }
 
 static void callback(void) {
@@ -160,6 +171,8 @@ int main(int argc, char** argv) {
     duplicate();
   } else if (strcmp(what, "ring") == 0) {
     ring();
+  } else if (strcmp(what, "shift") == 0) {
+    shift();
   } else if (strcmp(what, "traps") == 0) {
     callback();
     write_file();
