@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace headroom {
 namespace {
@@ -48,7 +49,8 @@ class TagModel final : public Model {
         level_(account_, context.machine()) {}
 
   [[nodiscard]] Interests interests() const override {
-    return {.enter = {Action::Send, Action::Receive, Action::SendReceive, Action::Probe, Action::MatchProbe}};
+    return {.enter = {Action::Send, Action::Receive, Action::SendReceive, Action::Probe, Action::MatchProbe,
+                      Action::ReadTagBound, Action::Construct}};
   }
 
   [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const override {
@@ -57,13 +59,28 @@ class TagModel final : public Model {
   }
 
   void on_enter(const Event& event) override {
+    if (event.call->action == Action::Construct) return note_communicator(event);
+    if (event.call->action == Action::ReadTagBound) {
+      last_read_bound_.insert(event.rank);
+      return;
+    }
+    if (!last_read_bound_.empty()) last_read_bound_.erase(event.rank);
     const std::int32_t tag = std::max(event.send.tag, event.receive.tag);
-    if (tag <= 0) return;
+    if (tag <= 0 || (!within_bound_.empty() && within_bound_.contains({event.rank, event.on}))) return;
     if (tag > bound_) return refuse(event, event.send.tag > bound_ ? event.send.tag : tag);
     level_.reach(event, tag);
   }
 
  private:
+  /// A library that asks for the bound as it makes a communicator for itself starts its tags over there, as mpi4py
+  /// does for reductions of objects. A recording has no variable for a handle that a library or binding made.
+  void note_communicator(const Event& event) {
+    if (last_read_bound_.erase(event.rank) > 0 && event.variable == 0 && event.call->name == "MPI_Comm_dup")
+      within_bound_.insert({event.rank, event.handle});
+    else
+      within_bound_.erase({event.rank, event.handle});
+  }
+
   void refuse(const Event& event, std::int32_t tag) {
     Breach breach{.account = &account_,
                   .owner = event.rank,
@@ -90,6 +107,8 @@ class TagModel final : public Model {
   bool is_known_;
   std::string bits_knob_;
   LevelFilter level_;
+  std::set<Rank> last_read_bound_; ///< And have sent, received and constructed nothing since.
+  std::set<std::pair<Rank, Handle>> within_bound_;
 };
 
 } // namespace

@@ -44,7 +44,8 @@ class Record : public TraceTest, public testing::WithParamInterface<std::string>
 
 TEST_P(Record, ALeakFailsWhereMpichReallyDoes) {
   const Result job = record({"./job", "duplicate", "2100"});
-  ASSERT_TRUE(GetParam() == "mpich" ? exits(job, 1, "Too many communicators") : exits(job, 0, "wrote job.hrt"));
+  // MPICH's launcher sometimes loses the message of the rank that aborts.
+  ASSERT_TRUE(GetParam() == "mpich" ? exits(job, 1, "last seen in MPI_Comm_dup") : exits(job, 0, "wrote job.hrt"));
   if (GetParam() == "mpich") {
     EXPECT_EQ(info("job.hrt")["MPI_Comm_dup"], std::to_string(2 * 2047));
   }
@@ -186,6 +187,21 @@ TEST_P(RecordOnOpenMpi, PythonIsBlamedByItsOwnLine) {
   EXPECT_EQ(leak.site.line, marked_line(kScript, "# leaks"));
   EXPECT_EQ(leak.site.function, "step");
   EXPECT_EQ(leak.forecast.value().call_index, 2047);
+}
+
+TEST_P(RecordOnOpenMpi, TheTagsThatMpi4pyCountsUpAreNoLeakButTheProgramsAre) {
+  if (!fs::exists("/usr/lib/python3/dist-packages/mpi4py")) GTEST_SKIP() << "python3-mpi4py is not installed";
+  const auto findings_of = [&](const std::string& step) {
+    write("tags.py", "from mpi4py.MPI import COMM_WORLD as world\nworld.allreduce(1)\nown = world.Dup()\n"
+                     "for step in range(100):\n    " +
+                         step + "\nown.Free()\n");
+    fs::remove(folder() / "job.hrt");
+    EXPECT_TRUE(exits(record({"/usr/bin/python3", "tags.py"}), 0));
+    return replay("job.hrt", {"--profile", "intel-2021.17"}).verdict().findings;
+  };
+  EXPECT_THAT(findings_of("world.allreduce(step)"), testing::IsEmpty());
+  EXPECT_THAT(findings_of("own.sendrecv(step, 1 - own.rank, sendtag=step)"),
+              testing::ElementsAre(testing::Field(&Finding::resource, "tags")));
 }
 
 TEST_P(RecordOnOpenMpi, ACommandWithoutMpiLeavesNoFile) {
