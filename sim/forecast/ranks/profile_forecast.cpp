@@ -272,19 +272,7 @@ class ProfileForecast {
       return fail_with(first->second != nullptr ? first->second->finding(first->first, basis_.places) : *sizes_.hang);
     }
     add_doubts_of(sizes_.unjudged);
-    for (const ResourceForecast& forecast : resources_) {
-      const Outlook outlook = forecast.outlook();
-      if (outlook == Outlook::UnknownLimit)
-        leave_unjudged(verdict_.unjudged, {forecast.resource().name, forecast.doubt(basis_.places)});
-      if (outlook == Outlook::Unsure) leave_unsure(forecast.resource().name, forecast.doubt(basis_.places));
-      if (outlook != Outlook::Fails) continue;
-      if (is_refuted(forecast)) wanted_.insert(wanted_.begin(), {passed_, true});
-      leave_unsure(
-          forecast.resource().name,
-          is_refuted(forecast)
-              ? fmt::format("its use on {} ranks does not follow the law of the smaller runs", grouped(passed_))
-              : forecast.doubt(basis_.places) + ", unless that grows only with the ranks of a node");
-    }
+    for (const ResourceForecast& forecast : resources_) add_doubt_of(forecast);
     if (sizes_.hang)
       leave_unsure(sizes_.hang->resource,
                    fmt::format("the messages of {} at {} grow, and may hang the job from {} ranks", sizes_.hang->call,
@@ -299,6 +287,19 @@ class ProfileForecast {
     }
     if (wanted_.empty() && std::ranges::any_of(resources_, is_close_call))
       want_wider_runs(2 * basis_.measured_ranks.back());
+  }
+
+  void add_doubt_of(const ResourceForecast& forecast) {
+    const Outlook outlook = forecast.outlook();
+    if (outlook == Outlook::UnknownLimit)
+      leave_unjudged(verdict_.unjudged, {forecast.resource().name, forecast.doubt(basis_.places)});
+    if (outlook == Outlook::Unsure) leave_unsure(forecast.resource().name, forecast.doubt(basis_.places));
+    if (outlook != Outlook::Fails) return;
+    if (is_refuted(forecast)) wanted_.insert(wanted_.begin(), {passed_, true});
+    leave_unsure(forecast.resource().name,
+                 is_refuted(forecast)
+                     ? fmt::format("its use on {} ranks does not follow the law of the smaller runs", grouped(passed_))
+                     : forecast.doubt(basis_.places) + ", unless that grows only with the ranks of a node");
   }
 
   void add_doubts_of(const std::vector<Unjudged>& doubts) {
