@@ -125,10 +125,7 @@ class ConnectionModel final : public Model {
  private:
   void start_up(const Event& event) {
     if (!take_memory(event.rank, bytes_per_rank_, origin_of(event)) || !opens_at_init_) return;
-    if (ranks_on_node_.empty()) {
-      ranks_on_node_.resize(machine_.nodes.size());
-      for (const int node : machine_.node_of) ++ranks_on_node_[static_cast<std::size_t>(node)];
-    }
+    if (ranks_on_node_.empty()) ranks_on_node_ = machine_.ranks_by_node();
     open(event.rank, machine_.ranks() - ranks_on_node_[static_cast<std::size_t>(machine_.node(event.rank))],
          origin_of(event));
   }

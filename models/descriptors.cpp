@@ -90,8 +90,7 @@ class DescriptorModel final : public Model {
   void connect_all_once(Rank rank, const Origin& origin) {
     if (ranks_on_node_.empty()) {
       has_connected_all_.resize(machine_.node_of.size());
-      ranks_on_node_.resize(machine_.nodes.size());
-      for (const int node : machine_.node_of) ++ranks_on_node_[static_cast<std::size_t>(node)];
+      ranks_on_node_ = machine_.ranks_by_node();
     }
     if (std::exchange(has_connected_all_[static_cast<std::size_t>(rank)], 1) != 0) return;
     const std::int64_t peers =

@@ -100,8 +100,7 @@ class SharedMemoryModel final : public Model {
   /// it. A smaller `cap` from the command line still applies.
   void set_limits(const SharedMemoryKeys& keys) {
     const Machine& machine = context_.machine();
-    std::vector<std::int64_t> ranks(machine.nodes.size());
-    for (const int node : machine.node_of) ++ranks[static_cast<std::size_t>(node)];
+    const std::vector<int> ranks = machine.ranks_by_node();
     const Limit cap = keys.cap.limit();
     for (std::size_t node = 0; node < ranks.size(); ++node) {
       const Limit& own = machine.nodes[node].shared_memory;

@@ -35,6 +35,12 @@ struct Machine {
   [[nodiscard]] int ranks() const { return static_cast<int>(node_of.size()); }
   [[nodiscard]] int node(Rank rank) const { return node_of[static_cast<std::size_t>(rank)]; }
   [[nodiscard]] bool same_node(Rank a, Rank b) const { return node(a) == node(b); }
+  /// How many ranks each node has. Since version 2 of the interface.
+  [[nodiscard]] std::vector<int> ranks_by_node() const {
+    std::vector<int> counts(nodes.size());
+    for (const int each : node_of) ++counts[static_cast<std::size_t>(each)];
+    return counts;
+  }
 
   [[nodiscard]] int nic(Rank rank) const { return node(rank) * nics_per_node + rank % nics_per_node; }
   /// How many supplies a resource of this scope has, and which of them a rank draws on.

@@ -31,11 +31,7 @@ Words hosts_of(const Cluster& cluster) {
   return hosts;
 }
 
-int fullest_node(const Machine& machine) {
-  std::vector<int> ranks(machine.nodes.size());
-  for (const int node : machine.node_of) ++ranks[static_cast<std::size_t>(node)];
-  return std::ranges::max(ranks);
-}
+int fullest_node(const Machine& machine) { return std::ranges::max(machine.ranks_by_node()); }
 
 /// The nodes with their memory limits. Only a child can load the platform, so it sends the limits back encoded.
 Machine machine_on(const Cluster& cluster, const Words& hosts, process::Supervisor& supervisor) {

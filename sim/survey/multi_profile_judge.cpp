@@ -9,10 +9,6 @@
 namespace headroom {
 namespace {
 
-void lower(std::optional<std::int64_t>& lowest, std::optional<std::int64_t> value) {
-  if (value && (!lowest || value < lowest)) lowest = value;
-}
-
 template <class Sink> std::function<void()> catch_up(Sink& sink, const EventHistory& history) {
   return [&] {
     history.replay([&](const EventBatch& batch) {
@@ -115,7 +111,7 @@ std::vector<Schedule*> MultiProfileJudge::schedules() {
 
 std::optional<std::int64_t> MultiProfileJudge::constant(std::string_view name) {
   std::optional<std::int64_t> lowest;
-  for (Schedule* schedule : schedules()) lower(lowest, schedule->judge().models().constant(name));
+  for (Schedule* schedule : schedules()) keep_lowest(lowest, schedule->judge().models().constant(name));
   return lowest;
 }
 
@@ -123,7 +119,7 @@ std::optional<std::int64_t> MultiProfileJudge::touch_allowance(int node) {
   std::optional<std::int64_t> lowest;
   for (Schedule* schedule : schedules())
     if (!schedule->is_over() && !schedule->judge().is_dying())
-      lower(lowest, schedule->judge().models().touch_allowance(node));
+      keep_lowest(lowest, schedule->judge().models().touch_allowance(node));
   return lowest;
 }
 

@@ -99,16 +99,13 @@ const Limit* ModelSet::eager_limit(Rank source, Rank destination, bool is_blocki
 
 std::optional<std::int64_t> ModelSet::touch_allowance(int node) const {
   std::optional<std::int64_t> lowest;
-  for (const Model* model : all_)
-    if (const auto allowance = model->touch_allowance(node); allowance && (!lowest || allowance < lowest))
-      lowest = allowance;
+  for (const Model* model : all_) keep_lowest(lowest, model->touch_allowance(node));
   return lowest;
 }
 
 std::optional<std::int64_t> ModelSet::constant(std::string_view name) const {
   std::optional<std::int64_t> lowest; // A schedule that several profiles share has the models of them all.
-  for (const auto& model : owned_)
-    if (const auto value = model->constant(name)) lowest = std::min(*value, lowest.value_or(*value));
+  for (const auto& model : owned_) keep_lowest(lowest, model->constant(name));
   return lowest;
 }
 

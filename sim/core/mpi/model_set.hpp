@@ -38,6 +38,10 @@ inline bool exceeds_limit_of(const Model& model, Bottleneck bottleneck, std::int
   return bound != nullptr && bound->is_exceeded(amount, bytes);
 }
 
+inline void keep_lowest(std::optional<std::int64_t>& lowest, std::optional<std::int64_t> value) {
+  if (value && (!lowest || value < lowest)) lowest = value;
+}
+
 /// Answers for the models of several profiles that share a schedule.
 class SharedQueries {
  public:

@@ -91,18 +91,20 @@ class ProfileForecast {
     return !runs_.samples.empty() && std::ranges::all_of(runs_.samples.rbegin()->second, has_two_runs);
   }
 
+  [[nodiscard]] std::int64_t peak_in_run(int ranks, const ResourceForecast& forecast) const {
+    const auto direct = runs_.direct.find(ranks);
+    const ResourceUse* use =
+        direct != runs_.direct.end() ? report::use_of(direct->second, forecast.resource().name) : nullptr;
+    return use != nullptr ? use->peak : 0;
+  }
+
   void add_table() {
     Scaling& scaling = verdict_.scaling.emplace(Scaling{target_.ranks, basis_.measured_ranks});
     for (const ResourceForecast& forecast : resources_) {
       Growth& row = scaling.resources.emplace_back(forecast.growth());
-      const auto peak_at = [&](int ranks) {
-        const auto direct = runs_.direct.find(ranks);
-        const ResourceUse* use = direct != runs_.direct.end() ? report::use_of(direct->second, row.resource) : nullptr;
-        return use != nullptr ? use->peak : 0;
-      };
-      for (const int ranks : basis_.measured_ranks) row.peaks.push_back(peak_at(ranks));
+      for (const int ranks : basis_.measured_ranks) row.peaks.push_back(peak_in_run(ranks, forecast));
       if (passed_ == target_.ranks && !target_.steps)
-        row.range = {row.predicted = peak_at(passed_), row.predicted};
+        row.range = {row.predicted = peak_in_run(passed_, forecast), row.predicted};
       else if (is_sure_to_fail(forecast))
         row.fails_from = first_failing(forecast);
     }
@@ -115,10 +117,9 @@ class ProfileForecast {
   /// By the widest run that has passed.
   [[nodiscard]] bool is_refuted(const ResourceForecast& forecast) const {
     if (passed_ == 0) return false;
-    const ResourceUse* use = report::use_of(runs_.direct.at(passed_), forecast.resource().name);
     // Several nodes of the target's size show what small ones cannot: whether all ranks of a node take part.
     const Range expected = forecast.at({passed_});
-    return kRefutingFactor * static_cast<double>(use != nullptr ? use->peak : 0) <
+    return kRefutingFactor * static_cast<double>(peak_in_run(passed_, forecast)) <
            (passed_ > target_.per_node ? expected.best : expected.low);
   }
 
@@ -131,8 +132,7 @@ class ProfileForecast {
   /// The laws are of several nodes, and do not hold for a job on one if that has not used the resource at all.
   [[nodiscard]] bool needs_network(const ResourceForecast& forecast) const {
     if (!target_.has_network() || passed_ == 0 || passed_ > target_.per_node) return false;
-    const ResourceUse* use = report::use_of(runs_.direct.at(passed_), forecast.resource().name);
-    return (use == nullptr || use->peak == 0) && forecast.at({passed_}).best >= 1;
+    return peak_in_run(passed_, forecast) == 0 && forecast.at({passed_}).best >= 1;
   }
 
   void mark_row(const std::string& resource, int ranks) {
@@ -295,11 +295,12 @@ class ProfileForecast {
       leave_unjudged(verdict_.unjudged, {forecast.resource().name, forecast.doubt(basis_.places)});
     if (outlook == Outlook::Unsure) leave_unsure(forecast.resource().name, forecast.doubt(basis_.places));
     if (outlook != Outlook::Fails) return;
-    if (is_refuted(forecast)) wanted_.insert(wanted_.begin(), {passed_, true});
+    if (!is_refuted(forecast))
+      return leave_unsure(forecast.resource().name,
+                          forecast.doubt(basis_.places) + ", unless that grows only with the ranks of a node");
+    wanted_.insert(wanted_.begin(), {passed_, true});
     leave_unsure(forecast.resource().name,
-                 is_refuted(forecast)
-                     ? fmt::format("its use on {} ranks does not follow the law of the smaller runs", grouped(passed_))
-                     : forecast.doubt(basis_.places) + ", unless that grows only with the ranks of a node");
+                 fmt::format("its use on {} ranks does not follow the law of the smaller runs", grouped(passed_)));
   }
 
   void add_doubts_of(const std::vector<Unjudged>& doubts) {
